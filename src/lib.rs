@@ -1,0 +1,7 @@
+//! TensorFlow's protocol buffers, for every release, without TensorFlow.
+
+mod error;
+mod wire;
+
+pub use bytes::Bytes;
+pub use error::{Error, ErrorKind, Excerpt, Result};

@@ -1,0 +1,34 @@
+//! Protobuf's wire format: varints, tags and lengths. Nothing here knows a schema.
+
+mod reader;
+mod varint;
+mod writer;
+
+pub(crate) use reader::{Fault, Payload, Reader, WireField};
+pub(crate) use varint::{packed_varints, read_varint, unzigzag, zigzag};
+pub(crate) use writer::{Frame, Writer};
+
+/// The highest field number.
+pub(crate) const MAX_NUMBER: u32 = (1 << 29) - 1;
+
+/// How a value is laid out: the low three bits of a tag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WireType {
+    Varint = 0,
+    Fixed64 = 1,
+    Delimited = 2,
+    StartGroup = 3,
+    EndGroup = 4,
+    Fixed32 = 5,
+}
+
+impl WireType {
+    pub fn of(tag: u32) -> Option<Self> {
+        use WireType::*;
+        [Varint, Fixed64, Delimited, StartGroup, EndGroup, Fixed32].get(tag as usize & 7).copied()
+    }
+
+    pub fn tag(self, number: u32) -> u32 {
+        number << 3 | self as u32
+    }
+}

@@ -1,0 +1,94 @@
+//! Base-128 integers.
+
+/// The value at `at` and the position after it; `None` if it is cut off or longer than ten bytes.
+/// As in C++, bits of the tenth byte that do not fit are dropped.
+#[inline(always)]
+pub(crate) fn read_varint(input: &[u8], at: usize) -> Option<(u64, usize)> {
+    let first = *input.get(at)?;
+    if first < 0x80 {
+        return Some((first.into(), at + 1));
+    }
+    let Some(window) = input[at..].first_chunk::<8>() else { return read_bytewise(input, at) };
+    let word = u64::from_le_bytes(*window);
+    let stops = !word & 0x8080_8080_8080_8080;
+    if stops == 0 {
+        return read_bytewise(input, at);
+    }
+    // Keep the bytes up to the first stop, then close the gaps that the continuation bits leave,
+    // in pairs, fours and eights. No branch depends on the length.
+    let word = word & (stops ^ (stops - 1)) & 0x7F7F_7F7F_7F7F_7F7F;
+    let word = (word & 0x007F_007F_007F_007F) | (word & 0x7F00_7F00_7F00_7F00) >> 1;
+    let word = (word & 0x0000_3FFF_0000_3FFF) | (word & 0x3FFF_0000_3FFF_0000) >> 2;
+    let word = (word & 0x0000_0000_0FFF_FFFF) | (word & 0x0FFF_FFFF_0000_0000) >> 4;
+    Some((word, at + 1 + stops.trailing_zeros() as usize / 8))
+}
+
+#[inline(never)]
+fn read_bytewise(input: &[u8], at: usize) -> Option<(u64, usize)> {
+    let mut value = 0;
+    for (index, &byte) in input[at..].iter().take(10).enumerate() {
+        value |= u64::from(byte & 0x7F) << (7 * index);
+        if byte < 0x80 {
+            return Some((value, at + index + 1));
+        }
+    }
+    None
+}
+
+/// The values of a packed list that is known to be whole.
+pub(crate) fn packed_varints(packed: &[u8]) -> impl Iterator<Item = u64> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let (value, next) = read_varint(packed, at)?;
+        at = next;
+        Some(value)
+    })
+}
+
+pub(super) fn varint_len(value: u64) -> usize {
+    (value | 1).ilog2() as usize / 7 + 1
+}
+
+/// The bytes of `value`, of which the first [`varint_len`] count.
+#[inline]
+pub(super) fn varint_bytes(value: u64) -> [u8; 16] {
+    // The steps of `read_varint` backwards for the low 56 bits; the top eight make two more bytes.
+    let word = (value & 0x0000_0000_0FFF_FFFF) | (value & 0x00FF_FFFF_F000_0000) << 4;
+    let word = (word & 0x0000_3FFF_0000_3FFF) | (word & 0x0FFF_C000_0FFF_C000) << 2;
+    let word = (word & 0x007F_007F_007F_007F) | (word & 0x3F80_3F80_3F80_3F80) << 1;
+    let top = (value >> 56 & 0x7F) | (value >> 63) << 8;
+    let continuations = 0x80_8080_8080_8080_8080_u128 >> (8 * (10 - varint_len(value)));
+    (u128::from(word) | u128::from(top) << 64 | continuations).to_le_bytes()
+}
+
+pub(crate) fn zigzag(value: i64) -> u64 {
+    (value << 1 ^ value >> 63) as u64
+}
+
+pub(crate) fn unzigzag(bits: u64) -> i64 {
+    (bits >> 1) as i64 ^ -((bits & 1) as i64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_length_agrees_with_prost() {
+        for value in (0..64).flat_map(|bit| [(1 << bit) - 1, 1 << bit, 0xA5C3_96F0_1234_5678 >> bit, u64::MAX >> bit]) {
+            let mut expected = Vec::new();
+            prost::encoding::encode_varint(value, &mut expected);
+            let length = expected.len();
+            assert_eq!(varint_bytes(value)[..varint_len(value)], expected);
+            assert_eq!(read_varint(&expected, 0), Some((value, length)));
+            assert_eq!(read_varint(&expected[..length - 1], 0), None);
+            expected.extend([0xFF; 10]);
+            assert_eq!(read_varint(&expected, 0), Some((value, length)));
+        }
+    }
+
+    #[test]
+    fn eleven_bytes_are_too_many() {
+        assert_eq!(read_varint(&[[0x80; 10].as_slice(), &[0]].concat(), 0), None);
+    }
+}
