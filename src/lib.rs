@@ -1,6 +1,7 @@
 //! TensorFlow's protocol buffers, for every release, without TensorFlow.
 
 mod error;
+pub mod records;
 mod wire;
 
 pub use bytes::Bytes;

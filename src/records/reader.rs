@@ -1,0 +1,245 @@
+//! Reads records one by one, checks them, and says what is wrong with those that fail.
+
+use std::fmt;
+use std::io::Read;
+use std::iter::FusedIterator;
+
+use bytes::Bytes;
+
+use super::Compression;
+use super::checksum::checksum;
+use super::frame::{self, FOOTER, FRAMING, HEADER, LARGEST};
+use super::recovery::{Recovery, search};
+use super::source::Source;
+use super::window::Window;
+use crate::error::Count;
+use crate::{Error, ErrorKind, Result};
+
+/// An iterator over the payloads of a record file, with both checksums of each record verified.
+///
+/// It buffers its input, and a payload shares that buffer (about 128 KiB) with its neighbours: copy
+/// the payloads out if you keep a few from a large file.
+///
+/// An error ends the iteration, unless the reader is told to [`salvage`](Self::salvage). It names
+/// the record, and has the [offset](Error::offset) of its start. Its [kind](Error::kind) is:
+///
+/// | Kind | Meaning |
+/// |---|---|
+/// | `Truncated` | The file is cut off, like a log that is still being written. No record follows. |
+/// | `Malformed` | A record, or the compressed stream, is damaged. |
+/// | `LimitExceeded` | A record is larger than [`max_size`](Self::max_size). |
+/// | `Io` | The input failed. No record follows. |
+///
+/// ```
+/// use tfproto::ErrorKind;
+/// use tfproto::records::{Reader, Writer};
+///
+/// let mut writer = Writer::new(Vec::new());
+/// for payload in ["one", "two", "three"] {
+///     writer.write(payload)?;
+/// }
+/// let mut file = writer.finish()?;
+/// file[19] ^= 0xFF; // The length of the second record.
+///
+/// let mut reader = Reader::new(file.as_slice())?.salvage();
+/// assert_eq!(reader.next().unwrap()?, "one");
+/// assert_eq!(reader.next().unwrap().unwrap_err().kind(), ErrorKind::Malformed);
+/// assert_eq!((reader.index(), reader.offset()), (1, 19));
+/// assert_eq!(reader.next().unwrap()?, "three");
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+pub struct Reader<R> {
+    window: Window<R>,
+    recovery: Recovery,
+    max_size: usize,
+    salvages: bool,
+    next_step: Step,
+    index: u64,
+    next_index: u64,
+    offset: u64,
+}
+
+/// What the next call starts with. A fault is passed over only then, so that reporting it is prompt.
+#[derive(Clone, Copy)]
+enum Step {
+    Read,
+    FindHeader,
+    PassHeader,
+    PassPayload { length: usize },
+    PassOversized { length: u64 },
+    Stop,
+}
+
+impl<R: Read> Reader<R> {
+    /// Starts on `input`, whose first bytes tell whether it is plain, gzip or zlib.
+    ///
+    /// Fails only if those bytes cannot be read. Empty input is a file of no records.
+    pub fn new(input: R) -> Result<Self> {
+        Ok(Self {
+            window: Window::new(Source::new(input)?),
+            recovery: Recovery::default(),
+            max_size: LARGEST,
+            salvages: false,
+            next_step: Step::Read,
+            index: 0,
+            next_index: 0,
+            offset: 0,
+        })
+    }
+
+    #[inline]
+    fn read(&mut self) -> Result<Option<Bytes>> {
+        (self.index, self.offset) = (self.next_index, self.window.offset());
+        self.next_index += 1;
+        if !self.window.fill(HEADER) {
+            return self.end_in_header().map_or(Ok(None), Err);
+        }
+        let Some(length) = frame::checked_length(self.window.bytes()) else {
+            return Err(self.damaged_header());
+        };
+        if length > self.max_size as u64 {
+            self.next_step = Step::PassOversized { length };
+            return Err(frame::too_large(self.index, length, self.max_size));
+        }
+        let length = length as usize;
+        if !self.window.fill(FRAMING + length) {
+            return Err(self.end_in_payload(length));
+        }
+        if !self.is_payload_sound(length) {
+            return Err(self.damaged(Step::PassPayload { length }, "a damaged payload"));
+        }
+        self.window.advance(HEADER);
+        let payload = self.window.take(length);
+        self.window.advance(FOOTER);
+        Ok(Some(payload))
+    }
+
+    #[inline]
+    fn is_payload_sound(&mut self, length: usize) -> bool {
+        if self.recovery.is_in_overlap(self.offset) {
+            return self.recovery.is_payload_sound(&mut self.window, 0, length);
+        }
+        let (payload, rest) = self.window.bytes()[HEADER..].split_at(length);
+        checksum(payload) == rest[..FOOTER]
+    }
+
+    /// What is wrong with a stream that has too few bytes left for a header, if anything.
+    #[cold]
+    fn end_in_header(&mut self) -> Option<Error> {
+        match self.window.bytes() {
+            [] => self.end_of_stream(),
+            start if frame::could_start_header(start) => Some(self.cut_off("inside its header")),
+            _ => Some(self.damaged_header()),
+        }
+    }
+
+    #[cold]
+    fn end_in_payload(&mut self, length: usize) -> Error {
+        let present = self.window.bytes().len();
+        if self.recovery.has_swallowed(&self.window, present) {
+            return self.damaged(Step::PassPayload { length }, "lost a part of its payload");
+        }
+        self.cut_off(&format!("after {} of its {} bytes", Count(present as u64), Count((FRAMING + length) as u64)))
+    }
+
+    /// The error for a record that the stream ends in: the stream's own, if that says more.
+    fn cut_off(&mut self, place: &str) -> Error {
+        let failure = self.end_of_stream().filter(|failure| failure.kind() != ErrorKind::Truncated);
+        let index = Count(self.index);
+        failure.unwrap_or_else(|| Error::new(ErrorKind::Truncated, format!("record {index} is cut off {place}")))
+    }
+
+    /// Drops what is left, and tells why the stream gave out, unless that was its proper end.
+    fn end_of_stream(&mut self) -> Option<Error> {
+        self.window.advance(self.window.bytes().len());
+        self.next_step = Step::Stop;
+        let failure = self.window.take_failure()?;
+        if failure.kind() == ErrorKind::Malformed {
+            // Another gzip member may follow, and need not start with a record.
+            self.next_step = Step::FindHeader;
+        }
+        Some(failure.about(format_args!("record {}", Count(self.index))))
+    }
+
+    #[cold]
+    fn damaged_header(&mut self) -> Error {
+        let error = self.damaged(Step::PassHeader, "a damaged length");
+        if self.offset == 0 { error.with_hint("is this a TFRecord file?") } else { error }
+    }
+
+    #[cold]
+    fn damaged(&mut self, next_step: Step, what: &str) -> Error {
+        self.next_step = next_step;
+        Error::new(ErrorKind::Malformed, format!("record {} has {what}", Count(self.index)))
+    }
+}
+
+impl<R> Reader<R> {
+    /// Refuses payloads over `bytes`, before reading them. The default, which is also the most that
+    /// can be set, is 2 GiB less one byte.
+    #[must_use]
+    pub fn max_size(mut self, bytes: usize) -> Self {
+        self.max_size = bytes.min(LARGEST);
+        self
+    }
+
+    /// Goes on after a damaged or oversized record: yields its error, then the next whole record.
+    ///
+    /// In a plain file only the damaged records are lost. Damage to a compressed stream can spoil
+    /// the rest of it, up to the next gzip member.
+    #[must_use]
+    pub fn salvage(mut self) -> Self {
+        self.salvages = true;
+        self
+    }
+
+    /// How the input is compressed.
+    pub fn compression(&self) -> Compression {
+        self.window.source.compression()
+    }
+
+    /// The number, from 0, of the record or fault that was last yielded. A stretch too damaged to
+    /// tell its records apart counts as one.
+    pub fn index(&self) -> u64 {
+        self.index
+    }
+
+    /// Where the record or fault that was last yielded starts, in bytes after decompression. Once
+    /// the iteration has ended, how far it got.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+}
+
+impl<R: Read> Iterator for Reader<R> {
+    type Item = Result<Bytes>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Result<Bytes>> {
+        match std::mem::replace(&mut self.next_step, Step::Read) {
+            Step::Read => {}
+            Step::FindHeader if self.salvages => search(&mut self.window, 0),
+            Step::PassHeader if self.salvages => self.recovery.pass_header(&mut self.window),
+            Step::PassPayload { length } if self.salvages => {
+                self.recovery.pass_payload(&mut self.window, FRAMING + length);
+            }
+            Step::PassOversized { length } if self.salvages => match usize::try_from(length) {
+                Ok(length @ ..=LARGEST) => self.window.skip(FRAMING + length),
+                _ => search(&mut self.window, HEADER),
+            },
+            _ => {
+                (self.next_step, self.offset) = (Step::Stop, self.window.offset());
+                return None;
+            }
+        }
+        self.read().map_err(|error| error.at_offset(self.offset)).transpose()
+    }
+}
+
+impl<R: Read> FusedIterator for Reader<R> {}
+
+impl<R> fmt::Debug for Reader<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader").field("index", &self.index).field("offset", &self.offset).finish_non_exhaustive()
+    }
+}

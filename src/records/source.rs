@@ -1,0 +1,178 @@
+//! The bytes of a record file, decompressed if need be.
+//!
+//! flate2's own readers will not do: they drop what they had decoded when they meet damage, and
+//! cannot go on at the next gzip member.
+
+use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
+
+use flate2::{Decompress, FlushDecompress, Status};
+
+use super::{Compression, frame};
+use crate::{Error, ErrorKind, Result};
+
+const GZIP_MAGIC: [u8; 3] = [0x1F, 0x8B, 8];
+const WINDOW_BITS: u8 = 15;
+
+/// The input, with the bytes that told its compression put back in front.
+type Input<R> = Chain<Cursor<Vec<u8>>, R>;
+
+pub(super) enum Source<R> {
+    Plain(Input<R>),
+    Compressed(Box<Inflater<Input<R>>>),
+}
+
+impl<R: Read> Source<R> {
+    pub fn new(mut input: R) -> io::Result<Self> {
+        let mut start = Vec::new();
+        input.by_ref().take(frame::HEADER as u64).read_to_end(&mut start)?;
+        let compression = compression_of(&start);
+        let input = Cursor::new(start).chain(input);
+        Ok(match compression {
+            Compression::None => Self::Plain(input),
+            _ => Self::Compressed(Box::new(Inflater {
+                input: BufReader::with_capacity(64 << 10, input),
+                compression,
+                stream: new_stream(compression),
+                state: State::Inflating,
+                is_lost: false,
+            })),
+        })
+    }
+
+    /// As [`Read::read`]. After a `Malformed` error it goes on at the next gzip member, if any.
+    pub fn read(&mut self, output: &mut [u8]) -> Result<usize> {
+        match self {
+            Self::Plain(input) => Ok(uninterrupted(|| input.read(output))?),
+            Self::Compressed(inflater) => inflater.read(output),
+        }
+    }
+}
+
+impl<R> Source<R> {
+    pub fn compression(&self) -> Compression {
+        match self {
+            Self::Plain(_) => Compression::None,
+            Self::Compressed(inflater) => inflater.compression,
+        }
+    }
+}
+
+fn compression_of(start: &[u8]) -> Compression {
+    let is_zlib = |method: u8, flags: u8| method & 0x8F == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31);
+    match *start {
+        // A length can look like either magic number.
+        _ if frame::starts_with_header(start) => Compression::None,
+        _ if start.starts_with(&GZIP_MAGIC) => Compression::Gzip,
+        // The upper half of a length, in a header that is damaged elsewhere.
+        [_, _, _, _, 0, 0, 0, 0, ..] => Compression::None,
+        [method, flags, ..] if is_zlib(method, flags) => Compression::Zlib,
+        _ => Compression::None,
+    }
+}
+
+fn new_stream(compression: Compression) -> Decompress {
+    if compression == Compression::Gzip { Decompress::new_gzip(WINDOW_BITS) } else { Decompress::new(true) }
+}
+
+fn uninterrupted<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    loop {
+        match attempt() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            result => return result,
+        }
+    }
+}
+
+pub(super) struct Inflater<R> {
+    input: BufReader<R>,
+    compression: Compression,
+    stream: Decompress,
+    state: State,
+    /// Whether damage was reported and nothing has been decoded since: a false start is then no news.
+    is_lost: bool,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Inflating,
+    /// After a member, where zeros may pad the file.
+    Between,
+    /// Damage is to be reported, now that what came before it is handed out.
+    Damaged,
+    /// Looking for a gzip member, with so many bytes of its magic number seen.
+    Searching(usize),
+    Ended,
+}
+
+impl<R: Read> Inflater<R> {
+    fn read(&mut self, output: &mut [u8]) -> Result<usize> {
+        loop {
+            match self.state {
+                State::Ended => return Ok(0),
+                State::Inflating => match self.inflate(output)? {
+                    0 => {}
+                    written => return Ok(written),
+                },
+                State::Between => match self.peek()? {
+                    None => self.state = State::Ended,
+                    Some(0) => self.input.consume(1),
+                    Some(_) => self.start_member(),
+                },
+                State::Damaged => {
+                    self.state = if self.compression == Compression::Gzip { State::Searching(0) } else { State::Ended };
+                    if !std::mem::replace(&mut self.is_lost, true) {
+                        return Err(self.fault(ErrorKind::Malformed, "is damaged"));
+                    }
+                }
+                State::Searching(seen) if seen == GZIP_MAGIC.len() => {
+                    self.start_member();
+                    if self.stream.decompress(&GZIP_MAGIC, output, FlushDecompress::None).is_err() {
+                        self.state = State::Damaged;
+                    }
+                }
+                State::Searching(seen) => {
+                    self.state = match self.peek()? {
+                        None => State::Ended,
+                        Some(byte) if byte == GZIP_MAGIC[seen] => State::Searching(seen + 1),
+                        Some(byte) => State::Searching(usize::from(byte == GZIP_MAGIC[0])),
+                    };
+                    self.input.consume(1);
+                }
+            }
+        }
+    }
+
+    fn peek(&mut self) -> io::Result<Option<u8>> {
+        uninterrupted(|| Ok(self.input.fill_buf()?.first().copied()))
+    }
+
+    fn start_member(&mut self) {
+        self.stream = new_stream(self.compression);
+        self.state = State::Inflating;
+    }
+
+    fn inflate(&mut self, output: &mut [u8]) -> Result<usize> {
+        let is_at_end = self.peek()?.is_none();
+        let (read_before, written_before) = (self.stream.total_in(), self.stream.total_out());
+        let status = self.stream.decompress(self.input.buffer(), output, FlushDecompress::None);
+        self.input.consume((self.stream.total_in() - read_before) as usize);
+        let written = (self.stream.total_out() - written_before) as usize;
+        match status {
+            Err(_) => self.state = State::Damaged,
+            Ok(Status::StreamEnd) => self.state = State::Between,
+            Ok(_) if is_at_end && written == 0 => {
+                self.state = State::Ended;
+                if !self.is_lost {
+                    return Err(self.fault(ErrorKind::Truncated, "ends early"));
+                }
+            }
+            Ok(_) => {}
+        }
+        self.is_lost &= written == 0;
+        Ok(written)
+    }
+
+    fn fault(&self, kind: ErrorKind, what: &str) -> Error {
+        Error::new(kind, format!("the {} stream {what}", self.compression))
+    }
+}

@@ -1,0 +1,115 @@
+//! Frames payloads as records, and compresses the stream if asked to.
+
+use std::fmt;
+use std::io::{self, BufWriter, Write};
+
+use flate2::write::{GzEncoder, ZlibEncoder};
+
+use super::Compression;
+use super::checksum::checksum;
+use super::frame::{self, LARGEST};
+use crate::Result;
+
+/// Writes a record file that TensorFlow can read.
+///
+/// It buffers its output. Call [`finish`](Self::finish) at the end: dropping the writer completes
+/// the file too, but hides a failure to do so.
+///
+/// ```
+/// let mut writer = tfproto::records::Writer::new(Vec::new());
+/// writer.write(b"payload")?;
+/// assert_eq!(writer.finish()?.len(), 12 + 7 + 4);
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+pub struct Writer<W: Write> {
+    output: BufWriter<Sink<W>>,
+    max_size: usize,
+    written: u64,
+}
+
+impl<W: Write> Writer<W> {
+    /// Starts a plain file.
+    pub fn new(output: W) -> Self {
+        Self::with_compression(output, Compression::None)
+    }
+
+    /// Starts a file that is compressed as a whole.
+    pub fn with_compression(output: W, compression: Compression) -> Self {
+        let level = flate2::Compression::default();
+        let sink = match compression {
+            Compression::None => Sink::Plain(output),
+            Compression::Gzip => Sink::Gzip(GzEncoder::new(output, level)),
+            Compression::Zlib => Sink::Zlib(ZlibEncoder::new(output, level)),
+        };
+        Self { output: BufWriter::with_capacity(128 << 10, sink), max_size: LARGEST, written: 0 }
+    }
+
+    /// Refuses payloads over `bytes`. The default, which is also the most that can be set, is 2 GiB
+    /// less one byte.
+    #[must_use]
+    pub fn max_size(mut self, bytes: usize) -> Self {
+        self.max_size = bytes.min(LARGEST);
+        self
+    }
+
+    /// Appends one record. A payload that is too large is refused before any of it is written.
+    pub fn write(&mut self, payload: impl AsRef<[u8]>) -> Result<()> {
+        let payload = payload.as_ref();
+        if payload.len() > self.max_size {
+            return Err(frame::too_large(self.written, payload.len() as u64, self.max_size));
+        }
+        self.output.write_all(&frame::header(payload.len()))?;
+        self.output.write_all(payload)?;
+        self.output.write_all(&checksum(payload))?;
+        self.written += 1;
+        Ok(())
+    }
+
+    /// Hands every record so far to the output, so that a reader of the growing file sees them.
+    pub fn flush(&mut self) -> Result<()> {
+        Ok(self.output.flush()?)
+    }
+
+    /// Completes the file, flushes the output and gives it back.
+    pub fn finish(self) -> Result<W> {
+        let mut output = match self.output.into_inner().map_err(io::IntoInnerError::into_error)? {
+            Sink::Plain(output) => output,
+            Sink::Gzip(encoder) => encoder.finish()?,
+            Sink::Zlib(encoder) => encoder.finish()?,
+        };
+        output.flush()?;
+        Ok(output)
+    }
+}
+
+impl<W: Write> fmt::Debug for Writer<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Writer").field("written", &self.written).finish_non_exhaustive()
+    }
+}
+
+enum Sink<W: Write> {
+    Plain(W),
+    Gzip(GzEncoder<W>),
+    Zlib(ZlibEncoder<W>),
+}
+
+impl<W: Write> Sink<W> {
+    fn as_dyn(&mut self) -> &mut dyn Write {
+        match self {
+            Self::Plain(output) => output,
+            Self::Gzip(encoder) => encoder,
+            Self::Zlib(encoder) => encoder,
+        }
+    }
+}
+
+impl<W: Write> Write for Sink<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.as_dyn().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.as_dyn().flush()
+    }
+}

@@ -1,0 +1,3 @@
+//! Tests of the library through its public API, in one binary, as each costs a link.
+
+mod records;
