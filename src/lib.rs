@@ -1,8 +1,22 @@
 //! TensorFlow's protocol buffers, for every release, without TensorFlow.
 
+#![deny(missing_docs)]
+
+mod codec;
 mod error;
+mod escape;
+mod message;
+mod path;
 pub mod records;
+mod schema;
 mod wire;
 
 pub use bytes::Bytes;
+pub use codec::TextOptions;
 pub use error::{Error, ErrorKind, Excerpt, Result};
+pub use message::{
+    DynamicMessage, List, ListIter, ListMut, Map, MapIter, MapMut, MessageMut, MessageRef, NewValue, UnknownField,
+    UnknownValue, Value,
+};
+pub use path::{FieldPath, Flow, Match, Visit};
+pub use schema::{EnumType, EnumValue, Field, FieldKey, Kind, Limits, MessageType, Oneof, Schema, SchemaBuilder};

@@ -58,6 +58,7 @@ pub(crate) struct Reader<'a> {
     input: &'a [u8],
     position: usize,
     group_depth: usize,
+    lenient: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -67,12 +68,18 @@ impl<'a> Reader<'a> {
 
     /// Reads `input[span]`, and reports positions in all of `input`.
     pub fn within(input: &'a [u8], span: Range<usize>) -> Self {
-        Self { input: &input[..span.end], position: span.start, group_depth: usize::MAX }
+        Self { input: &input[..span.end], position: span.start, group_depth: usize::MAX, lenient: false }
     }
 
     /// Refuses groups that nest deeper than `depth`.
     pub fn with_group_depth(self, depth: usize) -> Self {
         Self { group_depth: depth, ..self }
+    }
+
+    /// Takes tags and lengths of up to ten bytes and drops their high bits, as C++ does when it
+    /// guesses whether unknown bytes are a message.
+    pub fn lenient(self) -> Self {
+        Self { lenient: true, ..self }
     }
 
     pub fn position(&self) -> usize {
@@ -116,6 +123,7 @@ impl<'a> Reader<'a> {
     #[inline]
     fn varint_at(&self, at: usize, longest: usize, too_long: Fault) -> Result<(u64, usize), Fault> {
         match read_varint(self.input, at) {
+            Some((value, next)) if self.lenient && longest < 10 => Ok((value & 0xFFFF_FFFF, next)),
             Some((value, next)) if next - at <= longest => Ok((value, next)),
             None if self.input.len() - at < longest => Err(Fault::Missing(1)),
             _ => Err(too_long),

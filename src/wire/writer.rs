@@ -4,8 +4,8 @@
 //! wide or too narrow, the length is noted, and one last pass moves every byte at most once.
 //! A message that was decoded knows its old length, so its guess is nearly always right.
 
-use super::WireType;
 use super::varint::{varint_bytes, varint_len};
+use super::{Payload, Reader, WireType};
 
 #[derive(Default)]
 pub(crate) struct Writer {
@@ -83,6 +83,23 @@ impl Writer {
         self.tag(number, WireType::Delimited);
         self.varint(bytes.len() as u64);
         self.raw(bytes);
+    }
+
+    /// A whole field of any wire type, with its varints as short as they can be, inside a group too.
+    pub fn field(&mut self, number: u32, payload: Payload<'_>) {
+        self.tag(number, payload.wire_type());
+        match payload {
+            Payload::Varint(bits) | Payload::Fixed64(bits) => self.number(payload.wire_type(), bits),
+            Payload::Fixed32(bits) => self.number(WireType::Fixed32, bits.into()),
+            Payload::Delimited(bytes) => {
+                self.varint(bytes.len() as u64);
+                self.raw(bytes);
+            }
+            Payload::Group(fields) => {
+                Reader::new(fields).for_each(|field| self.field(field.number, field.payload));
+                self.tag(number, WireType::EndGroup);
+            }
+        }
     }
 
     /// Starts a length-delimited field that is guessed to be `likely_length` bytes long.

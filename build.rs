@@ -1,0 +1,17 @@
+//! Turns `descriptors/` into what the crate embeds. The parts live in `build/`.
+
+#[path = "build/pack.rs"]
+mod pack;
+#[path = "build/releases.rs"]
+mod releases;
+
+use std::path::{Path, PathBuf};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Result<()> {
+    println!("cargo::rerun-if-changed=descriptors");
+    let out_dir = PathBuf::from(std::env::var("OUT_DIR")?);
+    let releases = releases::read(Path::new("descriptors"))?;
+    pack::write(&releases, &out_dir)
+}

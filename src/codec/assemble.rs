@@ -1,0 +1,318 @@
+//! What the text and JSON parsers share: they write the binary form as they read, and decode that.
+//!
+//! So there is one kind of storage and one set of rules for it, and no allocation per value. The
+//! assembler also knows where the parser stands, which gives every error its field path.
+
+use std::mem::take;
+
+use super::binary::{Style, encode};
+use crate::error::{Error, ErrorKind, Excerpt, Result};
+use crate::message::{DynamicMessage, Item, Trail};
+use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape};
+use crate::wire::{Frame, WireType, Writer};
+
+pub(super) struct Assembler<'a> {
+    pub schema: &'a Schema,
+    out: Output,
+    level: Level<'a>,
+    outer: Vec<Level<'a>>,
+    /// For each field of each open message, how many values it has had.
+    counts: Vec<u32>,
+    /// The key of each open map entry: its bytes, or its bits.
+    keys: Vec<u8>,
+    /// The packed list that the latest value went into, while more may follow.
+    run: Option<Frame>,
+}
+
+#[derive(Default)]
+struct Output {
+    writer: Writer,
+    /// Whether C++ would write these fields otherwise, as when they are out of order.
+    irregular: bool,
+}
+
+/// An open message.
+struct Level<'a> {
+    def: &'a MessageDef,
+    /// The field that is being read.
+    field: Option<&'a FieldDef>,
+    /// The index of the field that was written last.
+    last_written: u16,
+    counts_start: usize,
+    keys_start: usize,
+    has_key: bool,
+    /// Where the source opens the message, if the parser knows.
+    brace: Option<usize>,
+    ending: Ending,
+}
+
+enum Ending {
+    Outermost,
+    Delimited(Frame),
+    Group(u32),
+    /// The payload of an `Any`, which is assembled apart while this output waits.
+    Payload(Box<Output>),
+}
+
+impl<'a> Assembler<'a> {
+    pub fn new(schema: &'a Schema, def: &'a MessageDef, likely_length: usize) -> Self {
+        let level = Level::new(def, 0, 0, None, Ending::Outermost);
+        let out = Output { writer: Writer::with_capacity(likely_length), irregular: false };
+        let mut counts = Vec::with_capacity(128);
+        counts.resize(def.fields.len(), 0);
+        Self { schema, out, level, outer: Vec::with_capacity(8), counts, keys: Vec::new(), run: None }
+    }
+
+    /// The type of the open message.
+    #[inline(always)]
+    pub fn def(&self) -> &'a MessageDef {
+        self.level.def
+    }
+
+    #[inline(always)]
+    pub fn depth(&self) -> usize {
+        self.outer.len()
+    }
+
+    /// The field that is being read, or was read last.
+    #[inline(always)]
+    pub fn field(&self) -> Option<&'a FieldDef> {
+        self.level.field
+    }
+
+    /// Says which field the next values are for, or that the parser is between fields.
+    #[inline(always)]
+    pub fn select(&mut self, field: Option<&'a FieldDef>) {
+        self.level.field = field;
+    }
+
+    #[inline(always)]
+    fn count(&self, field: &FieldDef) -> u32 {
+        self.counts[self.level.counts_start + usize::from(field.index)]
+    }
+
+    /// Refuses a second value for a singular field, and a second member for a oneof.
+    #[inline(always)]
+    pub fn check_unset(&self, field: &FieldDef) -> Result<()> {
+        let members = field.oneof.map_or(&[][..], |oneof| &self.def().oneofs[usize::from(oneof)].members);
+        let is_taken = |index: &&u16| self.counts[self.level.counts_start + usize::from(**index)] > 0;
+        match members.iter().chain([&field.index]).find(is_taken) {
+            Some(&taken) if !field.is_repeated() => Err(self.already_set(field, self.def().field(taken))),
+            _ => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn already_set(&self, field: &FieldDef, taken: &FieldDef) -> Error {
+        let message = match field.oneof.filter(|_| taken.index != field.index) {
+            Some(oneof) => {
+                let oneof = &self.def().oneofs[usize::from(oneof)].name;
+                format!("`{}` and `{}` are both set, but the oneof `{oneof}` holds only one", taken.name, field.name)
+            }
+            None => format!("`{}` is set twice, but is no list", field.name),
+        };
+        Error::new(ErrorKind::InvalidValue, message)
+    }
+
+    /// Notes that a value of `field` is about to be written.
+    #[inline(always)]
+    fn begin_value(&mut self, field: &FieldDef) {
+        self.end_run();
+        self.out.irregular |= field.index < self.level.last_written;
+        self.level.last_written = field.index;
+    }
+
+    #[inline(always)]
+    fn end_value(&mut self, field: &FieldDef) {
+        self.counts[self.level.counts_start + usize::from(field.index)] += 1;
+    }
+
+    #[inline(always)]
+    fn end_run(&mut self) {
+        if let Some(run) = self.run.take() {
+            self.out.writer.close(run);
+        }
+    }
+
+    /// Whether to write a value of `field` that is zero or not. If so, keeps it if it is a key.
+    #[inline(always)]
+    fn admit(&mut self, field: &FieldDef, is_zero: bool, as_key: &[u8]) -> bool {
+        if !self.def().is_map_entry {
+            return !(is_zero && field.shape == Shape::Implicit);
+        }
+        if field.index == 0 {
+            self.keys.truncate(self.level.keys_start);
+            self.keys.extend_from_slice(as_key);
+            self.level.has_key = true;
+        }
+        true
+    }
+
+    #[inline(always)]
+    pub fn number(&mut self, field: &FieldDef, bits: u64) {
+        if !self.admit(field, bits == 0, &bits.to_le_bytes()) {
+            return;
+        }
+        let wire_type = field.kind.wire_type();
+        if self.run.is_none() || self.level.last_written != field.index {
+            self.begin_value(field);
+            match field.packed {
+                true => self.run = Some(self.out.writer.open(field.number, 0)),
+                false => self.out.writer.tag(field.number, wire_type),
+            }
+        }
+        self.out.writer.number(wire_type, bits);
+        self.end_value(field);
+    }
+
+    /// A string, which the caller has validated if its field demands that, or bytes.
+    #[inline(always)]
+    pub fn bytes(&mut self, field: &FieldDef, bytes: &[u8]) {
+        if self.admit(field, bytes.is_empty(), bytes) {
+            self.begin_value(field);
+            self.out.writer.delimited(field.number, bytes);
+            self.end_value(field);
+        }
+    }
+
+    /// The writer, for a field that the type does not know.
+    pub fn unknown(&mut self) -> &mut Writer {
+        self.end_run();
+        self.level.last_written = u16::MAX;
+        &mut self.out.writer
+    }
+
+    /// Opens a message in `field`.
+    #[inline(always)]
+    pub fn enter(&mut self, field: &'a FieldDef, brace: Option<usize>) -> Result<()> {
+        self.select(Some(field));
+        self.check_depth()?;
+        self.begin_value(field);
+        self.out.irregular |= self.def().is_message_set;
+        let ending = if field.kind == Kind::Group {
+            self.out.writer.tag(field.number, WireType::StartGroup);
+            Ending::Group(field.number)
+        } else {
+            Ending::Delimited(self.out.writer.open(field.number, 0))
+        };
+        self.push(self.schema.message_def(field.message_id()), brace, ending);
+        Ok(())
+    }
+
+    /// Opens the message that goes into the open `Any`, which has its URL.
+    pub fn enter_payload(&mut self, def: &'a MessageDef, brace: Option<usize>) -> Result<()> {
+        self.select(None);
+        self.check_depth()?;
+        let waiting = take(&mut self.out);
+        self.push(def, brace, Ending::Payload(Box::new(waiting)));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn check_depth(&self) -> Result<()> {
+        if self.depth() < self.schema.limits().max_depth() { Ok(()) } else { Err(self.schema.limits().too_deep()) }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, def: &'a MessageDef, brace: Option<usize>, ending: Ending) {
+        let inner = Level::new(def, self.counts.len(), self.keys.len(), brace, ending);
+        self.counts.resize(self.counts.len() + def.fields.len(), 0);
+        self.outer.push(std::mem::replace(&mut self.level, inner));
+    }
+
+    /// Closes the open message.
+    #[inline(always)]
+    pub fn leave(&mut self) -> Result<()> {
+        self.end_run();
+        let def = self.def();
+        self.out.irregular |= def.is_map_entry && def.fields.iter().any(|field| self.count(field) != 1);
+        let Some(outer) = self.outer.pop() else { return Ok(()) };
+        let inner = std::mem::replace(&mut self.level, outer);
+        self.counts.truncate(inner.counts_start);
+        self.keys.truncate(inner.keys_start);
+        match inner.ending {
+            Ending::Delimited(frame) => self.out.writer.close(frame),
+            Ending::Group(number) => self.out.writer.tag(number, WireType::EndGroup),
+            Ending::Payload(waiting) => return self.leave_payload(def, *waiting),
+            Ending::Outermost => {}
+        }
+        self.level.field.inspect(|field| self.end_value(field));
+        self.schema.limits().check_size(self.out.writer.len())
+    }
+
+    #[cold]
+    fn leave_payload(&mut self, def: &MessageDef, waiting: Output) -> Result<()> {
+        let payload = std::mem::replace(&mut self.out, waiting).into_bytes(self.schema, def)?;
+        self.bytes(self.def().field(1), &payload);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<DynamicMessage> {
+        self.end_run();
+        let def = self.def();
+        self.schema.message_type(def.id).decode(self.out.into_bytes(self.schema, def)?)
+    }
+
+    /// Adds the path of the field that is being read.
+    #[cold]
+    pub fn locate(&self, mut error: Error) -> Error {
+        let mut keys_end = self.keys.len();
+        for level in [&self.level].into_iter().chain(self.outer.iter().rev()) {
+            let key = &self.keys[level.keys_start..keys_end];
+            keys_end = level.keys_start;
+            if level.has_key {
+                let kind = level.def.field(0).kind;
+                let bits = key.first_chunk().filter(|_| kind != Kind::String).map(|bits| u64::from_le_bytes(*bits));
+                error = error.within(Trail::Key(&Trail::Root, kind, bits.map_or(Item::Bytes(key), Item::Bits)));
+            } else if let Some(field) = level.field {
+                if field.shape == Shape::List {
+                    let index = self.counts[level.counts_start + usize::from(field.index)];
+                    error = error.within(Trail::Index(&Trail::Root, index as usize));
+                }
+                error = error.within(Trail::Field(&Trail::Root, field));
+            }
+        }
+        error
+    }
+
+    /// Where the source opens the open message.
+    pub fn open_brace(&self) -> Option<usize> {
+        self.level.brace
+    }
+
+    /// If a message around the open one has a field that `has_field` looks for: that message's
+    /// type, and the brace that would have to be closed to get back to it.
+    pub fn enclosing(&self, has_field: impl Fn(&MessageDef) -> bool) -> Option<(&'a MessageDef, Option<usize>)> {
+        let levels: Vec<&Level<'a>> = self.outer.iter().chain([&self.level]).collect();
+        let pair = levels.windows(2).rfind(|pair| has_field(pair[0].def))?;
+        Some((pair[0].def, pair[1].brace))
+    }
+}
+
+/// Adds to the error for a field that belongs to `owner`, around the open message, which `brace` opens.
+#[cold]
+pub(super) fn blame_open_brace(error: Error, owner: &MessageDef, source: &[u8], brace: Option<usize>) -> Error {
+    let error = error.with_hint(format!("{} has that field; is a closing brace missing before it?", owner.full_name));
+    match brace {
+        Some(brace) => error.with_excerpt(Excerpt::new(source, brace..brace + 1).labelled("this brace is still open")),
+        None => error,
+    }
+}
+
+impl<'a> Level<'a> {
+    #[inline(always)]
+    fn new(def: &'a MessageDef, counts_start: usize, keys_start: usize, brace: Option<usize>, ending: Ending) -> Self {
+        Self { def, field: None, last_written: 0, counts_start, keys_start, has_key: false, brace, ending }
+    }
+}
+
+impl Output {
+    /// The bytes that C++ would write for these fields, but with maps in the order of the source.
+    fn into_bytes(self, schema: &Schema, def: &MessageDef) -> Result<Vec<u8>> {
+        let bytes = self.writer.finish();
+        if !self.irregular {
+            return Ok(bytes);
+        }
+        encode(schema.message_type(def.id).decode(bytes)?.as_view(), Style::Regular, schema.limits())
+    }
+}

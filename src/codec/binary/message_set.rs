@@ -1,0 +1,27 @@
+//! The legacy `MessageSet` layout, in which each extension is a group of its number and its bytes.
+
+use std::ops::Range;
+
+use crate::schema::{FieldDef, MessageDef};
+use crate::wire::{Payload, Reader, WireField};
+
+pub(super) const ITEM: u32 = 1;
+pub(super) const TYPE_ID: u32 = 2;
+pub(super) const MESSAGE: u32 = 3;
+
+/// If `wire` is an item of the message set `def` for a known extension: that extension, and where
+/// its message lies. As in C++, only an item's first number and first message count.
+pub(super) fn read_item<'d>(
+    def: &'d MessageDef,
+    input: &[u8],
+    wire: &WireField<'_>,
+) -> Option<(&'d FieldDef, Range<usize>)> {
+    let (true, ITEM, Payload::Group(item)) = (def.is_message_set, wire.number, wire.payload) else { return None };
+    let parts = Reader::within(input, wire.value_start..wire.value_start + item.len());
+    let number = parts.clone().find_map(|part| match (part.number, part.payload) {
+        (TYPE_ID, Payload::Varint(number)) => Some(number as u32),
+        _ => None,
+    })?;
+    let message = parts.clone().find(|part| part.number == MESSAGE && matches!(part.payload, Payload::Delimited(_)))?;
+    Some((def.field_by_number(number)?, message.value_start..message.span.end))
+}

@@ -1,0 +1,120 @@
+//! The binary format.
+
+mod decode;
+mod diagnose;
+mod encode;
+mod message_set;
+mod normalise;
+mod overlay;
+
+use std::io::Write;
+
+use bytes::Bytes;
+
+pub(super) use encode::{Style, encode};
+
+use crate::error::Result;
+use crate::message::{DynamicMessage, MessageMut, MessageRef, Zeros};
+use crate::schema::{Limits, MessageType};
+
+impl MessageType {
+    /// Reads and validates a whole binary message. Strings, bytes and packed lists are not copied:
+    /// the message keeps `bytes` alive instead.
+    ///
+    /// A missing required field is no error here; see [`DynamicMessage::check_required`].
+    pub fn decode(&self, bytes: impl Into<Bytes>) -> Result<DynamicMessage> {
+        let node = decode::decode(self.schema(), self.def(), bytes.into(), self.schema().limits())?;
+        Ok(DynamicMessage::from_node(self.clone(), node))
+    }
+
+    /// As [`decode`](Self::decode), from a copy of `bytes`.
+    pub fn decode_slice(&self, bytes: &[u8]) -> Result<DynamicMessage> {
+        self.schema().limits().check_size(bytes.len())?;
+        self.decode(Bytes::copy_from_slice(bytes))
+    }
+}
+
+impl<'a> MessageRef<'a> {
+    /// The binary form. Whatever was decoded and not edited since keeps its very bytes.
+    pub fn encode_to_vec(self) -> Result<Vec<u8>> {
+        encode(self, Style::AsRead, self.schema.limits())
+    }
+
+    /// The binary form that C++ gives in its deterministic mode: fields in order of number, map
+    /// keys sorted, and unknown fields last. Equal messages of one schema have equal canonical
+    /// bytes, but for the order of their unknown fields.
+    pub fn encode_canonical(self) -> Result<Vec<u8>> {
+        encode(self, Style::Canonical, self.schema.limits())
+    }
+
+    /// The length of [`encode_to_vec`](Self::encode_to_vec). It is known for a message without
+    /// edits; one with edits is encoded to find it.
+    pub fn encoded_len(self) -> Result<usize> {
+        self.source().map_or_else(|| Ok(self.encode_to_vec()?.len()), |source| Ok(source.len()))
+    }
+
+    /// Writes [`encode_to_vec`](Self::encode_to_vec), without a copy if there are no edits.
+    pub fn encode(self, mut writer: impl Write) -> Result<()> {
+        match self.source() {
+            Some(source) => writer.write_all(source)?,
+            None => writer.write_all(&self.encode_to_vec()?)?,
+        }
+        Ok(())
+    }
+
+    /// An owned copy that does not keep the rest of the input alive.
+    pub fn detach(self) -> DynamicMessage {
+        let copy = || {
+            let mut bytes = encode(self, Style::AsRead, Limits::CEILINGS)?;
+            bytes.shrink_to_fit();
+            decode::decode(self.schema, self.def, bytes.into(), Limits::CEILINGS)
+        };
+        // Edits can grow a message past what the binary format holds; then it stays shared.
+        DynamicMessage::from_node(self.message_type(), copy().unwrap_or_else(|_| self.body.to_node()))
+    }
+
+    fn source(self) -> Option<&'a [u8]> {
+        if let crate::message::Body::Decoded(decoded) = self.body { decoded.source() } else { None }
+    }
+}
+
+impl MessageMut<'_> {
+    /// Merges a binary message of this type into this one, as if its bytes followed ours.
+    pub fn merge_from_bytes(&mut self, bytes: impl Into<Bytes>) -> Result<()> {
+        let other = self.as_view().message_type().decode(bytes)?;
+        self.merge_with(other.as_view(), Zeros::Overwrite)
+    }
+}
+
+impl DynamicMessage {
+    /// The binary form. Whatever was decoded and not edited since keeps its very bytes.
+    pub fn encode_to_vec(&self) -> Result<Vec<u8>> {
+        self.as_view().encode_to_vec()
+    }
+
+    /// The binary form that C++ gives in its deterministic mode; see [`MessageRef::encode_canonical`].
+    pub fn encode_canonical(&self) -> Result<Vec<u8>> {
+        self.as_view().encode_canonical()
+    }
+
+    /// The length of the binary form; see [`MessageRef::encoded_len`].
+    pub fn encoded_len(&self) -> Result<usize> {
+        self.as_view().encoded_len()
+    }
+
+    /// Writes the binary form, without a copy if there are no edits.
+    pub fn encode(&self, writer: impl Write) -> Result<()> {
+        self.as_view().encode(writer)
+    }
+
+    /// Merges a binary message of this type into this one, as if its bytes followed ours.
+    pub fn merge_from_bytes(&mut self, bytes: impl Into<Bytes>) -> Result<()> {
+        self.as_mut().merge_from_bytes(bytes)
+    }
+
+    /// A copy that does not keep the input alive that this message was a part of.
+    #[must_use]
+    pub fn detach(&self) -> Self {
+        self.as_view().detach()
+    }
+}

@@ -1,0 +1,169 @@
+//! Floats as C++ protobuf spells and narrows them.
+//!
+//! A float is printed as `%.6g` if that reads back the same, else as `%.9g`; a double likewise with
+//! 15 and 17 digits.
+
+use std::io::Write;
+
+/// A double as C++ narrows it: to nearest, but the tie above the largest float goes down.
+pub(super) fn narrow(value: f64) -> f32 {
+    const TIE: f64 = 3.402_823_567_797_336_6e38;
+    if value.abs() == TIE { f32::MAX.copysign(value as f32) } else { value as f32 }
+}
+
+pub(super) fn write_float(value: f32, out: &mut Vec<u8>) {
+    if write_sign_or_all(value.into(), 1e6, out) {
+        return;
+    }
+    let value = value.abs();
+    let (decimal, precision) = quick_float(value).unwrap_or_else(|| exact_float(value));
+    decimal.write(precision, out);
+}
+
+pub(super) fn write_double(value: f64, out: &mut Vec<u8>) {
+    if write_sign_or_all(value, 1e15, out) {
+        return;
+    }
+    let value = value.abs();
+    // Fifteen digits are the shortest that read back, padded, wherever a double has its full precision.
+    let short = match value.is_normal() {
+        true => Some(Decimal::of(format_args!("{value:e}"))).filter(|shortest| shortest.digits < 10_u64.pow(15)),
+        false => (format!("{value:.14e}").parse() == Ok(value)).then(|| Decimal::of(format_args!("{value:.14e}"))),
+    };
+    match short {
+        Some(decimal) => decimal.write(15, out),
+        None => Decimal::of(format_args!("{value:.16e}")).write(17, out),
+    }
+}
+
+/// Writes the sign, and says if it has also written the rest: a NaN, an infinity, or a whole number
+/// below `whole_limit`.
+#[inline]
+fn write_sign_or_all(value: f64, whole_limit: f64, out: &mut Vec<u8>) -> bool {
+    if value.is_sign_negative() && !value.is_nan() {
+        out.push(b'-');
+    }
+    let size = value.abs();
+    match size {
+        _ if size < whole_limit && size as u64 as f64 == size => {
+            out.extend(itoa::Buffer::new().format(size as u64).as_bytes())
+        }
+        _ if size.is_finite() => return false,
+        _ => out.extend(if size.is_nan() { b"nan" } else { b"inf" }),
+    }
+    true
+}
+
+fn exact_float(value: f32) -> (Decimal, i32) {
+    // C++ takes `strtof`'s range error on a subnormal for a failure to read back.
+    match value.is_normal() && format!("{value:.5e}").parse() == Ok(value) {
+        true => (Decimal::of(format_args!("{value:.5e}")), 6),
+        false => (Decimal::of(format_args!("{value:.8e}")), 9),
+    }
+}
+
+/// The same as [`exact_float`] by arithmetic on doubles, which have digits to spare. Gives up where
+/// their rounding errors could matter.
+#[inline]
+fn quick_float(value: f32) -> Option<(Decimal, i32)> {
+    static POWERS: [f64; 100] = {
+        let mut powers = [1.0; 100];
+        let mut step = 1;
+        while step < 50 {
+            powers[50 + step] = powers[49 + step] * 10.0;
+            powers[50 - step] = 1.0 / powers[50 + step];
+            step += 1;
+        }
+        powers
+    };
+    let power = |exponent: i32| POWERS[(exponent + 50) as usize];
+    let wide = f64::from(Some(value).filter(|value| value.is_normal())?);
+    // 1233 / 4096 is just under log10(2).
+    let estimate = (((value.to_bits() >> 23) as i32 - 127) * 1233) >> 12;
+    let exponent = estimate + i32::from(wide >= power(estimate + 1));
+    let scaled = wide * power(8 - exponent);
+    if !(1e8..999_999_000.0).contains(&scaled) {
+        return None;
+    }
+    let six = (scaled * 1e-3 + 0.5) as u64;
+    let read_back = six as f64 * power(exponent - 5);
+    match ((read_back * (1.0 - 1e-13)) as f32 == value, (read_back * (1.0 + 1e-13)) as f32 == value) {
+        (true, true) => Some((Decimal { digits: six, exponent }, 6)),
+        (false, false) => {
+            let nine = (scaled + 0.4999) as u64;
+            (nine == (scaled + 0.5001) as u64).then_some((Decimal { digits: nine, exponent }, 9))
+        }
+        _ => None,
+    }
+}
+
+/// Significant digits, and the power of ten of the first one.
+#[derive(Debug, PartialEq)]
+struct Decimal {
+    digits: u64,
+    exponent: i32,
+}
+
+impl Decimal {
+    /// From Rust's scientific notation, such as `1.25e-7`.
+    fn of(scientific: std::fmt::Arguments<'_>) -> Self {
+        let mut buffer = [0; 32];
+        (&mut buffer[..]).write_fmt(scientific).expect("17 digits and an exponent fit");
+        let number = |text: &[u8]| {
+            text.iter().filter(|byte| byte.is_ascii_digit()).fold(0, |sum, digit| sum * 10 + u64::from(digit - b'0'))
+        };
+        let (digits, exponent) = buffer.split_at(buffer.iter().position(|&byte| byte == b'e').unwrap_or_default());
+        let sign = if exponent[1] == b'-' { -1 } else { 1 };
+        Self { digits: number(digits), exponent: sign * number(exponent) as i32 }
+    }
+
+    /// Writes it as `%g` with this precision does.
+    #[inline]
+    fn write(self, precision: i32, out: &mut Vec<u8>) {
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(self.digits).trim_end_matches('0').as_bytes();
+        let is_scientific = self.exponent < -4 || self.exponent >= precision;
+        let before_point = if is_scientific { 1 } else { self.exponent + 1 };
+        match usize::try_from(before_point) {
+            Ok(whole) if whole >= digits.len() => {
+                out.extend(digits);
+                out.resize(out.len() + whole - digits.len(), b'0');
+            }
+            Ok(whole @ 1..) => {
+                out.extend(&digits[..whole]);
+                out.push(b'.');
+                out.extend(&digits[whole..]);
+            }
+            _ => {
+                out.extend(&b"0.000"[..2 + before_point.unsigned_abs() as usize]);
+                out.extend(digits);
+            }
+        }
+        if is_scientific {
+            let size = self.exponent.unsigned_abs();
+            out.extend([b'e', if self.exponent < 0 { b'-' } else { b'+' }]);
+            out.extend((size < 10).then_some(b'0'));
+            out.extend(itoa::Buffer::new().format(size).as_bytes());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_way_agrees_with_exact_formatting() {
+        let everywhere = (1..0x7F80_0000).step_by(20_011).map(f32::from_bits);
+        let short =
+            (-44..38).flat_map(|exponent| (1..1000).step_by(7).map(move |digits| format!("{digits}e{exponent}")));
+        let mut answered = 0;
+        for value in everywhere.chain(short.map(|text| text.parse().unwrap())).filter(|value| value.is_finite()) {
+            if let Some(quick) = quick_float(value) {
+                assert_eq!(quick, exact_float(value), "{value:e}");
+                answered += 1;
+            }
+        }
+        assert!(answered > 100_000);
+    }
+}

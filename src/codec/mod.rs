@@ -1,0 +1,12 @@
+//! The three formats of a message: binary, text and JSON.
+
+mod any;
+mod assemble;
+mod binary;
+mod float;
+mod loss;
+mod source;
+mod text;
+
+pub use text::TextOptions;
+pub(crate) use text::parse_field_value;

@@ -1,0 +1,217 @@
+//! Prints the text format, byte for byte as `protoc --decode` does.
+
+use std::io::{self, Write};
+
+use super::print_unknown::Guesses;
+use crate::codec::float::{write_double, write_float};
+use crate::escape::escape;
+use crate::message::{Body, Item, Items, Key, Map, Value};
+use crate::schema::{FieldDef, MessageDef, Schema, Shape};
+
+/// How much collects before it goes to a writer: little enough to stay in the cache.
+const CHUNK: usize = 1 << 16;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    Lines,
+    OneLine,
+}
+
+pub(super) struct Printer<'a, 'w> {
+    schema: &'a Schema,
+    layout: Layout,
+    pub guesses: Guesses,
+    /// Always ASCII.
+    pub out: Vec<u8>,
+    indent: usize,
+    /// The entries of the maps that are being printed, innermost last.
+    sorted: Vec<(Key<'a>, Body<'a>)>,
+    writer: Option<&'w mut dyn Write>,
+    written: io::Result<()>,
+}
+
+impl<'a, 'w> Printer<'a, 'w> {
+    fn new(schema: &'a Schema, layout: Layout, guesses: Guesses, writer: Option<&'w mut dyn Write>) -> Self {
+        Self {
+            schema,
+            layout,
+            guesses,
+            out: Vec::with_capacity(1024),
+            indent: 0,
+            sorted: Vec::new(),
+            writer,
+            written: Ok(()),
+        }
+    }
+
+    pub fn to_string(schema: &'a Schema, layout: Layout, print: impl FnOnce(&mut Self)) -> String {
+        let mut printer = Self::new(schema, layout, Guesses::Exact, None);
+        print(&mut printer);
+        ascii(printer.out)
+    }
+
+    pub fn stream(
+        schema: &'a Schema,
+        guesses: Guesses,
+        writer: &'w mut dyn Write,
+        print: impl FnOnce(&mut Self),
+    ) -> io::Result<()> {
+        let mut printer = Self::new(schema, Layout::Lines, guesses, Some(writer));
+        print(&mut printer);
+        printer.flush();
+        printer.written
+    }
+
+    #[inline(always)]
+    fn flush_if_full(&mut self) {
+        if self.writer.is_some() && self.out.len() >= CHUNK {
+            self.flush();
+        }
+    }
+
+    #[cold]
+    fn flush(&mut self) {
+        if let Some(writer) = self.writer.as_mut().filter(|_| self.written.is_ok()) {
+            self.written = writer.write_all(&self.out);
+        }
+        self.out.clear();
+    }
+
+    pub fn fields(&mut self, def: &'a MessageDef, body: Body<'a>) {
+        if def.is_map_entry {
+            // An entry's key and value are both printed, zero or not.
+            def.fields.iter().for_each(|field| self.field(field, body.item(field)));
+        } else {
+            for (field, items) in body.populated(def) {
+                match field.shape {
+                    Shape::Map => self.map(field, items),
+                    _ => items.iter(field.kind).for_each(|item| self.field(field, item)),
+                }
+            }
+        }
+        if !body.lacks_unknown() {
+            self.unknown_fields(def, body);
+        }
+    }
+
+    fn map(&mut self, field: &'a FieldDef, entries: Items<'a>) {
+        let first = self.sorted.len();
+        Map::sort_into(self.schema.message_def(field.message_id()).key_and_value().0, entries, &mut self.sorted);
+        for at in first..self.sorted.len() {
+            self.field(field, Item::Message(self.sorted[at].1));
+        }
+        self.sorted.truncate(first);
+    }
+
+    #[inline(always)]
+    fn field(&mut self, field: &'a FieldDef, item: Item<'a>) {
+        self.start_line(field.text_name.as_bytes());
+        match item {
+            Item::Message(body) => {
+                self.open();
+                if self.written.is_ok() {
+                    self.fields(self.schema.message_def(field.message_id()), body);
+                }
+                self.close();
+            }
+            Item::Bits(bits) => {
+                self.out.extend_from_slice(b": ");
+                write_number(Value::new(self.schema, field, Item::Bits(bits)), &mut self.out);
+                self.end_line();
+            }
+            _ => self.string(item.bytes()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn start_line(&mut self, name: &[u8]) {
+        const SPACES: [u8; 32] = [b' '; 32];
+        let end = self.out.len() + self.indent;
+        if self.indent <= SPACES.len() {
+            // A copy of fixed length is one instruction, and any other is a call.
+            self.out.extend_from_slice(&SPACES);
+            self.out.truncate(end);
+        } else {
+            self.out.resize(end, b' ');
+        }
+        self.out.extend_from_slice(name);
+    }
+
+    #[inline(always)]
+    pub fn end_line(&mut self) {
+        self.out.push(if self.layout == Layout::Lines { b'\n' } else { b' ' });
+        self.flush_if_full();
+    }
+
+    #[inline(always)]
+    pub fn open(&mut self) {
+        self.out.extend_from_slice(b" {");
+        self.end_line();
+        self.indent += self.indent_step();
+    }
+
+    #[inline(always)]
+    pub fn close(&mut self) {
+        self.indent -= self.indent_step();
+        self.start_line(b"}");
+        self.end_line();
+    }
+
+    #[inline(always)]
+    fn indent_step(&self) -> usize {
+        if self.layout == Layout::Lines { 2 } else { 0 }
+    }
+
+    /// The rest of a line whose value is a string or bytes.
+    #[inline]
+    pub fn string(&mut self, bytes: &[u8]) {
+        self.out.extend_from_slice(b": \"");
+        for chunk in bytes.chunks(CHUNK) {
+            escape(chunk, &mut self.out);
+            self.flush_if_full();
+        }
+        self.out.push(b'"');
+        self.end_line();
+    }
+}
+
+#[inline(always)]
+fn write_number(value: Value<'_>, out: &mut Vec<u8>) {
+    let mut digits = itoa::Buffer::new();
+    let text = match value {
+        Value::F32(value) => return write_float(value, out),
+        Value::F64(value) => return write_double(value, out),
+        Value::Bool(value) => ["false", "true"][usize::from(value)],
+        Value::Enum(value) => value.name().unwrap_or_else(|| digits.format(value.number())),
+        Value::U64(value) => digits.format(value),
+        _ => digits.format(value.as_i64().unwrap_or_default()),
+    };
+    out.extend_from_slice(text.as_bytes());
+}
+
+/// A value on one line.
+pub(super) fn spell(value: Value<'_>) -> String {
+    let list = |elements: &mut dyn Iterator<Item = String>| format!("[{}]", elements.collect::<Vec<_>>().join(", "));
+    let mut out = Vec::new();
+    match value {
+        Value::Message(message) => {
+            let fields = Printer::to_string(message.schema, Layout::OneLine, |printer| {
+                printer.fields(message.def, message.body)
+            });
+            return if fields.is_empty() { "{}".into() } else { format!("{{ {fields}}}") };
+        }
+        Value::List(elements) => return list(&mut elements.iter().map(spell)),
+        Value::Map(map) => return list(&mut map.iter().map(|(key, value)| format!("{{ key: {key} value: {value} }}"))),
+        Value::String(_) | Value::Bytes(_) => {
+            out.push(b'"');
+            escape(value.as_bytes().unwrap_or_default(), &mut out);
+            out.push(b'"');
+        }
+        _ => write_number(value, &mut out),
+    }
+    ascii(out)
+}
+
+fn ascii(out: Vec<u8>) -> String {
+    String::from_utf8(out).expect("names are identifiers, and all else is escaped")
+}

@@ -1,0 +1,316 @@
+//! Where decoded messages live: the input, and twelve bytes for each value found in it.
+//!
+//! A message is a block of slots, sorted by field, with unknown fields last. Strings, bytes and
+//! packed lists stay spans of the input. What does not fit a slot goes into a side table, and is
+//! always long enough in the input to pay for its row there.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use once_cell::sync::OnceCell;
+
+use super::items::{Body, Item, Items, LossyText};
+use super::keys::KeyIndex;
+use crate::schema::{FieldDef, Kind, UNKNOWN_FIELD};
+use crate::wire::{WireType, read_varint};
+
+#[derive(Default)]
+pub(crate) struct Arena {
+    pub input: Bytes,
+    pub slots: Vec<Slot>,
+    /// How many levels of messages nest inside the outermost one.
+    pub depth: usize,
+    /// Whether any message in it has unknown fields.
+    pub has_unknown: bool,
+    large_messages: Vec<LargeMessage>,
+    long_runs: Vec<LongRun>,
+    lossy_texts: Vec<LossyText>,
+}
+
+/// One value, or one packed run of values. The field's kind says how to read the rest:
+///
+/// | Value                      | `form`               | `first`     | `second`    |
+/// |----------------------------|----------------------|-------------|-------------|
+/// | number                     | 0                    | low bits    | high bits   |
+/// | string, bytes, unknown     | 0                    | start       | length      |
+/// | packed run                 | 1, or varints' count | start       | length      |
+/// | message                    | length and slots     | first slot  | start       |
+/// | anything in a side table   | `IN_SIDE_TABLE`      | its row     |             |
+/// | a field's unknown value    | the field's index +1 | as above    | as above    |
+#[derive(Clone, Copy)]
+pub(crate) struct Slot {
+    pub field: u16,
+    form: u16,
+    first: u32,
+    second: u32,
+}
+
+const IN_SIDE_TABLE: u16 = u16::MAX;
+
+/// A small message has fewer slots than this, and fewer bytes than the rest of `form` can count.
+pub(super) const SMALL_SLOTS: usize = 31;
+const SLOT_COUNT_BITS: u32 = 5;
+const SMALL_LENGTH: usize = 1 << (16 - SLOT_COUNT_BITS);
+
+/// Packed varints are found by stepping over at most this many others.
+const STRIDE: usize = 32;
+
+struct LargeMessage {
+    slots: Range<u32>,
+    span: Range<u32>,
+    /// Further occurrences of a singular message, which were merged into it.
+    later_spans: Box<[Range<u32>]>,
+    key_indexes: OnceCell<Box<[(u16, KeyIndex)]>>,
+}
+
+struct LongRun {
+    span: Range<u32>,
+    count: u32,
+    /// Where every `STRIDE`th value starts.
+    marks: OnceCell<Box<[u32]>>,
+}
+
+/// Input is under 2 GiB and a value takes a byte or more, so positions and counts fit 32 bits.
+fn narrow(span: Range<usize>) -> Range<u32> {
+    span.start as u32..span.end as u32
+}
+
+#[inline(always)]
+fn widen(span: &Range<u32>) -> Range<usize> {
+    span.start as usize..span.end as usize
+}
+
+impl Slot {
+    #[inline(always)]
+    pub fn number(field: u16, bits: u64) -> Self {
+        Self { field, form: 0, first: bits as u32, second: (bits >> 32) as u32 }
+    }
+
+    /// Bytes, an unknown field from its tag on, or a string that **has been found to be UTF-8**.
+    #[inline(always)]
+    pub fn span(field: u16, span: Range<usize>) -> Self {
+        Self { field, form: 0, first: span.start as u32, second: (span.end - span.start) as u32 }
+    }
+
+    #[inline(always)]
+    pub fn packed_fixed(field: u16, span: Range<usize>) -> Self {
+        Self { form: 1, ..Self::span(field, span) }
+    }
+
+    /// This number or span as an unknown field, because a closed enum refuses the value.
+    pub fn refused(self) -> Self {
+        Self { field: UNKNOWN_FIELD, form: self.field + 1, ..self }
+    }
+
+    /// The field that refused this unknown value, if one did.
+    pub fn refused_by(self) -> Option<u16> {
+        self.form.checked_sub(1)
+    }
+
+    /// For the slot of a list of numbers.
+    #[inline(always)]
+    pub fn is_packed(self) -> bool {
+        self.form != 0
+    }
+
+    #[inline(always)]
+    pub fn bits(self) -> u64 {
+        u64::from(self.first) | u64::from(self.second) << 32
+    }
+
+    #[inline(always)]
+    pub fn range(self) -> Range<usize> {
+        self.first as usize..self.first as usize + self.second as usize
+    }
+}
+
+impl Arena {
+    /// The slot of a message whose own slots are `self.slots[first..]`.
+    #[inline(always)]
+    pub fn message_slot(&mut self, field: u16, first: usize, span: Range<usize>) -> Slot {
+        let (count, length) = (self.slots.len() - first, span.end - span.start);
+        if count < SMALL_SLOTS && length < SMALL_LENGTH {
+            let form = (length << SLOT_COUNT_BITS | count) as u16;
+            return Slot { field, form, first: first as u32, second: span.start as u32 };
+        }
+        self.merged_message_slot(field, first, span, &[])
+    }
+
+    /// As [`message_slot`](Self::message_slot), for a message that occurs again in `later_spans`.
+    #[inline(never)]
+    pub fn merged_message_slot(
+        &mut self,
+        field: u16,
+        first: usize,
+        span: Range<usize>,
+        later_spans: &[Range<usize>],
+    ) -> Slot {
+        self.large_messages.push(LargeMessage {
+            slots: narrow(first..self.slots.len()),
+            span: narrow(span),
+            later_spans: later_spans.iter().cloned().map(narrow).collect(),
+            key_indexes: OnceCell::new(),
+        });
+        last_row(field, &self.large_messages)
+    }
+
+    /// The slot of `count` packed varints, which must be at least one.
+    #[inline(always)]
+    pub fn varints_slot(&mut self, field: u16, span: Range<usize>, count: usize) -> Slot {
+        if count <= STRIDE {
+            return Slot { form: count as u16, ..Slot::span(field, span) };
+        }
+        self.long_runs.push(LongRun { span: narrow(span), count: count as u32, marks: OnceCell::new() });
+        last_row(field, &self.long_runs)
+    }
+
+    /// The slot of a proto2 string that is not UTF-8.
+    pub fn lossy_text_slot(&mut self, field: u16, bytes: &[u8]) -> Slot {
+        self.lossy_texts.push(LossyText::new(bytes));
+        last_row(field, &self.lossy_texts)
+    }
+
+    #[inline(always)]
+    fn large(&self, message: &Slot) -> Option<&LargeMessage> {
+        (message.form == IN_SIDE_TABLE).then(|| &self.large_messages[message.first as usize])
+    }
+
+    /// Where a message's own slots are.
+    #[inline(always)]
+    pub fn block(&self, message: &Slot) -> Range<usize> {
+        let count = usize::from(message.form) & ((1 << SLOT_COUNT_BITS) - 1);
+        self.large(message).map_or(message.first as usize..message.first as usize + count, |large| widen(&large.slots))
+    }
+
+    /// Where a message's bytes are; for one that was merged, where the first of them are.
+    #[inline(always)]
+    pub fn first_span(&self, message: &Slot) -> Range<usize> {
+        let (start, length) = (message.second as usize, usize::from(message.form >> SLOT_COUNT_BITS));
+        self.large(message).map_or(start..start + length, |large| widen(&large.span))
+    }
+
+    /// Each occurrence of a message in the input.
+    pub fn spans(&self, message: &Slot) -> impl Iterator<Item = Range<usize>> {
+        let later = self.large(message).map_or(&[][..], |large| &large.later_spans);
+        std::iter::once(self.first_span(message)).chain(later.iter().map(widen))
+    }
+
+    /// The bytes of a string, a bytes value, an unknown field or a packed run of fixed width.
+    #[inline(always)]
+    pub fn bytes(&self, slot: &Slot) -> &[u8] {
+        &self.input[slot.range()]
+    }
+
+    #[inline(always)]
+    pub fn string(&self, slot: &Slot) -> Item<'_> {
+        if slot.form == IN_SIDE_TABLE {
+            return Item::Lossy(&self.lossy_texts[slot.first as usize]);
+        }
+        let bytes = self.bytes(slot);
+        debug_assert!(std::str::from_utf8(bytes).is_ok());
+        // SAFETY: the decoder makes a span slot for a string field only after it has validated the
+        // span, the input never changes, and a block is only read through the type that it was
+        // decoded with.
+        #[allow(unsafe_code)]
+        Item::Text(unsafe { std::str::from_utf8_unchecked(bytes) })
+    }
+
+    /// The bytes of a packed run of varints, and how many values they hold.
+    #[inline(always)]
+    pub fn varints(&self, slot: &Slot) -> (&[u8], usize) {
+        if slot.form != IN_SIDE_TABLE {
+            return (self.bytes(slot), slot.form.into());
+        }
+        let run = &self.long_runs[slot.first as usize];
+        (&self.input[widen(&run.span)], run.count as usize)
+    }
+
+    /// One of a run's varints, in constant time.
+    pub fn varint(&self, slot: &Slot, index: usize) -> Option<u64> {
+        let (bytes, count) = self.varints(slot);
+        let starts =
+            || std::iter::once(0).chain((1..).zip(bytes).filter(|(_, byte)| **byte < 0x80).map(|(next, _)| next));
+        let mut at = 0;
+        if (STRIDE..count).contains(&index) {
+            at = self.long_runs[slot.first as usize].marks.get_or_init(|| starts().step_by(STRIDE).collect())
+                [index / STRIDE];
+        }
+        (index < count).then(|| crate::wire::packed_varints(&bytes[at as usize..]).nth(index % STRIDE))?
+    }
+
+    /// The values of `field`, given all of its slots.
+    #[inline(always)]
+    pub fn items<'a>(self: &'a Arc<Self>, field: &FieldDef, slots: &'a [Slot]) -> Items<'a> {
+        match slots {
+            [run] if field.kind.is_number() && run.is_packed() => match field.kind.wire_type() {
+                WireType::Fixed32 => Items::Fixed32(self.bytes(run).as_chunks().0),
+                WireType::Fixed64 => Items::Fixed64(self.bytes(run).as_chunks().0),
+                _ => Items::Varints(self, run),
+            },
+            _ => Items::Slots(self, slots),
+        }
+    }
+
+    #[inline(always)]
+    pub fn item<'a>(self: &'a Arc<Self>, kind: Kind, slot: &'a Slot) -> Item<'a> {
+        match kind {
+            Kind::Message | Kind::Group => Item::Message(Body::Decoded(Decoded { arena: self, slot })),
+            Kind::String => self.string(slot),
+            Kind::Bytes => Item::Bytes(self.bytes(slot)),
+            _ => Item::Bits(slot.bits()),
+        }
+    }
+}
+
+fn last_row<T>(field: u16, table: &[T]) -> Slot {
+    Slot { field, form: IN_SIDE_TABLE, first: table.len() as u32 - 1, second: 0 }
+}
+
+/// A message in an arena.
+#[derive(Clone, Copy)]
+pub(crate) struct Decoded<'a> {
+    pub arena: &'a Arc<Arena>,
+    pub slot: &'a Slot,
+}
+
+impl<'a> Decoded<'a> {
+    #[inline(always)]
+    pub fn slots(self) -> &'a [Slot] {
+        &self.arena.slots[self.arena.block(self.slot)]
+    }
+
+    /// The slots of the field with this index.
+    #[inline(always)]
+    pub fn slots_of(self, field: u16) -> &'a [Slot] {
+        let slots = self.slots();
+        let rest = &slots[count_while(slots, |slot| slot.field < field)..];
+        &rest[..count_while(rest, |slot| slot.field == field)]
+    }
+
+    /// The bytes that the message was read from, unless they were several pieces.
+    #[inline]
+    pub fn source(self) -> Option<&'a [u8]> {
+        let is_whole = self.arena.large(self.slot).is_none_or(|large| large.later_spans.is_empty());
+        is_whole.then(|| &self.arena.input[self.arena.first_span(self.slot)])
+    }
+
+    /// Where a large message keeps the indexes of its maps, once one is asked for.
+    pub(super) fn key_indexes(self) -> Option<&'a OnceCell<Box<[(u16, KeyIndex)]>>> {
+        self.arena.large(self.slot).map(|large| &large.key_indexes)
+    }
+}
+
+/// How many of the leading slots pass a test that no slot passes after one has failed.
+#[inline(always)]
+pub(crate) fn count_while(slots: &[Slot], test: impl Fn(&Slot) -> bool) -> usize {
+    if slots.len() <= 16 { slots.iter().take_while(|slot| test(slot)).count() } else { slots.partition_point(test) }
+}
+
+/// Steps through a packed run of varints.
+#[inline(always)]
+pub(super) fn next_varint(run: &[u8], at: &mut usize) -> Option<u64> {
+    let (value, next) = read_varint(run, *at)?;
+    *at = next;
+    Some(value)
+}

@@ -1,0 +1,74 @@
+//! One step of any traversal: the values directly inside a message, each with its trail.
+
+use std::ops::ControlFlow;
+
+use super::items::{Body, Item};
+use super::{Map, MessageRef, Trail};
+use crate::schema::{FieldDef, Shape};
+
+impl<'a> MessageRef<'a> {
+    /// Visits each singular value, list element and map value of the set fields that are `wanted`.
+    /// A map's values come with the map's field and the entry's value field; others with one field twice.
+    pub(crate) fn try_for_each_child<B>(
+        self,
+        trail: &Trail<'_>,
+        wanted: impl Fn(&FieldDef) -> bool,
+        mut visit: impl FnMut(&Trail<'_>, &'a FieldDef, &'a FieldDef, Item<'a>) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        for (field, items) in self.body.populated(self.def).filter(|(field, _)| wanted(field)) {
+            let trail = Trail::Field(trail, field);
+            match field.shape {
+                Shape::Map => {
+                    let map = Map::new(self.schema, field, self.body);
+                    let (key, value) = map.key_and_value();
+                    for entry in map.entries() {
+                        visit(&Trail::Key(&trail, key.kind, entry.item(key)), field, value, entry.item(value))?;
+                    }
+                }
+                Shape::List => {
+                    for (index, item) in items.iter(field.kind).enumerate() {
+                        visit(&Trail::Index(&trail, index), field, field, item)?;
+                    }
+                }
+                _ => visit(&trail, field, field, self.body.item(field))?,
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Visits this message, and those inside it for as long as `visit` says to go on into one.
+    pub(crate) fn for_each_message(self, trail: &Trail<'_>, visit: &mut dyn FnMut(&Trail<'_>, MessageRef<'a>) -> bool) {
+        if !visit(trail, self) {
+            return;
+        }
+        let _: ControlFlow<()> = self.try_for_each_child(
+            trail,
+            |field| field.kind.is_message(),
+            |trail, _, field, item| {
+                if let Item::Message(body) = item {
+                    self.child(field, body).for_each_message(trail, visit);
+                }
+                ControlFlow::Continue(())
+            },
+        );
+    }
+
+    /// The message `body`, which lies in `field`.
+    #[inline(always)]
+    pub(crate) fn child(self, field: &FieldDef, body: Body<'a>) -> Self {
+        Self::new(self.schema, self.schema.message_def(field.message_id()), body)
+    }
+
+    /// Whether it is worth looking for unknown fields in this message or inside it.
+    pub(crate) fn may_hold_unknown(self) -> bool {
+        !matches!(self.body, Body::Decoded(decoded) if !decoded.arena.has_unknown)
+    }
+
+    /// The unknown fields of this message and of its maps' entries, which have no path of their own.
+    pub(crate) fn unknown_with_entries(self) -> impl Iterator<Item = (u32, crate::wire::Payload<'a>)> {
+        let maps = self.body.populated(self.def).filter(|(field, _)| field.shape == Shape::Map);
+        let maps = maps.map(move |(field, _)| Map::new(self.schema, field, self.body));
+        let in_entries = maps.flat_map(|map| map.entries().flat_map(move |entry| entry.unknown(map.entry_def())));
+        self.body.unknown(self.def).chain(in_entries)
+    }
+}

@@ -1,0 +1,280 @@
+//! Where edits live: a copy-on-write tree over the arena.
+//!
+//! A draft holds only the fields that were touched, and reads the rest from the decoded message
+//! under it. So an edit costs what its path costs, and the encoder can copy all else as it was.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::arena::{Arena, Decoded, Slot};
+use super::items::{Body, Item, Items, LossyText};
+use super::keys::Entries;
+use super::map::Map;
+use crate::schema::{FieldDef, MessageDef, Schema, Shape, UNKNOWN_FIELD};
+use crate::wire::WireType;
+
+/// An owned message without its type. Clones share everything until one is edited.
+#[derive(Clone)]
+pub(crate) enum Node {
+    Decoded(Arc<Arena>, Slot),
+    Draft(Arc<Draft>),
+}
+
+#[derive(Clone)]
+pub(crate) struct Draft {
+    base: Option<(Arc<Arena>, Slot)>,
+    /// Sorted by field.
+    edits: Vec<Edit>,
+    /// The serialized unknown fields, if they are no longer those of the base.
+    pub unknown: Option<Vec<u8>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Edit {
+    pub field: u16,
+    pub content: Content,
+}
+
+/// All that one field holds.
+#[derive(Clone)]
+pub(crate) enum Content {
+    Cleared,
+    One(Stored),
+    /// A list of numbers, little-endian, each as wide as [`number_width`] says.
+    Numbers(Vec<u8>),
+    /// A list of anything else.
+    Many(Vec<Stored>),
+    Map(Box<Entries>),
+}
+
+/// An owned [`Item`].
+#[derive(Clone)]
+pub(crate) enum Stored {
+    Bits(u64),
+    Text(Box<str>),
+    Lossy(Box<LossyText>),
+    Bytes(Bytes),
+    Message(Node),
+}
+
+impl Node {
+    #[inline]
+    pub fn empty() -> Self {
+        Self::Draft(Arc::new(Draft::EMPTY))
+    }
+
+    #[inline(always)]
+    pub fn body(&self) -> Body<'_> {
+        match self {
+            Self::Decoded(arena, slot) => Body::Decoded(Decoded { arena, slot }),
+            Self::Draft(draft) => Body::Draft(draft),
+        }
+    }
+
+    #[inline]
+    pub fn draft_mut(&mut self) -> &mut Draft {
+        if let Self::Decoded(arena, slot) = self {
+            *self = Self::Draft(Arc::new(Draft { base: Some((Arc::clone(arena), *slot)), ..Draft::EMPTY }));
+        }
+        match self {
+            Self::Draft(draft) => Arc::make_mut(draft),
+            Self::Decoded(..) => unreachable!("it has just become a draft"),
+        }
+    }
+}
+
+impl Draft {
+    pub const EMPTY: Self = Self { base: None, edits: Vec::new(), unknown: None };
+
+    /// A map's entry.
+    pub fn entry(key: Stored, value: Stored) -> Self {
+        let edit = |field, stored| Edit { field, content: Content::One(stored) };
+        Self { edits: vec![edit(0, key), edit(1, value)], ..Self::EMPTY }
+    }
+
+    #[inline(always)]
+    pub fn base(&self) -> Option<Decoded<'_>> {
+        self.base.as_ref().map(|(arena, slot)| Decoded { arena, slot })
+    }
+
+    #[inline(always)]
+    pub fn edits(&self) -> &[Edit] {
+        &self.edits
+    }
+
+    /// What `field` holds, if it has been touched.
+    #[inline]
+    pub fn content(&self, field: &FieldDef) -> Option<&Content> {
+        self.position(field.index).ok().map(|at| &self.edits[at].content)
+    }
+
+    #[inline]
+    fn position(&self, field: u16) -> Result<usize, usize> {
+        match self.edits.last() {
+            // Messages are mostly built in order.
+            Some(last) if last.field >= field => self.edits.binary_search_by_key(&field, |edit| edit.field),
+            _ => Err(self.edits.len()),
+        }
+    }
+
+    /// Replaces what a field holds, and with that clears the rest of its oneof.
+    #[inline]
+    pub fn replace(&mut self, schema: &Schema, field: &FieldDef, content: Content) -> &mut Content {
+        if let Some(oneof) = field.oneof {
+            let members = &schema.message_def(field.owner).oneofs[usize::from(oneof)].members;
+            if self.base.is_some() {
+                // All of them: the input may hold an earlier member that the last one hid.
+                members.iter().for_each(|&member| _ = self.put(member, Content::Cleared));
+            } else {
+                self.edits.retain(|edit| !members.contains(&edit.field));
+            }
+        }
+        self.put(field.index, content)
+    }
+
+    #[inline]
+    fn put(&mut self, field: u16, content: Content) -> &mut Content {
+        let at = match self.position(field) {
+            Ok(at) => {
+                self.edits[at].content = content;
+                at
+            }
+            Err(at) => {
+                self.edits.insert(at, Edit { field, content });
+                at
+            }
+        };
+        &mut self.edits[at].content
+    }
+
+    /// Replaces the unknown fields with serialized ones.
+    pub fn replace_unknown(&mut self, schema: &Schema, def: &MessageDef, unknown: Vec<u8>) {
+        // A value that a closed enum refused stands on the wire among its field's values, so that
+        // field has to be written afresh.
+        if let Some((arena, slot)) = self.base.clone().filter(|_| self.unknown.is_none()) {
+            let base = Decoded { arena: &arena, slot: &slot };
+            for field in
+                base.slots_of(UNKNOWN_FIELD).iter().filter_map(|slot| slot.refused_by()).map(|index| def.field(index))
+            {
+                if field.is_repeated() {
+                    self.thaw(schema, field);
+                } else if self.content(field).is_none() {
+                    let value = Body::Decoded(base).items(field).to_stored(field.kind).next();
+                    self.put(field.index, value.map_or(Content::Cleared, Content::One));
+                }
+            }
+        }
+        self.unknown = Some(unknown);
+    }
+
+    /// What a list, a map or a message field holds, in a form that can be edited in place.
+    #[inline]
+    pub fn thaw(&mut self, schema: &Schema, field: &FieldDef) -> &mut Content {
+        if let Ok(at) = self.position(field.index)
+            && !matches!(self.edits[at].content, Content::Cleared)
+        {
+            return &mut self.edits[at].content;
+        }
+        let body = Body::Draft(self);
+        let items = body.items(field);
+        let content = match field.shape {
+            Shape::Map => Content::Map(Box::new(Entries::copy_of(Map::new(schema, field, body)))),
+            Shape::List => {
+                let mut content = Content::empty_list(field);
+                content.append(field, items);
+                content
+            }
+            _ => Content::One(items.to_stored(field.kind).next().unwrap_or_else(|| Stored::Message(Node::empty()))),
+        };
+        self.replace(schema, field, content)
+    }
+}
+
+/// Four bytes for what is that wide on the wire, so that floats cost no more than they must.
+#[inline]
+pub(super) fn number_width(field: &FieldDef) -> usize {
+    if field.kind.wire_type() == WireType::Fixed32 { 4 } else { 8 }
+}
+
+impl Content {
+    pub fn empty_list(field: &FieldDef) -> Self {
+        if field.kind.is_number() { Self::Numbers(Vec::new()) } else { Self::Many(Vec::new()) }
+    }
+
+    #[inline]
+    pub fn items(&self, field: &FieldDef) -> Items<'_> {
+        match self {
+            Self::Cleared => Items::NONE,
+            Self::One(stored) => Items::Stored(std::slice::from_ref(stored)),
+            Self::Numbers(bytes) if number_width(field) == 4 => Items::Fixed32(bytes.as_chunks().0),
+            Self::Numbers(bytes) => Items::Fixed64(bytes.as_chunks().0),
+            Self::Many(stored) => Items::Stored(stored),
+            Self::Map(entries) => Items::Stored(entries.as_slice()),
+        }
+    }
+
+    /// Adds to the end of a list.
+    #[inline]
+    pub fn push(&mut self, field: &FieldDef, element: Stored) {
+        match (self, element) {
+            (Self::Numbers(bytes), Stored::Bits(bits)) if number_width(field) == 4 => {
+                bytes.extend((bits as u32).to_le_bytes())
+            }
+            (Self::Numbers(bytes), Stored::Bits(bits)) => bytes.extend(bits.to_le_bytes()),
+            (Self::Many(elements), element) => elements.push(element),
+            _ => unreachable!("an element is checked against its list's kind"),
+        }
+    }
+
+    /// Adds the elements of another list of the same field.
+    pub fn append(&mut self, field: &FieldDef, items: Items<'_>) {
+        match (self, items) {
+            (Self::Numbers(bytes), Items::Fixed32(numbers)) => bytes.extend_from_slice(numbers.as_flattened()),
+            (Self::Numbers(bytes), Items::Fixed64(numbers)) => bytes.extend_from_slice(numbers.as_flattened()),
+            (Self::Many(elements), _) => elements.extend(items.to_stored(field.kind)),
+            (list, _) => items.to_stored(field.kind).for_each(|element| list.push(field, element)),
+        }
+    }
+
+    /// The message at `index` of a singular field, a list, or a map's entries.
+    #[inline]
+    pub fn draft_at(&mut self, index: usize) -> &mut Draft {
+        let stored = match self {
+            Self::One(stored) => Some(stored),
+            Self::Many(elements) => elements.get_mut(index),
+            Self::Map(entries) => entries.get_mut(index),
+            Self::Cleared | Self::Numbers(_) => None,
+        };
+        match stored {
+            Some(Stored::Message(node)) => node.draft_mut(),
+            _ => unreachable!("the field's kind and the index have been checked"),
+        }
+    }
+}
+
+impl Stored {
+    #[inline(always)]
+    pub fn item(&self) -> Item<'_> {
+        match self {
+            Self::Bits(bits) => Item::Bits(*bits),
+            Self::Text(text) => Item::Text(text),
+            Self::Lossy(lossy) => Item::Lossy(lossy),
+            Self::Bytes(bytes) => Item::Bytes(bytes),
+            Self::Message(node) => Item::Message(node.body()),
+        }
+    }
+}
+
+impl From<Item<'_>> for Stored {
+    #[inline]
+    fn from(item: Item<'_>) -> Self {
+        match item {
+            Item::Bits(bits) => Self::Bits(bits),
+            Item::Text(text) => Self::Text(text.into()),
+            Item::Lossy(lossy) => Self::Lossy(Box::new(lossy.clone())),
+            Item::Bytes(bytes) => Self::Bytes(Bytes::copy_from_slice(bytes)),
+            Item::Message(body) => Self::Message(body.to_node()),
+        }
+    }
+}

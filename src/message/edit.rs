@@ -1,0 +1,151 @@
+//! Editing a message.
+
+use std::fmt;
+
+use super::draft::{Content, Draft};
+use super::items::Body;
+use super::store::{NewValue, Target};
+use super::{ListMut, MapMut, MessageRef};
+use crate::error::Result;
+use crate::schema::{FieldDef, FieldKey, MessageDef, Schema, Shape};
+
+/// A message borrowed for editing. An edit that fails changes nothing.
+///
+/// ```
+/// let mut config = tfproto::Schema::latest().message("ConfigProto")?.new_message();
+/// config.message_mut("gpu_options")?.set("allow_growth", true)?;
+/// config.map_mut("device_count")?.insert("GPU", 0)?;
+/// config.list_mut("device_filters")?.push("/job:ps")?;
+/// assert_eq!(config.encode_to_vec()?, b"\x0a\x07\x0a\x03GPU\x10\x00\x22\x07/job:ps\x32\x02\x20\x01");
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+pub struct MessageMut<'a> {
+    pub(crate) schema: &'a Schema,
+    pub(crate) def: &'a MessageDef,
+    pub(crate) draft: &'a mut Draft,
+    /// How many levels inside the outermost message this one lies.
+    pub(crate) depth: usize,
+}
+
+impl<'a> MessageMut<'a> {
+    /// The message at `index` of what `target` holds.
+    #[inline]
+    pub(super) fn inside(target: Target<'a>, content: &'a mut Content, index: usize) -> Self {
+        Self {
+            schema: target.schema,
+            def: target.message_def(),
+            draft: content.draft_at(index),
+            depth: target.depth + 1,
+        }
+    }
+
+    /// The message, for reading.
+    #[inline]
+    pub fn as_view(&self) -> MessageRef<'_> {
+        MessageRef::new(self.schema, self.def, Body::Draft(self.draft))
+    }
+
+    /// The same message, borrowed for a shorter time.
+    #[inline]
+    pub fn as_mut(&mut self) -> MessageMut<'_> {
+        MessageMut { draft: self.draft, ..*self }
+    }
+
+    /// Sets a field, which clears the other members of its oneof.
+    #[inline]
+    pub fn set<'v>(&mut self, key: impl FieldKey, value: impl Into<NewValue<'v>>) -> Result<()> {
+        self.set_field(self.def.resolve(key)?, value.into())
+    }
+
+    /// Unsets a field.
+    pub fn clear_field(&mut self, key: impl FieldKey) -> Result<()> {
+        self.unset(self.def.resolve(key)?);
+        Ok(())
+    }
+
+    /// Unsets all fields, and drops the unknown ones.
+    pub fn clear(&mut self) {
+        *self.draft = Draft::EMPTY;
+    }
+
+    /// Drops this message's unknown fields, but not those of the messages inside it.
+    pub fn clear_unknown_fields(&mut self) {
+        if !self.as_view().body.lacks_unknown() {
+            self.draft.replace_unknown(self.schema, self.def, Vec::new());
+        }
+    }
+
+    /// The message in a singular field, which is set to an empty one if it was unset.
+    #[inline]
+    pub fn message_mut(&mut self, key: impl FieldKey) -> Result<MessageMut<'_>> {
+        self.as_mut().into_message_mut(key)
+    }
+
+    /// The list in a repeated field.
+    #[inline]
+    pub fn list_mut(&mut self, key: impl FieldKey) -> Result<ListMut<'_>> {
+        self.as_mut().into_list_mut(key)
+    }
+
+    /// The map in a map field.
+    #[inline]
+    pub fn map_mut(&mut self, key: impl FieldKey) -> Result<MapMut<'_>> {
+        self.as_mut().into_map_mut(key)
+    }
+
+    /// As [`message_mut`](Self::message_mut), for as long as this message was borrowed.
+    #[inline]
+    pub fn into_message_mut(self, key: impl FieldKey) -> Result<Self> {
+        let target = self.target(self.def.resolve(key)?);
+        if !target.field.kind.is_message() || target.field.is_repeated() {
+            return Err(target.misuse("is not a single message"));
+        }
+        target.depth_inside()?;
+        Ok(Self::inside(target, self.draft.thaw(self.schema, target.field), 0))
+    }
+
+    /// As [`list_mut`](Self::list_mut), for as long as this message was borrowed.
+    #[inline]
+    pub fn into_list_mut(self, key: impl FieldKey) -> Result<ListMut<'a>> {
+        let target = self.target(self.def.resolve(key)?);
+        if target.field.shape != Shape::List {
+            return Err(target.misuse("is not a list"));
+        }
+        Ok(ListMut::new(target, self.draft.thaw(self.schema, target.field)))
+    }
+
+    /// As [`map_mut`](Self::map_mut), for as long as this message was borrowed.
+    #[inline]
+    pub fn into_map_mut(self, key: impl FieldKey) -> Result<MapMut<'a>> {
+        let target = self.target(self.def.resolve(key)?);
+        if target.field.shape != Shape::Map {
+            return Err(target.misuse("is not a map"));
+        }
+        Ok(MapMut::new(target, self.draft))
+    }
+
+    #[inline]
+    fn target(&self, field: &'a FieldDef) -> Target<'a> {
+        Target::new(self.schema, field, self.depth)
+    }
+
+    #[inline]
+    pub(crate) fn set_field(&mut self, field: &'a FieldDef, value: NewValue<'_>) -> Result<()> {
+        let content = self.target(field).content(value)?;
+        self.draft.replace(self.schema, field, content);
+        Ok(())
+    }
+
+    pub(crate) fn unset(&mut self, field: &FieldDef) {
+        // Clearing a oneof's member that is not the set one must leave the set one alone.
+        if Body::Draft(self.draft).items(field).len() > 0 {
+            self.draft.replace(self.schema, field, Content::Cleared);
+        }
+    }
+}
+
+impl fmt::Debug for MessageMut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_view().fmt(f)
+    }
+}

@@ -1,0 +1,157 @@
+//! Editing a repeated field.
+
+use std::fmt;
+
+use super::draft::{Content, Node, Stored, number_width};
+use super::keys::remove_positions;
+use super::store::{NewValue, Target};
+use super::{List, MessageMut};
+use crate::error::{Error, ErrorKind, Result};
+
+/// A repeated field borrowed for editing.
+///
+/// ```
+/// let mut graph = tfproto::Schema::latest().message("GraphDef")?.new_message();
+/// let mut nodes = graph.list_mut("node")?;
+/// let mut node = nodes.push_message()?;
+/// node.set("op", "Add")?;
+/// node.list_mut("input")?.extend(["a", "b"])?;
+/// assert_eq!(nodes.as_view().len(), 1);
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+pub struct ListMut<'a> {
+    target: Target<'a>,
+    content: &'a mut Content,
+}
+
+impl<'a> ListMut<'a> {
+    #[inline]
+    pub(super) fn new(target: Target<'a>, content: &'a mut Content) -> Self {
+        Self { target, content }
+    }
+
+    /// The list, for reading.
+    #[inline]
+    pub fn as_view(&self) -> List<'_> {
+        List { schema: self.target.schema, field: self.target.field, items: self.content.items(self.target.field) }
+    }
+
+    /// Adds an element at the end.
+    #[inline]
+    pub fn push<'v>(&mut self, value: impl Into<NewValue<'v>>) -> Result<()> {
+        self.content.push(self.target.field, self.target.element(value.into())?);
+        Ok(())
+    }
+
+    /// Adds elements at the end: all of them, or none if one does not suit the list.
+    #[inline]
+    pub fn extend<'v>(&mut self, values: impl IntoIterator<Item: Into<NewValue<'v>>>) -> Result<()> {
+        let (length, mut values) = (self.as_view().len(), values.into_iter());
+        match self.content {
+            Content::Numbers(bytes) => bytes.reserve(values.size_hint().0 * number_width(self.target.field)),
+            Content::Many(elements) => elements.reserve(values.size_hint().0),
+            _ => {}
+        }
+        values.try_for_each(|value| self.push(value)).inspect_err(|_| self.truncate(length))
+    }
+
+    /// Adds an empty message at the end, and lends it for editing.
+    #[inline]
+    pub fn push_message(&mut self) -> Result<MessageMut<'_>> {
+        self.expect_messages()?;
+        let index = self.as_view().len();
+        self.content.push(self.target.field, Stored::Message(Node::empty()));
+        Ok(MessageMut::inside(self.target, self.content, index))
+    }
+
+    /// The message at `index`, for editing.
+    pub fn message_mut(&mut self, index: usize) -> Result<MessageMut<'_>> {
+        ListMut::new(self.target, self.content).into_message_mut(index)
+    }
+
+    /// As [`message_mut`](Self::message_mut), for as long as this list was borrowed.
+    pub fn into_message_mut(self, index: usize) -> Result<MessageMut<'a>> {
+        self.expect_messages()?;
+        self.expect_index(index, self.as_view().len())?;
+        Ok(MessageMut::inside(self.target, self.content, index))
+    }
+
+    /// Replaces the element at `index`.
+    pub fn set<'v>(&mut self, index: usize, value: impl Into<NewValue<'v>>) -> Result<()> {
+        self.expect_index(index, self.as_view().len())?;
+        self.splice(index..index + 1, value.into())
+    }
+
+    /// Adds an element before the one at `index`, or at the end if `index` is the length.
+    pub fn insert<'v>(&mut self, index: usize, value: impl Into<NewValue<'v>>) -> Result<()> {
+        self.expect_index(index, self.as_view().len() + 1)?;
+        self.splice(index..index, value.into())
+    }
+
+    /// Drops the element at `index`.
+    pub fn remove(&mut self, index: usize) -> Result<()> {
+        self.expect_index(index, self.as_view().len())?;
+        self.remove_all(&[index]);
+        Ok(())
+    }
+
+    /// Drops the elements that fail a test, in one pass.
+    pub fn retain(&mut self, mut keep: impl FnMut(super::Value<'_>) -> bool) {
+        let dropped: Vec<usize> =
+            (0..).zip(self.as_view()).filter(|(_, value)| !keep(*value)).map(|(index, _)| index).collect();
+        self.remove_all(&dropped);
+    }
+
+    /// Drops all elements after the first `length`.
+    pub fn truncate(&mut self, length: usize) {
+        match self.content {
+            Content::Numbers(bytes) => bytes.truncate(length.saturating_mul(number_width(self.target.field))),
+            Content::Many(elements) => elements.truncate(length),
+            _ => {}
+        }
+    }
+
+    /// Drops the elements at `indexes`, which are sorted and in range.
+    pub(crate) fn remove_all(&mut self, indexes: &[usize]) {
+        match self.content {
+            Content::Numbers(bytes) => remove_positions(bytes, number_width(self.target.field), indexes),
+            Content::Many(elements) => remove_positions(elements, 1, indexes),
+            _ => {}
+        }
+    }
+
+    fn splice(&mut self, range: std::ops::Range<usize>, value: NewValue<'_>) -> Result<()> {
+        let (element, width) = (self.target.element(value)?, number_width(self.target.field));
+        match self.content {
+            Content::Numbers(bytes) => {
+                let number = element.item().bits().to_le_bytes().into_iter().take(width);
+                bytes.splice(range.start * width..range.end * width, number);
+            }
+            Content::Many(elements) => _ = elements.splice(range, [element]),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn expect_messages(&self) -> Result<()> {
+        match self.target.field.kind.is_message() {
+            true => self.target.depth_inside().map(drop),
+            false => Err(self.target.misuse("is not a list of messages")),
+        }
+    }
+
+    fn expect_index(&self, index: usize, bound: usize) -> Result<()> {
+        if index < bound {
+            return Ok(());
+        }
+        let (name, length) = (&self.target.field.full_name, self.as_view().len());
+        Err(Error::new(ErrorKind::NoMatch, format!("{name} has no index {index}; its length is {length}")))
+    }
+}
+
+impl fmt::Debug for ListMut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_view().fmt(f)
+    }
+}

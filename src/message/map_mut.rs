@@ -1,0 +1,121 @@
+//! Editing a map field.
+
+use std::fmt;
+
+use super::draft::{Content, Draft, Node, Stored};
+use super::items::Body;
+use super::keys::Entries;
+use super::store::{NewValue, Target};
+use super::{Map, MessageMut, Value};
+use crate::error::Result;
+
+/// A map field borrowed for editing. New keys go to the end, and old ones keep their place.
+///
+/// ```
+/// let mut node = tfproto::Schema::latest().message("NodeDef")?.new_message();
+/// let mut attrs = node.map_mut("attr")?;
+/// attrs.message_mut("T")?.set("type", "DT_FLOAT")?;
+/// assert!(attrs.as_view().contains_key("T"));
+/// assert!(attrs.remove("T"));
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+pub struct MapMut<'a> {
+    target: Target<'a>,
+    owner: &'a mut Draft,
+}
+
+impl<'a> MapMut<'a> {
+    #[inline]
+    pub(super) fn new(target: Target<'a>, owner: &'a mut Draft) -> Self {
+        Self { target, owner }
+    }
+
+    /// The map, for reading.
+    pub fn as_view(&self) -> Map<'_> {
+        Map::new(self.target.schema, self.target.field, Body::Draft(self.owner))
+    }
+
+    /// Sets the value under `key`.
+    pub fn insert<'k, 'v>(&mut self, key: impl Into<NewValue<'k>>, value: impl Into<NewValue<'v>>) -> Result<()> {
+        let (keys, values) = self.target.key_and_value()?;
+        let (key, value) = (keys.element(key.into())?, values.element(value.into())?);
+        let content = self.owner.thaw(keys.schema, self.target.field);
+        match entries(content).find(keys.field, key.item()) {
+            Some(position) => _ = content.draft_at(position).replace(keys.schema, values.field, Content::One(value)),
+            None => _ = entries(content).push(keys.field, entry(key, value)),
+        }
+        Ok(())
+    }
+
+    /// The message under `key`, for editing. A key that is new gets an empty one.
+    #[inline]
+    pub fn message_mut<'k>(&mut self, key: impl Into<NewValue<'k>>) -> Result<MessageMut<'_>> {
+        MapMut::new(self.target, self.owner).into_message_mut(key)
+    }
+
+    /// As [`message_mut`](Self::message_mut), for as long as this map was borrowed.
+    pub fn into_message_mut<'k>(self, key: impl Into<NewValue<'k>>) -> Result<MessageMut<'a>> {
+        let (keys, values) = self.target.key_and_value()?;
+        if !values.field.kind.is_message() {
+            return Err(self.target.misuse("is not a map of messages"));
+        }
+        values.depth_inside()?;
+        let key = keys.element(key.into())?;
+        let content = self.owner.thaw(keys.schema, self.target.field);
+        let found = entries(content).find(keys.field, key.item());
+        let position =
+            found.unwrap_or_else(|| entries(content).push(keys.field, entry(key, Stored::Message(Node::empty()))));
+        Ok(MessageMut::inside(values, content.draft_at(position).thaw(keys.schema, values.field), 0))
+    }
+
+    /// Drops `key`, and says whether it was there. To keep the order, this takes time linear in
+    /// the size of the map; [`retain`](Self::retain) drops many keys at that cost.
+    pub fn remove<'k>(&mut self, key: impl Into<Value<'k>>) -> bool {
+        self.remove_all([key.into()]) > 0
+    }
+
+    /// Drops the entries that fail a test of their key and value, in one pass.
+    pub fn retain(&mut self, mut keep: impl FnMut(Value<'_>, Value<'_>) -> bool) {
+        let dropped: Vec<usize> = (0..)
+            .zip(self.as_view())
+            .filter(|(_, (key, value))| !keep(*key, *value))
+            .map(|(position, _)| position)
+            .collect();
+        if !dropped.is_empty() {
+            entries(self.owner.thaw(self.target.schema, self.target.field)).remove(&dropped);
+        }
+    }
+
+    /// Drops these keys, and says how many were there.
+    pub(crate) fn remove_all<'k>(&mut self, keys: impl IntoIterator<Item = Value<'k>>) -> usize {
+        let key_target = Target::new(self.target.schema, self.target.message_def().key_and_value().0, 0);
+        let entries = entries(self.owner.thaw(self.target.schema, self.target.field));
+        let position = |key| entries.find(key_target.field, key_target.key(key)?);
+        let mut positions: Vec<usize> = keys.into_iter().filter_map(position).collect();
+        positions.sort_unstable();
+        positions.dedup();
+        if !positions.is_empty() {
+            entries.remove(&positions);
+        }
+        positions.len()
+    }
+}
+
+#[inline]
+fn entry(key: Stored, value: Stored) -> Stored {
+    Stored::Message(Node::Draft(Draft::entry(key, value).into()))
+}
+
+#[inline]
+fn entries(content: &mut Content) -> &mut Entries {
+    match content {
+        Content::Map(entries) => entries,
+        _ => unreachable!("a map thaws into its entries"),
+    }
+}
+
+impl fmt::Debug for MapMut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_view().fmt(f)
+    }
+}

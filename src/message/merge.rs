@@ -1,0 +1,123 @@
+//! Merging one message into another, and carrying a message over from another schema.
+
+use super::draft::{Content, Draft, Node, Stored};
+use super::items::Body;
+use super::store::{Fit, Target, nests_deeper};
+use super::{Map, MessageMut, MessageRef, Trail, Value};
+use crate::error::{Error, ErrorKind, Result};
+use crate::schema::{MessageDef, Schema, Shape};
+use crate::wire::Writer;
+
+/// What a zero does that stands in the source though its field has no presence.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Zeros {
+    /// As in merging a message, where it counts as unset.
+    Ignore,
+    /// As in merging bytes, where the last value on the wire wins.
+    Overwrite,
+}
+
+impl MessageMut<'_> {
+    /// Merges `other` into this message: its singular values replace ours, its messages merge into
+    /// ours, its lists are appended, and its maps' entries replace those with the same key.
+    ///
+    /// A message of the same name from another schema is converted by the names of its fields and
+    /// enum values. If that would lose anything, it is an error, and nothing changes.
+    pub fn merge<'o>(&mut self, other: impl Into<MessageRef<'o>>) -> Result<()> {
+        self.merge_with(other.into(), Zeros::Ignore)
+    }
+
+    pub(crate) fn merge_with(&mut self, other: MessageRef<'_>, zeros: Zeros) -> Result<()> {
+        if other.def.full_name != self.def.full_name {
+            let message = format!("a {} cannot be merged into a {}", other.def.full_name, self.def.full_name);
+            return Err(Error::new(ErrorKind::InvalidValue, message));
+        }
+        let converted = adopt(self.schema, self.def, self.depth, other)?;
+        merge(self.schema, self.def, self.draft, converted.as_ref().map_or(other.body, Node::body), zeros);
+        Ok(())
+    }
+}
+
+fn merge(schema: &Schema, def: &MessageDef, into: &mut Draft, from: Body<'_>, zeros: Zeros) {
+    for (field, items) in from.stored(def) {
+        if !(items.count_as_set(field) || zeros == Zeros::Overwrite && items.len() > 0) {
+            continue;
+        }
+        let is_mergeable = field.is_repeated() || field.kind.is_message() && Body::Draft(into).has(field);
+        if !is_mergeable {
+            into.replace(schema, field, items.to_stored(field.kind).next().map_or(Content::Cleared, Content::One));
+            continue;
+        }
+        match into.thaw(schema, field) {
+            Content::Map(entries) => {
+                let map = Map::new(schema, field, from);
+                map.entries().for_each(|entry| entries.insert(map.key_and_value().0, Stored::Message(entry.to_node())));
+            }
+            list if field.shape == Shape::List => list.append(field, items),
+            message => {
+                let def = schema.message_def(field.message_id());
+                merge(schema, def, message.draft_at(0), from.item(field).body(), zeros);
+            }
+        }
+    }
+    if !from.lacks_unknown() {
+        let mut unknown = into.unknown.take().unwrap_or_else(|| serialized_unknown(def, Body::Draft(into)));
+        unknown.extend(serialized_unknown(def, from));
+        into.replace_unknown(schema, def, unknown);
+    }
+}
+
+fn serialized_unknown(def: &MessageDef, body: Body<'_>) -> Vec<u8> {
+    let mut writer = Writer::default();
+    body.unknown(def).for_each(|(number, payload)| writer.field(number, payload));
+    writer.finish()
+}
+
+/// Makes `message` fit to lie `depth` levels deep as a `def`: `None` if it is that already, else
+/// its conversion from its own schema.
+pub(super) fn adopt(schema: &Schema, def: &MessageDef, depth: usize, message: MessageRef<'_>) -> Result<Option<Node>> {
+    if !std::ptr::eq(def, message.def) {
+        return convert(schema, def, depth, message).map(Some);
+    }
+    match nests_deeper(schema, def, message.body, schema.limits().max_depth() - depth) {
+        true => Err(schema.limits().too_deep()),
+        false => Ok(None),
+    }
+}
+
+fn convert(schema: &Schema, def: &MessageDef, depth: usize, message: MessageRef<'_>) -> Result<Node> {
+    let mut draft = Draft::EMPTY;
+    for (source, value) in message.fields() {
+        let carried = carry_over(schema, def, depth, &mut draft, source.text_name(), value);
+        carried.map_err(|error| error.within(Trail::Field(&Trail::Root, source.def)))?;
+    }
+    if !message.body.lacks_unknown() {
+        if let Some(field) = message.unknown_fields().find_map(|unknown| def.field_by_number(unknown.number())) {
+            let message = format!("the unknown field {} would become {} in {schema}", field.number, field.full_name);
+            return Err(Error::new(ErrorKind::DataLoss, message)
+                .with_hint("if it is that field, decode the bytes with that schema"));
+        }
+        draft.unknown = Some(serialized_unknown(message.def, message.body));
+    }
+    Ok(Node::Draft(draft.into()))
+}
+
+fn carry_over(
+    schema: &Schema,
+    def: &MessageDef,
+    depth: usize,
+    draft: &mut Draft,
+    name: &str,
+    value: Value<'_>,
+) -> Result<()> {
+    let loss = |what: &str| Error::new(ErrorKind::DataLoss, format!("{} {what} in {schema}", def.full_name));
+    let field = def.field_by_name(name.as_bytes()).ok_or_else(|| loss(&format!("has no field `{name}`")))?;
+    let mut rivals =
+        field.oneof.iter().flat_map(|&oneof| &def.oneofs[usize::from(oneof)].members).map(|&member| def.field(member));
+    if let Some(rival) = rivals.find(|rival| Body::Draft(draft).has(rival)) {
+        return Err(loss(&format!("cannot have both `{}` and `{name}`", rival.name)));
+    }
+    let content = Target { schema, field, depth, fit: Fit::Converted }.content(value.into())?;
+    draft.replace(schema, field, content);
+    Ok(())
+}

@@ -1,0 +1,181 @@
+//! Messages: the owned [`DynamicMessage`], its views, and the storage under them.
+
+mod arena;
+mod children;
+mod draft;
+mod edit;
+mod equality;
+mod items;
+mod keys;
+mod list;
+mod list_mut;
+mod map;
+mod map_mut;
+mod merge;
+mod store;
+mod trail;
+mod unknown;
+mod value;
+mod view;
+
+use std::fmt;
+
+pub(crate) use arena::{Arena, Decoded, Slot, count_while};
+pub(crate) use draft::{Draft, Node, Stored};
+pub use edit::MessageMut;
+pub(crate) use items::{Body, Item, Items};
+pub(crate) use keys::Key;
+pub use list::{List, ListIter};
+pub use list_mut::ListMut;
+pub use map::{Map, MapIter};
+pub use map_mut::MapMut;
+pub(crate) use merge::Zeros;
+pub use store::NewValue;
+pub(crate) use trail::{Quoted, Trail};
+pub use unknown::{UnknownField, UnknownValue};
+pub use value::Value;
+pub use view::MessageRef;
+
+use crate::error::Result;
+use crate::schema::{Field, FieldDef, FieldKey, MessageType, Schema};
+
+/// A message of any type, which owns its data. Cloning is cheap: clones share all that neither
+/// has edited.
+///
+/// A message that was decoded encodes to the very bytes it was read from, and an edit changes
+/// only the bytes on its own path.
+///
+/// ```
+/// let ty = tfproto::Schema::latest().message("tensorflow.NodeDef")?;
+/// let mut node = ty.decode_slice(b"\x0a\x05conv1\x12\x06Conv2D")?;
+/// assert_eq!(node.get("op")?.as_str(), Some("Conv2D"));
+///
+/// node.set("device", "/CPU:0")?;
+/// assert_eq!(node.to_text(), "name: \"conv1\"\nop: \"Conv2D\"\ndevice: \"/CPU:0\"\n");
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct DynamicMessage {
+    ty: MessageType,
+    node: Node,
+}
+
+impl MessageType {
+    /// A message of this type with no field set.
+    #[inline]
+    pub fn new_message(&self) -> DynamicMessage {
+        DynamicMessage::from_node(self.clone(), Node::empty())
+    }
+}
+
+impl DynamicMessage {
+    #[inline]
+    pub(crate) fn from_node(ty: MessageType, node: Node) -> Self {
+        Self { ty, node }
+    }
+
+    /// The message at `index` of `items`, which are the values of `field`; an empty one if there is none.
+    pub(crate) fn share(schema: &Schema, field: &FieldDef, items: Items<'_>, index: usize) -> Self {
+        let stored = if let Items::Stored(stored) = items { stored.get(index) } else { None };
+        let node = match stored {
+            // Sharing a draft's own node spares a copy of it.
+            Some(Stored::Message(node)) => node.clone(),
+            _ => items.get(field.kind, index).map_or_else(Node::empty, |item| item.body().to_node()),
+        };
+        Self::from_node(schema.message_type(field.message_id()), node)
+    }
+
+    /// The message's type.
+    pub fn message_type(&self) -> &MessageType {
+        &self.ty
+    }
+
+    /// The message, borrowed for reading.
+    #[inline]
+    pub fn as_view(&self) -> MessageRef<'_> {
+        MessageRef::new(self.ty.schema(), self.ty.def(), self.node.body())
+    }
+
+    /// The message, borrowed for editing.
+    #[inline]
+    pub fn as_mut(&mut self) -> MessageMut<'_> {
+        MessageMut { schema: self.ty.schema(), def: self.ty.def(), draft: self.node.draft_mut(), depth: 0 }
+    }
+
+    /// A field's value; see [`MessageRef::get`].
+    #[inline]
+    pub fn get(&self, key: impl FieldKey) -> Result<Value<'_>> {
+        self.as_view().get(key)
+    }
+
+    /// Whether a field is set; see [`MessageRef::has`].
+    pub fn has(&self, key: impl FieldKey) -> Result<bool> {
+        self.as_view().has(key)
+    }
+
+    /// The member of the named oneof that is set, if one is.
+    pub fn which_oneof(&self, name: &str) -> Result<Option<Field<'_>>> {
+        self.as_view().which_oneof(name)
+    }
+
+    /// The fields that are set, with their values, in order of number.
+    pub fn fields(&self) -> impl Iterator<Item = (Field<'_>, Value<'_>)> {
+        self.as_view().fields()
+    }
+
+    /// What the input held beyond the type's fields; see [`MessageRef::unknown_fields`].
+    pub fn unknown_fields(&self) -> impl Iterator<Item = UnknownField<'_>> {
+        self.as_view().unknown_fields()
+    }
+
+    /// Sets a field, which clears the other members of its oneof.
+    #[inline]
+    pub fn set<'v>(&mut self, key: impl FieldKey, value: impl Into<NewValue<'v>>) -> Result<()> {
+        self.as_mut().set(key, value)
+    }
+
+    /// Unsets a field.
+    pub fn clear_field(&mut self, key: impl FieldKey) -> Result<()> {
+        self.as_mut().clear_field(key)
+    }
+
+    /// Unsets all fields, and drops the unknown ones.
+    pub fn clear(&mut self) {
+        self.node = Node::empty();
+    }
+
+    /// The message in a singular field, which is set to an empty one if it was unset.
+    #[inline]
+    pub fn message_mut(&mut self, key: impl FieldKey) -> Result<MessageMut<'_>> {
+        self.as_mut().into_message_mut(key)
+    }
+
+    /// The list in a repeated field.
+    #[inline]
+    pub fn list_mut(&mut self, key: impl FieldKey) -> Result<ListMut<'_>> {
+        self.as_mut().into_list_mut(key)
+    }
+
+    /// The map in a map field.
+    #[inline]
+    pub fn map_mut(&mut self, key: impl FieldKey) -> Result<MapMut<'_>> {
+        self.as_mut().into_map_mut(key)
+    }
+
+    /// Merges `other` into this message; see [`MessageMut::merge`].
+    pub fn merge<'o>(&mut self, other: impl Into<MessageRef<'o>>) -> Result<()> {
+        self.as_mut().merge(other)
+    }
+}
+
+impl<'a> From<&'a DynamicMessage> for MessageRef<'a> {
+    fn from(message: &'a DynamicMessage) -> Self {
+        message.as_view()
+    }
+}
+
+impl fmt::Debug for DynamicMessage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_view().fmt(f)
+    }
+}

@@ -1,0 +1,128 @@
+//! Reading a message.
+
+use std::fmt;
+
+use super::items::Body;
+use super::{DynamicMessage, UnknownField, Value};
+use crate::error::{Error, ErrorKind, Printable, Result};
+use crate::schema::{Field, FieldDef, FieldKey, MessageDef, MessageType, Schema};
+
+/// A borrowed message. It is `Copy`, and what it gives lives as long as the message does.
+///
+/// ```
+/// let ty = tfproto::Schema::latest().message("ConfigProto")?;
+/// let config = ty.parse_text("gpu_options { allow_growth: true }")?;
+/// let gpu_options = config.get("gpu_options")?.as_message().unwrap();
+/// assert_eq!(gpu_options.get("allow_growth")?.as_bool(), Some(true));
+/// assert!(!gpu_options.has("visible_device_list")?);
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct MessageRef<'a> {
+    pub(crate) schema: &'a Schema,
+    pub(crate) def: &'a MessageDef,
+    pub(crate) body: Body<'a>,
+}
+
+impl<'a> MessageRef<'a> {
+    #[inline(always)]
+    pub(crate) fn new(schema: &'a Schema, def: &'a MessageDef, body: Body<'a>) -> Self {
+        Self { schema, def, body }
+    }
+
+    /// The schema that the message's type belongs to.
+    pub fn schema(self) -> &'a Schema {
+        self.schema
+    }
+
+    /// The message's type.
+    pub fn message_type(self) -> MessageType {
+        self.schema.message_type(self.def.id)
+    }
+
+    /// The full name of the message's type.
+    pub fn type_name(self) -> &'a str {
+        &self.def.full_name
+    }
+
+    /// A field of the message's type, set or not.
+    pub fn field(self, key: impl FieldKey) -> Result<Field<'a>> {
+        Ok(Field::new(self.schema, self.def.resolve(key)?))
+    }
+
+    /// A field's value. An unset field reads as its default, and an unset message as an empty one.
+    #[inline]
+    pub fn get(self, key: impl FieldKey) -> Result<Value<'a>> {
+        Ok(self.value_of(self.def.resolve(key)?))
+    }
+
+    #[inline]
+    pub(crate) fn value_of(self, field: &'a FieldDef) -> Value<'a> {
+        Value::of_field(self.schema, field, self.body, self.body.items(field))
+    }
+
+    /// Whether a field is set. Without presence, that is whether it is other than zero or empty.
+    #[inline]
+    pub fn has(self, key: impl FieldKey) -> Result<bool> {
+        Ok(self.body.has(self.def.resolve(key)?))
+    }
+
+    /// The member of the named oneof that is set, if one is.
+    pub fn which_oneof(self, name: &str) -> Result<Option<Field<'a>>> {
+        let oneofs = || self.def.oneofs.iter().filter(|oneof| !oneof.members.is_empty());
+        let oneof = oneofs().find(|oneof| *oneof.name == *name).ok_or_else(|| {
+            Error::new(ErrorKind::UnknownName, format!("{} has no oneof `{}`", self.def.full_name, Printable(name)))
+                .suggesting(name, oneofs().map(|oneof| &*oneof.name))
+        })?;
+        let mut members = oneof.members.iter().map(|&member| self.def.field(member));
+        Ok(members.find(|member| self.body.has(member)).map(|member| Field::new(self.schema, member)))
+    }
+
+    /// The fields that are set, with their values, in order of number.
+    #[inline(always)]
+    pub fn fields(self) -> impl Iterator<Item = (Field<'a>, Value<'a>)> {
+        self.body.populated(self.def).map(
+            #[inline(always)]
+            move |(field, items)| {
+                (Field::new(self.schema, field), Value::of_field(self.schema, field, self.body, items))
+            },
+        )
+    }
+
+    /// What the input held beyond the type's fields, in the order of its arrival. That includes
+    /// values of the wrong wire type, and numbers that a closed enum has no name for.
+    pub fn unknown_fields(self) -> impl Iterator<Item = UnknownField<'a>> {
+        self.body.unknown(self.def).map(|(number, payload)| UnknownField::new(number, payload))
+    }
+
+    /// Whether there is neither a set field nor an unknown one.
+    pub fn is_empty(self) -> bool {
+        self.fields().next().is_none() && self.unknown_fields().next().is_none()
+    }
+
+    /// An owned message with this content. It shares the storage, and so keeps the whole input
+    /// alive; [`DynamicMessage::detach`] does not.
+    pub fn to_message(self) -> DynamicMessage {
+        DynamicMessage::from_node(self.message_type(), self.body.to_node())
+    }
+}
+
+impl fmt::Debug for MessageRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut message = f.debug_struct(self.type_name());
+        for (field, value) in self.fields() {
+            // The field says what type it has, so the variant's name would be noise.
+            let bare: &dyn fmt::Debug = match &value {
+                Value::Message(message) => message,
+                Value::List(list) => list,
+                Value::Map(map) => map,
+                scalar => scalar,
+            };
+            message.field(field.text_name(), bare);
+        }
+        for unknown in self.unknown_fields() {
+            message.field(&unknown.number().to_string(), &unknown.value());
+        }
+        message.finish()
+    }
+}

@@ -1,0 +1,77 @@
+//! Field paths such as `node[name=conv1].attr[strides].list.i`: parsing, selecting, editing, walking.
+
+mod edit;
+mod operand;
+mod select;
+mod syntax;
+mod walk;
+
+pub use select::Match;
+pub use syntax::FieldPath;
+pub use walk::{Flow, Visit};
+
+use crate::error::Result;
+use crate::message::{DynamicMessage, MessageRef};
+use edit::Operation;
+
+impl MessageRef<'_> {
+    /// The places that a [`FieldPath`] selects, in the message's order. A misspelt name is an
+    /// error; an index, key or condition that nothing meets just selects nothing.
+    pub fn select(self, path: &str) -> Result<Vec<Match>> {
+        self.to_message().select(path)
+    }
+}
+
+impl DynamicMessage {
+    /// The places that a [`FieldPath`] selects; see [`MessageRef::select`].
+    ///
+    /// ```
+    /// let ty = tfproto::Schema::latest().message("GraphDef")?;
+    /// let graph = ty.parse_text("node { name: 'a' op: 'Const' } node { name: 'b' op: 'Relu' }")?;
+    /// let found = graph.select("node[name=b].op")?;
+    /// assert_eq!((found[0].path(), found[0].value().as_str()), ("node[1].op", Some("Relu")));
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn select(&self, path: &str) -> Result<Vec<Match>> {
+        path.parse::<FieldPath>()?.select(self)
+    }
+
+    /// Sets every place that `path` selects. Messages and map keys on the way are made as needed.
+    ///
+    /// `value` is spelt as in the text format (`OFF`, `0.5`, `[1, 2]`, `{ name: "x" }`), but a string
+    /// needs no quotes. A path that selects nothing is an error, and after an error nothing has changed.
+    ///
+    /// ```
+    /// let mut config = tfproto::Schema::latest().message("ConfigProto")?.new_message();
+    /// config.set_path("graph_options.rewrite_options.constant_folding", "OFF")?;
+    /// config.set_path("device_count[GPU]", "0")?;
+    /// config.append_path("device_filters", "/job:ps")?;
+    /// config.remove_path("graph_options")?;
+    /// assert_eq!(config.to_text(), "device_count {\n  key: \"GPU\"\n  value: 0\n}\ndevice_filters: \"/job:ps\"\n");
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn set_path(&mut self, path: &str, value: &str) -> Result<()> {
+        edit::edit(self, &path.parse()?, Operation::Set(value))
+    }
+
+    /// Adds `value`, one element or a list of them, to every list or map that `path` selects.
+    pub fn append_path(&mut self, path: &str, value: &str) -> Result<()> {
+        edit::edit(self, &path.parse()?, Operation::Append(value))
+    }
+
+    /// Unsets the fields, and drops the elements and keys, that `path` selects. It is an error if
+    /// none of them is there.
+    pub fn remove_path(&mut self, path: &str) -> Result<()> {
+        edit::edit(self, &path.parse()?, Operation::Remove)
+    }
+
+    /// Visits every value in the message; see [`MessageRef::walk`].
+    pub fn walk(&self, visitor: impl FnMut(&Visit<'_>) -> Flow) {
+        self.as_view().walk(visitor);
+    }
+
+    /// Checks that every required field is set; see [`MessageRef::check_required`].
+    pub fn check_required(&self) -> Result<()> {
+        self.as_view().check_required()
+    }
+}

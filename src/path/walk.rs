@@ -1,0 +1,156 @@
+//! Visits every value of a message with its path: the walker under queries, checks and reports.
+
+use std::ops::ControlFlow;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::{DynamicMessage, MessageRef, Trail, Value};
+use crate::schema::{Field, Shape};
+
+/// What a walk does after a visit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Flow {
+    /// Go into the value if it is a message.
+    Enter,
+    /// As `Enter`, but if the value is an `Any`, or bytes in which TensorFlow keeps a message, visit
+    /// that message instead, under the same path. One that cannot be read stays closed.
+    Open,
+    /// Go on with the next value.
+    Skip,
+    /// End the walk.
+    Stop,
+}
+
+/// One value that a walk has reached: a singular field's, a list's element, or a map's value.
+pub struct Visit<'a> {
+    trail: &'a Trail<'a>,
+    field: Option<Field<'a>>,
+    value: Value<'a>,
+    is_embedded: bool,
+}
+
+impl<'a> Visit<'a> {
+    /// The value's [`FieldPath`](super::FieldPath), which is spelt only when asked for.
+    pub fn path(&self) -> String {
+        self.trail.to_string()
+    }
+
+    /// The field that the value is of or in. The outermost message has none.
+    pub fn field(&self) -> Option<Field<'a>> {
+        self.field
+    }
+
+    /// The value.
+    pub fn value(&self) -> Value<'a> {
+        self.value
+    }
+
+    /// Whether this is a message that [`Flow::Open`] took out of the value visited just before.
+    pub fn is_embedded(&self) -> bool {
+        self.is_embedded
+    }
+
+    fn embedded(&self, owner: MessageRef<'_>) -> Option<DynamicMessage> {
+        match self.value {
+            Value::Message(message) => message.unpack_any()?.ok(),
+            Value::Bytes(bytes) => {
+                owner.open(owner.schema.embedded_in(self.field?.def, self.trail.nearest_key())?, bytes).ok()
+            }
+            _ => None,
+        }
+    }
+}
+
+impl std::fmt::Debug for Visit<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Visit").field("path", &self.path()).field("value", &self.value).finish()
+    }
+}
+
+impl MessageRef<'_> {
+    /// Visits this message, then every value that is set in it, depth first and in order of number.
+    ///
+    /// ```
+    /// use tfproto::{Flow, Schema};
+    ///
+    /// let graph = Schema::latest().message("GraphDef")?.parse_text("node { input: ['a', 'b'] }")?;
+    /// let mut strings = Vec::new();
+    /// graph.walk(|visit| {
+    ///     strings.extend(visit.value().as_str().map(|text| format!("{} = {text}", visit.path())));
+    ///     Flow::Enter
+    /// });
+    /// assert_eq!(strings, ["node[0].input[0] = a", "node[0].input[1] = b"]);
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn walk(self, mut visitor: impl FnMut(&Visit<'_>) -> Flow) {
+        let root = Visit { trail: &Trail::Root, field: None, value: Value::Message(self), is_embedded: false };
+        let _ = walk(self, &root, self.schema.limits().max_depth(), &mut visitor);
+    }
+
+    /// Whether this message or one inside it has unknown fields. For a whole message without
+    /// edits, that is known from decoding.
+    pub fn has_unknown_fields(self) -> bool {
+        let mut found = false;
+        self.for_each_message(&Trail::Root, &mut |_, message| {
+            found = found || message.may_hold_unknown() && message.unknown_with_entries().next().is_some();
+            !found && message.may_hold_unknown()
+        });
+        found
+    }
+
+    /// Checks that every required field is set, here and in the messages inside. The error lists
+    /// the paths of those that are not.
+    pub fn check_required(self) -> Result<()> {
+        const MOST_NAMED: usize = 20;
+        let mut missing = Vec::new();
+        if self.schema.has_met_required_fields() {
+            self.for_each_message(&Trail::Root, &mut |trail, message| {
+                let unset = message
+                    .def
+                    .fields
+                    .iter()
+                    .filter(|field| field.shape == Shape::Required && !message.body.has(field));
+                missing.extend(unset.map(|field| Trail::Field(trail, field).to_string()));
+                missing.len() <= MOST_NAMED
+            });
+        }
+        if missing.len() > MOST_NAMED {
+            missing.splice(MOST_NAMED.., ["and more".into()]);
+        }
+        match &missing[..] {
+            [] => Ok(()),
+            _ => Err(Error::new(
+                ErrorKind::MissingRequired,
+                format!("required fields are not set: {}", missing.join(", ")),
+            )),
+        }
+    }
+}
+
+/// `room` is how many more levels embedded messages may add; the outermost one is within the limit.
+fn walk(
+    owner: MessageRef<'_>,
+    visit: &Visit<'_>,
+    room: usize,
+    visitor: &mut dyn FnMut(&Visit<'_>) -> Flow,
+) -> ControlFlow<()> {
+    let flow = visitor(visit);
+    let fits = |message: &DynamicMessage| message.as_view().body.base().is_some_and(|base| base.arena.depth < room);
+    if flow == Flow::Open
+        && let Some(message) = visit.embedded(owner).filter(fits)
+    {
+        return walk(owner, &Visit { value: Value::from(&message), is_embedded: true, ..*visit }, room - 1, visitor);
+    }
+    match (flow, visit.value) {
+        (Flow::Stop, _) => ControlFlow::Break(()),
+        (Flow::Enter | Flow::Open, Value::Message(message)) => message.try_for_each_child(
+            visit.trail,
+            |_| true,
+            |trail, field, of, item| {
+                let (field, value) = (Some(Field::new(message.schema, field)), Value::new(message.schema, of, item));
+                walk(message, &Visit { trail, field, value, is_embedded: false }, room.saturating_sub(1), visitor)
+            },
+        ),
+        _ => ControlFlow::Continue(()),
+    }
+}

@@ -1,0 +1,80 @@
+//! The TensorFlow releases that `build/pack.rs` embeds, inflated and indexed on first use.
+
+use bytes::Bytes;
+use flate2::{Decompress, FlushDecompress};
+use once_cell::sync::OnceCell;
+
+use super::index::Index;
+use super::{Origin, Schema};
+use crate::error::{Error, ErrorKind, Printable, Result};
+
+include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
+
+struct Pack {
+    deflated: &'static [u8],
+    size: usize,
+    inflated: OnceCell<Vec<u8>>,
+}
+
+impl Pack {
+    const fn new(deflated: &'static [u8], size: usize) -> Self {
+        Self { deflated, size, inflated: OnceCell::new() }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        self.inflated.get_or_init(|| {
+            let mut bytes = Vec::with_capacity(self.size);
+            let inflated = Decompress::new(false).decompress_vec(self.deflated, &mut bytes, FlushDecompress::Finish);
+            inflated.expect("the build script wrote this stream");
+            bytes
+        })
+    }
+}
+
+struct Release {
+    version: &'static str,
+    /// Each file's pack, start and end.
+    files: &'static [(u8, u32, u32)],
+    schema: OnceCell<Schema>,
+}
+
+impl Release {
+    const fn new(version: &'static str, files: &'static [(u8, u32, u32)]) -> Self {
+        Self { version, files, schema: OnceCell::new() }
+    }
+
+    fn schema(&self) -> Schema {
+        let load = || {
+            let files = self.files.iter().map(|&(pack, start, end)| {
+                Bytes::from_static(&PACKS[pack as usize].bytes()[start as usize..end as usize])
+            });
+            Schema::new(Origin::Bundled(self.version), Index::new(files).expect(super::compile::VALIDATED))
+        };
+        self.schema.get_or_init(load).clone()
+    }
+}
+
+pub(super) fn versions() -> impl DoubleEndedIterator<Item = &'static str> + ExactSizeIterator {
+    RELEASES.iter().map(|release| release.version)
+}
+
+pub(super) fn latest() -> Schema {
+    RELEASES[RELEASES.len() - 1].schema()
+}
+
+pub(super) fn find(version: &str) -> Result<Schema> {
+    let exact = RELEASES.iter().find(|release| release.version == version);
+    let same_minor = || RELEASES.iter().rfind(|release| minor_release(release.version) == minor_release(version));
+    exact.or_else(same_minor).map(Release::schema).ok_or_else(|| {
+        let (first, last) = (RELEASES[0].version, RELEASES[RELEASES.len() - 1].version);
+        Error::new(ErrorKind::UnknownName, format!("TensorFlow `{}` is not bundled", Printable(version)))
+            .with_hint(format!("the bundled releases run from {first} to {last}; load any other from its wheel"))
+    })
+}
+
+/// `(2, 15)` from `2.15`, `2.15.0` or `2.15.0rc1`.
+fn minor_release(version: &str) -> Option<(u32, u32)> {
+    let mut parts = version.split('.');
+    let release = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+    parts.next().is_none_or(|patch| patch.starts_with(|c: char| c.is_ascii_digit())).then_some(release)
+}

@@ -1,0 +1,60 @@
+//! Which message lies serialized in an `Any`, or in one of the bytes fields that TensorFlow uses so.
+
+use super::{FieldDef, Kind, MessageId, Schema};
+use crate::error::{Error, ErrorKind, Printable, Result};
+
+/// A field's full name, and the type of the message in it.
+const FIELDS: &[(&str, &str)] = &[
+    ("tensorflow.Event.graph_def", "tensorflow.GraphDef"),
+    ("tensorflow.Event.meta_graph_def", "tensorflow.MetaGraphDef"),
+    ("tensorflow.TaggedRunMetadata.run_metadata", "tensorflow.RunMetadata"),
+    ("tensorflow.DebuggedGraph.original_graph_def", "tensorflow.GraphDef"),
+    ("tensorflow.DebuggedGraph.instrumented_graph_def", "tensorflow.GraphDef"),
+];
+
+/// What this field holds depends on the key of the MetaGraph's collection around it.
+const COLLECTION_VALUES: &str = "tensorflow.CollectionDef.BytesList.value";
+
+/// The keys that TensorFlow registers with `register_proto_function`, and their types.
+const COLLECTIONS: &[(&str, &str)] = &[
+    ("cond_context", "tensorflow.CondContextDef"),
+    ("while_context", "tensorflow.WhileContextDef"),
+    ("variables", "tensorflow.VariableDef"),
+    ("trainable_variables", "tensorflow.VariableDef"),
+    ("local_variables", "tensorflow.VariableDef"),
+    ("model_variables", "tensorflow.VariableDef"),
+    ("metric_variables", "tensorflow.VariableDef"),
+    ("moving_average_variables", "tensorflow.VariableDef"),
+    ("global_step", "tensorflow.VariableDef"),
+    ("queue_runners", "tensorflow.QueueRunnerDef"),
+    ("savers", "tensorflow.SaverDef"),
+    ("hparams", "tensorflow.HParamDef"),
+];
+
+impl Schema {
+    /// The type of the message in a bytes field, given the key of the nearest map entry around it.
+    pub(crate) fn embedded_in(&self, field: &FieldDef, map_key: Option<&[u8]>) -> Option<MessageId> {
+        if field.kind != Kind::Bytes {
+            return None;
+        }
+        let (table, key) = match &*field.full_name {
+            COLLECTION_VALUES => (COLLECTIONS, map_key?),
+            full_name => (FIELDS, full_name.as_bytes()),
+        };
+        self.message_id(table.iter().find(|(name, _)| name.as_bytes() == key)?.1)
+    }
+
+    /// The type that an `Any`'s URL names: what follows the last slash.
+    pub(crate) fn resolve_url(&self, url: &str) -> Result<MessageId> {
+        let name = url.rsplit_once('/').map(|(_, name)| name);
+        name.and_then(|name| self.message_id(name)).ok_or_else(|| {
+            let error =
+                Error::new(ErrorKind::UnknownName, format!("{self} has no type for the URL `{}`", Printable(url)));
+            let names = self.types.index.messages.iter().map(|message| &*message.full_name);
+            match name {
+                Some(name) => error.suggesting(name, names),
+                None => error.with_hint("a type's URL looks like `type.googleapis.com/tensorflow.GraphDef`"),
+            }
+        })
+    }
+}
