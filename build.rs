@@ -1,5 +1,7 @@
 //! Turns `descriptors/` into what the crate embeds. The parts live in `build/`.
 
+#[path = "build/ops.rs"]
+mod ops;
 #[path = "build/pack.rs"]
 mod pack;
 #[path = "build/releases.rs"]
@@ -13,5 +15,6 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=descriptors");
     let out_dir = PathBuf::from(std::env::var("OUT_DIR")?);
     let releases = releases::read(Path::new("descriptors"))?;
+    ops::write(&releases, &out_dir)?;
     pack::write(&releases, &out_dir)
 }

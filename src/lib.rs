@@ -5,6 +5,9 @@
 mod codec;
 mod error;
 mod escape;
+pub mod evolve;
+#[cfg(feature = "import")]
+mod import;
 mod message;
 mod path;
 pub mod records;

@@ -8,7 +8,7 @@ use prost_reflect::DescriptorPool;
 use super::descriptor::{File, invalid, split_descriptor_set};
 use super::index::Index;
 use super::validate::validate;
-use super::{Origin, Schema};
+use super::{Origin, Schema, layers};
 use crate::error::{Printable, Result};
 
 /// Collects the sources of a [`Schema`].
@@ -25,13 +25,23 @@ use crate::error::{Printable, Result};
 #[must_use]
 pub struct SchemaBuilder {
     base: Option<Schema>,
+    takes_only_imports: bool,
     files: Vec<File>,
 }
 
 impl SchemaBuilder {
     /// Layers the sources over `base`, which supplies whatever they do not define.
+    ///
+    /// A source's definition of a type wins, whichever file the base has it in, and the base's types
+    /// then use it. An import of a file that TensorFlow has since moved finds its types in the base.
     pub fn base(self, base: &Schema) -> Self {
-        Self { base: Some(base.clone()), ..self }
+        Self { base: Some(base.clone()), takes_only_imports: false, ..self }
+    }
+
+    /// As [`base`](Self::base), but takes no more from `base` than the sources import. If they
+    /// import nothing from it, the schema has no [release](Schema::release).
+    pub fn imports_from(self, base: &Schema) -> Self {
+        Self { takes_only_imports: true, ..self.base(base) }
     }
 
     /// Adds the files of a serialized `FileDescriptorSet`, in any order.
@@ -42,14 +52,45 @@ impl SchemaBuilder {
         Ok(self)
     }
 
-    /// Validates the sources together. A missing import, a clash or a damaged descriptor is an
-    /// error that names it.
+    /// Validates the sources together. A missing import, a damaged descriptor, or two sources that
+    /// define one type differently is an error that names it.
     pub fn build(self) -> Result<Schema> {
-        let base_files = self.base.iter().flat_map(Schema::files);
-        let files = in_import_order(base_files.chain(&self.files))?;
-        let schema = Schema::new(Origin::Loaded(self.base.as_ref().and_then(Schema::release)), Index::new(files)?);
+        let (files, source_count) = layers::merge(&self.files, self.base.as_ref())?;
+        let roots = if self.takes_only_imports { &files[..source_count] } else { &files };
+        let ordered = in_import_order(roots, &files)?;
+
+        let own_count = |files: &[File]| files.iter().filter(|file| !file.is_well_known()).count();
+        let uses_base = !self.takes_only_imports || own_count(&ordered) > own_count(roots);
+        let origin = Origin::Loaded(self.base.as_ref().and_then(Schema::release).filter(|_| uses_base));
+        let schema = Schema::new(origin, Index::new(ordered.into_iter().map(|file| file.bytes))?);
         validate(&schema)?;
         Ok(schema.with_limits(self.base.as_ref().map(Schema::limits).unwrap_or_default()))
+    }
+}
+
+#[cfg(feature = "import")]
+impl SchemaBuilder {
+    pub(crate) fn add_files(&mut self, files: Vec<File>) {
+        self.files.extend(files);
+    }
+
+    /// A file of the sources so far, or of the base, in a form that a `.proto` compiler can import.
+    pub(crate) fn importable(&self, name: &str) -> Option<prost_reflect::prost_types::FileDescriptorProto> {
+        let known = || self.files.iter().chain(self.base.iter().flat_map(Schema::files));
+        let find = |name: &str| known().find(|file| file.name == name);
+        let file = find(name).cloned().or_else(|| layers::moved_file(name, self.base.as_ref()?))?;
+        let mut proto = prost::Message::decode(file.bytes).ok()?;
+        super::pool::simplify_file(&mut proto);
+        // The compiler follows public imports only one step, so it is shown all that the file leads to.
+        let mut next = 0;
+        while let Some(import) = proto.dependency.get(next) {
+            let further = find(import).into_iter().flat_map(|file| &file.imports);
+            let further: Vec<_> = further.filter(|name| !proto.dependency.contains(name)).cloned().collect();
+            proto.dependency.extend(further);
+            proto.public_dependency.push(next as i32);
+            next += 1;
+        }
+        Some(proto)
     }
 }
 
@@ -59,21 +100,20 @@ impl std::fmt::Debug for SchemaBuilder {
     }
 }
 
-/// The files and the well-known ones that they need, each after its imports. Of two files with one
-/// name the later counts.
-fn in_import_order<'a>(files: impl Iterator<Item = &'a File> + Clone) -> Result<Vec<Bytes>> {
-    let by_name: HashMap<&str, &File> = files.clone().map(|file| (&*file.name, file)).collect();
+/// `roots`, and those of `files` and of the well-known ones that they need, each after its imports.
+fn in_import_order(roots: &[File], files: &[File]) -> Result<Vec<File>> {
+    let by_name: HashMap<&str, &File> = files.iter().map(|file| (&*file.name, file)).collect();
     let (mut ordered, mut entered, mut finished) = (Vec::new(), HashSet::new(), HashSet::new());
-    for root in files {
+    for root in roots {
         if !entered.insert(root.name.clone()) {
             continue;
         }
         // Each file with the number of its imports that are done; a stack, as chains can be long.
-        let mut stack = vec![(by_name[&*root.name].clone(), 0)];
+        let mut stack = vec![(root.clone(), 0)];
         while let Some((file, done)) = stack.pop() {
             let Some(import) = file.imports.get(done).cloned() else {
-                finished.insert(file.name);
-                ordered.push(file.bytes);
+                finished.insert(file.name.clone());
+                ordered.push(file);
                 continue;
             };
             let fault = |what| invalid(format!("{} imports {}, {what}", Printable(&file.name), Printable(&import)));

@@ -49,6 +49,7 @@ pub(super) fn message(schema: &Schema, id: MessageId) -> Result<MessageDef> {
         table: Table::new(&fields),
         id,
         is_map_entry: proto.options.map_entry,
+        supports_json: declared.features.supports_json,
         is_message_set: proto.options.message_set_wire_format,
         well_known: well_known(&declared.full_name, &fields),
         full_name: declared.full_name.clone(),
@@ -74,6 +75,7 @@ pub(super) fn enumeration(schema: &Schema, id: EnumId) -> Result<EnumDef> {
     Ok(EnumDef {
         full_name: full_name.clone(),
         closed: features.closed_enums,
+        supports_json: features.supports_json,
         reserved: Reserved { names: proto.reserved_name.clone(), numbers: reserved_numbers.collect() },
         by_number: by_number.into(),
         by_name: values.iter().map(|(name, _)| name.as_bytes().into()).zip(0..).collect(),
@@ -246,7 +248,7 @@ impl FieldSource<'_> {
 }
 
 /// The JSON name of a field that declares none: underscores go, and raise the next letter.
-pub(super) fn camel_case(name: &str) -> String {
+pub(crate) fn camel_case(name: &str) -> String {
     let mut words = name.split('_');
     let mut camel = String::from(words.next().unwrap_or_default());
     for word in words {

@@ -23,6 +23,8 @@ pub(crate) struct MessageDef {
     pub is_map_entry: bool,
     /// Whether extensions are written as the items of a legacy `MessageSet`.
     pub is_message_set: bool,
+    /// Whether the type promises to work in JSON, which those of proto2 do not.
+    pub supports_json: bool,
     pub well_known: Option<WellKnown>,
     pub full_name: Box<str>,
     pub oneofs: Box<[OneofDef]>,
@@ -101,6 +103,8 @@ pub(crate) struct EnumDef {
     /// In the order of their declaration.
     pub values: Box<[(Box<str>, i32)]>,
     pub closed: bool,
+    /// Whether the type promises to work in JSON, which those of proto2 do not.
+    pub supports_json: bool,
     pub reserved: Reserved,
     /// Each number and the first value that has it, sorted by number.
     pub(super) by_number: Box<[(i32, usize)]>,

@@ -25,6 +25,11 @@ impl File {
         }
         Ok(Self { name, imports, bytes })
     }
+
+    /// Whether the file is one of those that come with protobuf itself.
+    pub fn is_well_known(&self) -> bool {
+        self.name.starts_with("google/protobuf/")
+    }
 }
 
 /// The serialized files of a `FileDescriptorSet`.
@@ -227,4 +232,6 @@ pub(super) struct FeatureSet {
     pub utf8_validation: i32,
     #[prost(int32, tag = "5")]
     pub message_encoding: i32,
+    #[prost(int32, tag = "6")]
+    pub json_format: i32,
 }

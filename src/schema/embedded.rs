@@ -44,6 +44,11 @@ impl Schema {
         self.message_id(table.iter().find(|(name, _)| name.as_bytes() == key)?.1)
     }
 
+    /// Each type that a bytes field holds under some key or other.
+    pub(crate) fn all_embedded_in(&self, field: &FieldDef) -> impl Iterator<Item = MessageId> {
+        COLLECTIONS.iter().filter_map(move |(key, _)| self.embedded_in(field, Some(key.as_bytes())))
+    }
+
     /// The type that an `Any`'s URL names: what follows the last slash.
     pub(crate) fn resolve_url(&self, url: &str) -> Result<MessageId> {
         let name = url.rsplit_once('/').map(|(_, name)| name);

@@ -10,6 +10,7 @@ pub(super) struct Features {
     pub packed: bool,
     pub checked_utf8: bool,
     pub delimited_messages: bool,
+    pub supports_json: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,9 +26,11 @@ const PROTO2: Features = Features {
     packed: false,
     checked_utf8: false,
     delimited_messages: false,
+    supports_json: false,
 };
 /// Edition 2024 changed nothing that bears on the data.
-const EDITION_2023: Features = Features { closed_enums: false, packed: true, checked_utf8: true, ..PROTO2 };
+const EDITION_2023: Features =
+    Features { closed_enums: false, packed: true, checked_utf8: true, supports_json: true, ..PROTO2 };
 const PROTO3: Features = Features { presence: Presence::Implicit, ..EDITION_2023 };
 
 impl Features {
@@ -59,6 +62,7 @@ impl Features {
             packed: choose(set.repeated_field_encoding, 1, self.packed),
             checked_utf8: choose(set.utf8_validation, 2, self.checked_utf8),
             delimited_messages: choose(set.message_encoding, 2, self.delimited_messages),
+            supports_json: choose(set.json_format, 1, self.supports_json),
         }
     }
 }

@@ -11,8 +11,10 @@ mod features;
 mod field;
 mod index;
 mod kind;
+mod layers;
 mod limits;
 mod message_type;
+mod outline;
 mod pool;
 mod table;
 mod validate;
@@ -24,8 +26,11 @@ use once_cell::sync::OnceCell;
 use prost_reflect::DescriptorPool;
 
 pub use builder::SchemaBuilder;
+pub(crate) use compile::camel_case;
 pub(crate) use defs::{DefaultValue, EnumDef, EnumId, FieldDef, MessageDef, MessageId, Shape, WellKnown};
 pub(crate) use descriptor::File;
+#[cfg(feature = "import")]
+pub(crate) use descriptor::split_descriptor_set;
 pub use enum_type::{EnumType, EnumValue};
 pub use field::{Field, FieldKey, Oneof};
 pub use kind::Kind;
@@ -180,7 +185,7 @@ impl Schema {
         }
     }
 
-    fn enum_id(&self, full_name: &str) -> Option<EnumId> {
+    pub(crate) fn enum_id(&self, full_name: &str) -> Option<EnumId> {
         match self.types.index.symbol(full_name)? {
             Symbol::Enum(id) => Some(id),
             Symbol::Message(_) => None,

@@ -54,7 +54,7 @@ macro_rules! drop_uninterpreted {
     };
 }
 
-fn simplify_file(file: &mut FileDescriptorProto) {
+pub(super) fn simplify_file(file: &mut FileDescriptorProto) {
     file.syntax.take_if(|syntax| syntax != "proto3");
     file.source_code_info = None;
     file.public_dependency.clear();

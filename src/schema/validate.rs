@@ -95,7 +95,7 @@ fn is_key_and_value(fields: &[FieldDef]) -> bool {
 }
 
 impl DefaultValue {
-    fn is_zero(&self) -> bool {
+    pub(crate) fn is_zero(&self) -> bool {
         match self {
             Self::Bits(bits) => *bits == 0,
             Self::Text(text) => text.is_empty(),

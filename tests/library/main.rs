@@ -1,3 +1,5 @@
 //! Tests of the library through its public API, in one binary, as each costs a link.
 
+#[cfg(feature = "import")]
+mod evolve;
 mod records;

@@ -313,7 +313,8 @@ impl<'s> Lexer<'s> {
         let first = rest[..rest.len().min(4)].utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
         let end = match rest {
             [] => {
-                return self.error(format!("expected {what}, but the input ends"), self.previous_end..self.previous_end);
+                return self
+                    .error(format!("expected {what}, but the input ends"), self.previous_end..self.previous_end);
             }
             [byte, ..] if is_word(*byte) => self.end_of(self.at, |byte| is_word(byte) || byte == b'.'),
             [quote @ (b'"' | b'\''), ..] => (self.plain_end(self.at + 1, *quote) + 1).min(self.source.len()),

@@ -1,0 +1,32 @@
+//! Living with more than one version of a schema: what changed between two, and whether data made
+//! for one works with another.
+//!
+//! - [`snapshot`] gives a stable text form of a schema, for snapshot tests.
+//! - [`diff`] lists the changes between two schemas, and what each breaks.
+//! - A [`Target`] checks a message against another release, ops and attrs included, and migrates it there.
+
+mod attrs;
+mod change;
+mod compatibility;
+mod counterpart;
+mod diff;
+mod graph;
+mod ops;
+mod reading;
+mod releases;
+mod renames;
+mod report;
+mod rewrite;
+mod route;
+mod snapshot;
+mod source;
+mod spelling;
+mod target;
+
+pub use change::{Break, Change, ChangeKind};
+pub use diff::{diff, diff_reachable};
+pub use releases::Releases;
+pub use report::{Finding, FindingKind, Report, Verdict};
+pub use snapshot::snapshot;
+pub use source::proto_source;
+pub use target::{MatchBy, Target};

@@ -1,0 +1,164 @@
+//! What checking or migrating a message found, and the verdict that follows.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use serde::Serialize;
+
+/// The outcome of [`Target::check`](super::Target::check). It serializes as `verdict`, `findings` and `unchecked`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    verdict: Verdict,
+    findings: Vec<Finding>,
+    unchecked: Vec<&'static str>,
+}
+
+impl Report {
+    /// The worst verdict among the findings.
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    /// Each place where the message and the target differ.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// The first finding with each message, and how many have that message.
+    pub fn grouped(&self) -> Vec<(&Finding, usize)> {
+        let (mut groups, mut places) = (Vec::new(), HashMap::new());
+        for finding in &self.findings {
+            let place = *places.entry(&finding.message).or_insert_with(|| {
+                groups.push((finding, 0));
+                groups.len() - 1
+            });
+            groups[place].1 += 1;
+        }
+        groups
+    }
+
+    /// What the message called for but the target gave no means to check, in words.
+    pub fn unchecked(&self) -> &[&'static str] {
+        &self.unchecked
+    }
+
+    /// Adds the report on another message of the same file, with `prefix` in front of its paths.
+    pub fn append(&mut self, prefix: &str, other: Self) {
+        other.unchecked.into_iter().for_each(|what| self.skip(what));
+        for finding in other.findings {
+            let path = if finding.path.is_empty() { prefix.to_owned() } else { format!("{prefix}.{}", finding.path) };
+            self.add(Finding { path, ..finding });
+        }
+    }
+
+    pub(super) fn add(&mut self, finding: Finding) {
+        self.verdict = self.verdict.max(finding.verdict);
+        self.findings.push(finding);
+    }
+
+    pub(super) fn skip(&mut self, what: &'static str) {
+        if !self.unchecked.contains(&what) {
+            self.unchecked.push(what);
+        }
+    }
+}
+
+/// Whether a target can use a message, from best to worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It can, as the message is.
+    #[default]
+    Compatible,
+    /// It can after a migration, which loses nothing.
+    Migratable,
+    /// The message uses something that the target lacks.
+    Incompatible,
+}
+
+/// The name in lower case.
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// One place where a message and a target differ.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub(super) path: String,
+    pub(super) message: String,
+    pub(super) kind: FindingKind,
+    pub(super) verdict: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) node: Option<String>,
+}
+
+impl Finding {
+    /// The place, as a field path in the message's own schema. Empty for the message as a whole.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// What differs. The same difference has the same words wherever it occurs.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What sort of difference it is.
+    pub fn kind(&self) -> FindingKind {
+        self.kind
+    }
+
+    /// The verdict if this were the only finding.
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    /// The name of the graph's node, for a finding about an op or an attr.
+    pub fn node(&self) -> Option<&str> {
+        self.node.as_deref()
+    }
+}
+
+/// The path, then the message.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.path.is_empty() { f.write_str(&self.message) } else { write!(f, "{}: {}", self.path, self.message) }
+    }
+}
+
+/// The sorts of [`Finding`], by what a migration does about them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// The target has another name for a field or an enum value.
+    Renamed,
+    /// The target has another number for a field or an enum value.
+    Renumbered,
+    /// The target has another type for a field, which holds the value too.
+    Converted,
+    /// The target lacks a field or an attr that says nothing, as one that holds its default. It is left out.
+    Stripped,
+    /// The target has another default for an unset field or attr. The old one is written out.
+    DefaultWritten,
+    /// The name and the number lead to different things, and a [`MatchBy`](super::MatchBy) must choose.
+    Ambiguous,
+    /// The target has no place for a value. A lossy migration drops it.
+    Dropped,
+    /// The target refuses a type, an op, an attr's value or a version. A lossy migration leaves it as it is.
+    Unsupported,
+    /// No bundled release has the op, so it must come from a library. It is left as it is.
+    CustomOp,
+    /// Data that neither the message's schema nor the target explains. It is left as it is.
+    Unrecognized,
+}
+
+/// The name in snake case, such as `default_written`.
+impl fmt::Display for FindingKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,446 @@
+//! Copies a message into a target's type, field by field on the wire, and reports what differs.
+//!
+//! Checking and migrating are this one walk, so a verdict cannot disagree with a migration. Working
+//! on the wire keeps the order of fields and maps, and all that no schema explains.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use bytes::Bytes;
+
+use super::compatibility::reads_on_the_wire;
+use super::ops::Ops;
+use super::route::{self, Remark, Route};
+use super::{Finding, FindingKind, Report, Target, Verdict, graph, reading};
+use crate::message::{Item, Trail};
+use crate::schema::{FieldDef, MessageId, WellKnown};
+use crate::wire::{Payload, Reader, WireField, WireType, Writer, packed_varints};
+use crate::{DynamicMessage, ErrorKind, Field, Kind, MessageType, Result, Value};
+
+/// A MetaGraph's record of its producer's ops. It names every type that each op allowed, used or
+/// not, and TensorFlow loads a model whatever it says.
+const PRODUCER_OPS: &str = "tensorflow.MetaGraphDef.MetaInfoDef.stripped_op_list";
+
+/// `message` as the bytes of a `ty`, with all that a lossy migration would do to it.
+pub(super) fn rewrite(message: &DynamicMessage, ty: &MessageType, target: &Target) -> Result<(Vec<u8>, Report)> {
+    let input = Bytes::from(message.encode_to_vec()?);
+    let mut rewriter = Rewriter { target, report: Report::default(), routes: HashMap::new() };
+    let producer = Ops::of(message.message_type().schema());
+    let place = Place { trail: &Trail::Root, depth: 0, producer: &producer, in_graph: false, is_advisory: false };
+    let mut out = Writer::with_capacity(input.len());
+    rewriter.message(&input, message.message_type(), ty, place, &mut out)?;
+    Ok((out.finish(), rewriter.report))
+}
+
+struct Rewriter<'a> {
+    target: &'a Target,
+    report: Report,
+    routes: HashMap<(MessageId, MessageId), Rc<[Route<u16>]>>,
+}
+
+/// Where the walk stands, and what it knows from the messages around it.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    trail: &'a Trail<'a>,
+    depth: usize,
+    producer: &'a Ops,
+    /// Whether the nodes in here have been checked already, with their graph.
+    in_graph: bool,
+    /// Whether the target does without whatever it lacks in here.
+    is_advisory: bool,
+}
+
+/// One message on its way over.
+struct Transfer<'a> {
+    input: &'a Bytes,
+    old: &'a MessageType,
+    new: &'a MessageType,
+    /// How many values each old field has had so far.
+    counts: Vec<usize>,
+    /// For each new field, the old one that fills it.
+    filled_by: Vec<Option<u16>>,
+}
+
+impl Rewriter<'_> {
+    /// Writes the fields of `input`, a valid `old`, as those of a `new`.
+    fn message(
+        &mut self,
+        input: &Bytes,
+        old: &MessageType,
+        new: &MessageType,
+        place: Place<'_>,
+        out: &mut Writer,
+    ) -> Result<()> {
+        if place.depth > old.schema().limits().max_depth() {
+            return Err(old.schema().limits().too_deep().within(place.trail));
+        }
+        let (input, producer) = self.prepare(input, old, place)?;
+        let in_graph = place.in_graph || graph::holds_nodes(old.full_name());
+        let place = Place { producer: producer.as_ref().unwrap_or(place.producer), in_graph, ..place };
+
+        let routes = self.routes.entry((old.def().id, new.def().id));
+        let routes = Rc::clone(routes.or_insert_with(|| route::fields(old, new, self.target).into()));
+        let (counts, filled_by) = (vec![0; old.fields().len()], vec![None; new.fields().len()]);
+        let mut transfer = Transfer { input: &input, old, new, counts, filled_by };
+        for wire in Reader::new(&input) {
+            match old.def().field_by_number(wire.number).filter(|def| accepts(def, wire.payload)) {
+                Some(def) => self.field(&mut transfer, def, &routes[usize::from(def.index)], &wire, place, out)?,
+                None => self.unknown_field(&transfer, &wire, place, out),
+            }
+        }
+        self.absent_fields(&transfer, &routes, place, out);
+        Ok(())
+    }
+
+    /// The bytes to walk, with the attrs of a graph mended, and the producer's ops if they are in there.
+    fn prepare(&mut self, input: &Bytes, ty: &MessageType, place: Place<'_>) -> Result<(Bytes, Option<Ops>)> {
+        let mut input = input.clone();
+        if repeats_singular_field(&input, ty) {
+            input = ty.decode(input)?.encode_canonical()?.into();
+        }
+        let mut producer = None;
+        if ty.full_name() == "tensorflow.MetaGraphDef" {
+            let meta_graph = ty.decode(input.clone())?;
+            let info = reading::message(meta_graph.as_view(), "meta_info_def");
+            if let Some(op_list) = info.and_then(|info| reading::message(info, "stripped_op_list")) {
+                producer.insert(place.producer.clone()).add(op_list);
+            }
+        } else if !place.in_graph && graph::holds_nodes(ty.full_name()) {
+            let (graph, path) = (ty.decode(input.clone())?, place.trail.to_string());
+            if let Some(edited) = graph::adapt(&graph, path, place.producer, self.target, &mut self.report)? {
+                input = edited.encode_to_vec()?.into();
+            }
+        }
+        Ok((input, producer))
+    }
+
+    fn field(
+        &mut self,
+        transfer: &mut Transfer<'_>,
+        def: &FieldDef,
+        route: &Route<u16>,
+        wire: &WireField<'_>,
+        place: Place<'_>,
+        out: &mut Writer,
+    ) -> Result<()> {
+        let old = Field::new(transfer.old.schema(), def);
+        // A path goes from a map's key straight into its value, and from an `Any` into its message.
+        let is_transparent = transfer.old.def().is_map_entry || transfer.old.def().well_known == Some(WellKnown::Any);
+        let trail = if is_transparent { *place.trail } else { Trail::Field(place.trail, def) };
+        let place = Place { trail: &trail, is_advisory: place.is_advisory || *def.full_name == *PRODUCER_OPS, ..place };
+        let index = transfer.counts[usize::from(def.index)];
+        let count = if def.kind.is_number() { numbers(def.kind, wire.payload).count() } else { 1 };
+        transfer.counts[usize::from(def.index)] += count;
+
+        let Some(new) = self.destination(transfer, old, route, wire, index..index + count, place) else {
+            return Ok(());
+        };
+        let (Payload::Delimited(content) | Payload::Group(content)) = wire.payload else {
+            self.numbers(old, new, wire, index, place, out);
+            return Ok(());
+        };
+        if def.kind.is_number() {
+            self.numbers(old, new, wire, index, place, out);
+            return Ok(());
+        }
+        let element = match old.map_key_and_value() {
+            Some((key, _)) => Trail::Key(&trail, key.kind(), scalar_in(content, key.def)),
+            None if old.is_list() => Trail::Index(&trail, index),
+            None => trail,
+        };
+        let place = Place { trail: &element, depth: place.depth + 1, ..place };
+        let content = transfer.input.slice_ref(content);
+        match old.message_type().zip(new.message_type()).or_else(|| self.embedded(transfer, old, &content, place)) {
+            Some((old_type, new_type)) => self.nested(&content, &old_type, &new_type, new, place, out)?,
+            None => self.string(old, new, &content, place, out),
+        }
+        Ok(())
+    }
+
+    /// The field that takes the values `indexes` of `old`, if there is one and it has room for them.
+    fn destination<'t>(
+        &mut self,
+        transfer: &mut Transfer<'t>,
+        old: Field<'_>,
+        route: &Route<u16>,
+        wire: &WireField<'_>,
+        indexes: std::ops::Range<usize>,
+        place: Place<'_>,
+    ) -> Option<Field<'t>> {
+        match route.remark.clone().filter(|_| indexes.start == 0) {
+            Some((FindingKind::Dropped, words)) if says_nothing(old, wire.payload) => {
+                self.note(place, (FindingKind::Stripped, format!("{words}, and it holds its default")));
+            }
+            remark => remark.into_iter().for_each(|remark| self.note(place, remark)),
+        }
+        let new = Field::new(transfer.new.schema(), transfer.new.def().field(route.to?));
+        let mut rivals = new.oneof().into_iter().flat_map(|oneof| oneof.fields()).chain([new]);
+        let rival =
+            rivals.find_map(|it| transfer.filled_by[usize::from(it.def.index)].filter(|&by| by != old.def.index));
+        let obstacle = match rival {
+            Some(rival) => format!("cannot be set along with {}", transfer.old.def().field(rival).name),
+            None if indexes.end > 1 && !new.def.is_repeated() => "holds only one value".to_owned(),
+            None => {
+                transfer.filled_by[usize::from(new.def.index)] = Some(old.def.index);
+                if old.def.is_repeated() != new.def.is_repeated()
+                    || (old.kind() == Kind::Group) != (new.kind() == Kind::Group)
+                {
+                    let words = format!("field {} is laid out differently in {}", old.full_name(), self.target);
+                    self.note(place, (FindingKind::Converted, words));
+                }
+                return Some(new);
+            }
+        };
+        self.note(place, (FindingKind::Dropped, format!("field {} {obstacle} in {}", old.full_name(), self.target)));
+        None
+    }
+
+    fn nested(
+        &mut self,
+        content: &Bytes,
+        old_type: &MessageType,
+        new_type: &MessageType,
+        field: Field<'_>,
+        place: Place<'_>,
+        out: &mut Writer,
+    ) -> Result<()> {
+        if field.kind() == Kind::Group {
+            out.tag(field.number(), WireType::StartGroup);
+            self.message(content, old_type, new_type, place, out)?;
+            out.tag(field.number(), WireType::EndGroup);
+        } else if field.map_key_and_value().is_some_and(|(_, value)| !value.kind().is_message()) {
+            // An entry that lost its key or value would read as one with zero there, so it goes whole.
+            let (mut entry, before) = (Writer::default(), self.report.findings().len());
+            self.message(content, old_type, new_type, place, &mut entry)?;
+            if self.report.findings()[before..].iter().all(|finding| finding.kind != FindingKind::Dropped) {
+                out.delimited(field.number(), &entry.finish());
+            }
+        } else {
+            let frame = out.open(field.number(), content.len());
+            self.message(content, old_type, new_type, place, out)?;
+            out.close(frame);
+        }
+        Ok(())
+    }
+
+    /// The old and new type of the message that a bytes field holds, as in an `Any` or a collection.
+    fn embedded(
+        &mut self,
+        transfer: &Transfer<'_>,
+        field: Field<'_>,
+        content: &Bytes,
+        place: Place<'_>,
+    ) -> Option<(MessageType, MessageType)> {
+        let (source, target) = (transfer.old.schema(), &self.target.schema);
+        let is_any = transfer.old.def().well_known == Some(WellKnown::Any) && field.kind() == Kind::Bytes;
+        let id = match is_any {
+            true => source
+                .resolve_url(str::from_utf8(scalar_in(transfer.input, transfer.old.def().field(0)).bytes()).ok()?)
+                .ok(),
+            false => source.embedded_in(field.def, place.trail.nearest_key()),
+        };
+        let old = source.message_type(id?);
+        old.decode(content.clone()).ok()?;
+        let new = target.message_id(old.full_name()).map(|id| target.message_type(id));
+        if new.is_none() {
+            self.note(place, (FindingKind::Unsupported, format!("the embedded type {old} is not in {}", self.target)));
+        }
+        Some((old, new?))
+    }
+
+    fn string(&mut self, old: Field<'_>, new: Field<'_>, content: &[u8], place: Place<'_>, out: &mut Writer) {
+        let words = || format!("field {} is of type {} in {}", old.full_name(), new.kind(), self.target);
+        if new.checks_utf8() && str::from_utf8(content).is_err() {
+            return self.note(place, (FindingKind::Dropped, format!("{}, and this is not UTF-8", words())));
+        }
+        if old.kind() != new.kind() {
+            self.note_as(place, (FindingKind::Converted, words()), self.target.reads_names);
+        }
+        out.delimited(new.number(), content);
+    }
+
+    /// One number, or a packed run of them that starts at `first_index`.
+    fn numbers(
+        &mut self,
+        old: Field<'_>,
+        new: Field<'_>,
+        wire: &WireField<'_>,
+        first_index: usize,
+        place: Place<'_>,
+        out: &mut Writer,
+    ) {
+        if old.kind() == new.kind() && old.kind() != Kind::Enum && old.is_list() == new.is_list() {
+            return out.field(new.number(), wire.payload);
+        }
+        let is_packed = matches!(wire.payload, Payload::Delimited(_)) && new.is_list();
+        let frame = is_packed.then(|| out.open(new.number(), wire.span.end - wire.value_start));
+        for (index, bits) in (first_index..).zip(numbers(old.kind(), wire.payload)) {
+            let Route { to, remark } = route::number(old, new, bits, self.target);
+            let trail = if old.is_list() { Trail::Index(place.trail, index) } else { *place.trail };
+            match remark {
+                // One conversion speaks for a whole list, and does no harm where the bytes stay the same.
+                Some(remark @ (FindingKind::Converted, _)) if index == 0 => {
+                    self.note_as(place, remark, !reads_on_the_wire(old.kind(), new.kind()) || to != Some(bits));
+                }
+                None | Some((FindingKind::Converted, _)) => {}
+                Some(remark) => self.note(Place { trail: &trail, ..place }, remark),
+            }
+            if let Some(bits) = to {
+                if !is_packed {
+                    out.tag(new.number(), new.kind().wire_type());
+                }
+                out.number(new.kind().wire_type(), bits);
+            }
+        }
+        frame.into_iter().for_each(|frame| out.close(frame));
+    }
+
+    fn unknown_field(&mut self, transfer: &Transfer<'_>, wire: &WireField<'_>, place: Place<'_>, out: &mut Writer) {
+        let (number, ty, target) = (wire.number, transfer.old, self.target);
+        let raw = &transfer.input[wire.span.clone()];
+        match transfer.new.def().field_by_number(number).filter(|def| accepts(def, wire.payload)) {
+            // The items of a message set look like unknown groups.
+            None if ty.def().is_message_set => {}
+            None => self.note(
+                place,
+                (FindingKind::Unrecognized, format!("{ty} has no field number {number}, here or in {target}")),
+            ),
+            Some(def) => {
+                let words = format!(
+                    "{ty} has no field number {number} in {}, and {target} takes it for {}",
+                    ty.schema(),
+                    def.name
+                );
+                if transfer.new.decode_slice(raw).is_err_and(|error| error.kind() != ErrorKind::MissingRequired) {
+                    return self.note(place, (FindingKind::Dropped, format!("{words}, which it is not")));
+                }
+                self.record(place, (FindingKind::Unrecognized, words), Verdict::Compatible);
+            }
+        }
+        out.raw(raw);
+    }
+
+    /// Writes out the defaults that the target would read differently, and notes what it requires.
+    fn absent_fields(&mut self, transfer: &Transfer<'_>, routes: &[Route<u16>], place: Place<'_>, out: &mut Writer) {
+        let mut is_filled: Vec<bool> = transfer.filled_by.iter().map(Option::is_some).collect();
+        for ((old, route), count) in transfer.old.fields().zip(routes).zip(&transfer.counts) {
+            let Some(index) = route.to.filter(|&index| *count == 0 && !is_filled[usize::from(index)]) else { continue };
+            let new = Field::new(transfer.new.schema(), transfer.new.def().field(index));
+            // An unset member of a oneof has no value to speak of, and writing one would choose it.
+            if [old, new].iter().any(|it| it.def.is_repeated() || it.kind().is_message() || it.def.oneof.is_some()) {
+                continue;
+            }
+            let (old_default, new_default) = (Item::default_of(old.def), Item::default_of(new.def));
+            let trail = Trail::Field(place.trail, old.def);
+            let place = Place { trail: &trail, ..place };
+            if old.kind().is_number() {
+                let Route { to, remark } = route::number(old, new, old_default.bits(), self.target);
+                let Some(bits) = to.filter(|&bits| bits != new_default.bits() || new.is_required()) else { continue };
+                remark
+                    .filter(|(kind, _)| *kind == FindingKind::Ambiguous)
+                    .into_iter()
+                    .for_each(|it| self.note(place, it));
+                out.tag(new.number(), new.kind().wire_type());
+                out.number(new.kind().wire_type(), bits);
+            } else if old_default.bytes() != new_default.bytes() || new.is_required() {
+                self.string(old, new, old_default.bytes(), place, out);
+            } else {
+                continue;
+            }
+            is_filled[usize::from(index)] = true;
+            let (name, default, target) = (old.full_name(), old.default_value(), self.target);
+            let there = if new.is_required() { "is an error".to_owned() } else { new.default_value().to_string() };
+            self.note(
+                place,
+                (
+                    FindingKind::DefaultWritten,
+                    format!("field {name} is unset, which means {default} here, but {there} in {target}"),
+                ),
+            );
+        }
+        for (field, _) in
+            transfer.new.fields().zip(is_filled).filter(|(field, is_filled)| field.is_required() && !is_filled)
+        {
+            self.note(
+                place,
+                (FindingKind::Unsupported, format!("field {} is required in {}", field.full_name(), self.target)),
+            );
+        }
+    }
+
+    fn note(&mut self, place: Place<'_>, remark: Remark) {
+        let needs_migration = match remark.0 {
+            FindingKind::Renamed => self.target.reads_names,
+            FindingKind::Renumbered => !self.target.reads_names,
+            _ => true,
+        };
+        self.note_as(place, remark, needs_migration);
+    }
+
+    fn note_as(&mut self, place: Place<'_>, (kind, message): Remark, needs_migration: bool) {
+        use FindingKind::*;
+        let mended = |needed| if needed { Verdict::Migratable } else { Verdict::Compatible };
+        let (kind, verdict) = match kind {
+            Dropped | Stripped if place.is_advisory => (Stripped, mended(self.target.reads_names)),
+            Unrecognized if place.is_advisory => (kind, Verdict::Compatible),
+            Dropped | Unsupported | CustomOp | Unrecognized => (kind, Verdict::Incompatible),
+            Renamed | Renumbered | Converted | Stripped | DefaultWritten | Ambiguous => (kind, mended(needs_migration)),
+        };
+        self.record(place, (kind, message), verdict);
+    }
+
+    fn record(&mut self, place: Place<'_>, (kind, message): Remark, verdict: Verdict) {
+        self.report.add(Finding { path: place.trail.to_string(), message, kind, verdict, node: None });
+    }
+}
+
+/// Whether the field reads this payload, rather than leaving it among the unknown ones.
+fn accepts(field: &FieldDef, payload: Payload<'_>) -> bool {
+    let may_be_packed = field.is_repeated() && field.kind.is_number();
+    payload.wire_type() == field.kind.wire_type() || (may_be_packed && payload.wire_type() == WireType::Delimited)
+}
+
+/// Whether a later value overrides an earlier one or merges into it, which the walk leaves to the decoder.
+fn repeats_singular_field(input: &[u8], ty: &MessageType) -> bool {
+    let fields = Reader::new(input)
+        .filter_map(|wire| ty.def().field_by_number(wire.number).filter(|def| accepts(def, wire.payload)));
+    let mut slots: Vec<_> = fields.filter(|def| !def.is_repeated()).map(|def| def.oneof.ok_or(def.index)).collect();
+    slots.sort_unstable();
+    slots.windows(2).any(|pair| pair[0] == pair[1])
+}
+
+/// Whether leaving this value out would mean the same. Setting a member of a oneof always says something.
+fn says_nothing(field: Field<'_>, payload: Payload<'_>) -> bool {
+    let is_default = match payload {
+        Payload::Delimited(bytes) | Payload::Group(bytes) if field.kind().is_message() => bytes.is_empty(),
+        Payload::Delimited(bytes) => field.default_value() == Value::Bytes(bytes),
+        _ => numbers(field.kind(), payload)
+            .all(|bits| Value::new(field.schema, field.def, Item::Bits(bits)) == field.default_value()),
+    };
+    is_default && !field.def.is_repeated() && field.def.oneof.is_none()
+}
+
+/// The bits of each number in a payload, packed or not.
+fn numbers<'a>(kind: Kind, payload: Payload<'a>) -> Box<dyn Iterator<Item = u64> + 'a> {
+    let little_endian = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    match (payload, kind.wire_type()) {
+        (Payload::Varint(bits) | Payload::Fixed64(bits), _) => Box::new([bits].into_iter()),
+        (Payload::Fixed32(bits), _) => Box::new([bits.into()].into_iter()),
+        (Payload::Delimited(run) | Payload::Group(run), WireType::Fixed32) => {
+            Box::new(run.chunks(4).map(little_endian))
+        }
+        (Payload::Delimited(run) | Payload::Group(run), WireType::Fixed64) => {
+            Box::new(run.chunks(8).map(little_endian))
+        }
+        (Payload::Delimited(run) | Payload::Group(run), _) => Box::new(packed_varints(run)),
+    }
+}
+
+/// The value of a scalar field, such as a map's `key`, in a serialized message.
+fn scalar_in<'a>(message: &'a [u8], key: &'a FieldDef) -> Item<'a> {
+    match Reader::new(message).filter(|wire| wire.number == key.number && accepts(key, wire.payload)).last() {
+        Some(WireField { payload: Payload::Delimited(bytes), .. }) => Item::Bytes(bytes),
+        Some(wire) => Item::Bits(numbers(key.kind, wire.payload).next().unwrap_or_default()),
+        None => Item::default_of(key),
+    }
+}

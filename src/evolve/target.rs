@@ -1,0 +1,168 @@
+//! A release, or any schema, as the place where a message has to work.
+
+use std::fmt;
+
+use super::counterpart::{RESEMBLANCE, Type};
+use super::ops::Ops;
+use super::rewrite::rewrite;
+use super::{Finding, FindingKind, Report, Verdict};
+use crate::error::Count;
+use crate::{DynamicMessage, Error, ErrorKind, MessageType, Result, Schema};
+
+/// What a message is checked against, or migrated to: a schema, and the ops that go with it.
+///
+/// The message's own schema says what its fields mean, so decode it with the release that wrote it.
+///
+/// ```
+/// use tfproto::Schema;
+/// use tfproto::evolve::{Target, Verdict};
+///
+/// let node = Schema::latest().message("NodeDef")?.parse_text(
+///     r#"op: "MatMul" attr { key: "T" value { type: DT_FLOAT } } attr { key: "grad_a" value { b: false } }"#,
+/// )?;
+/// let target = Target::new(&Schema::tensorflow("1.15")?);
+/// assert_eq!(target.check(&node)?.verdict(), Verdict::Migratable);
+///
+/// let (migrated, report) = target.migrate(&node)?;
+/// assert_eq!(report.findings()[0].path(), "attr[grad_a]");
+/// assert_eq!(target.check(&migrated)?.verdict(), Verdict::Compatible);
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Target {
+    pub(super) schema: Schema,
+    pub(super) ops: Ops,
+    pub(super) preference: Option<MatchBy>,
+    pub(super) reads_names: bool,
+    message_type: Option<MessageType>,
+    lossy: bool,
+}
+
+/// What to follow where a field's or an enum value's name and number lead to different things.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MatchBy {
+    /// The name, as text and JSON would.
+    Name,
+    /// The number, as binary data would.
+    Number,
+}
+
+impl Target {
+    /// A target with the ops of the release that `schema` is or is layered over, and otherwise with none.
+    pub fn new(schema: &Schema) -> Self {
+        let ops = Ops::of(schema);
+        Self { schema: schema.clone(), ops, preference: None, reads_names: false, message_type: None, lossy: false }
+    }
+
+    /// Adds the ops of a `tensorflow.OpList`: those of a release that is not bundled, or custom ones.
+    pub fn with_ops(mut self, op_list: &DynamicMessage) -> Result<Self> {
+        if op_list.message_type().full_name() != "tensorflow.OpList" {
+            let message = format!("op definitions come in a tensorflow.OpList, not a {}", op_list.message_type());
+            return Err(Error::new(ErrorKind::InvalidValue, message));
+        }
+        self.ops.add(op_list.as_view());
+        Ok(self)
+    }
+
+    /// Carries messages into the target's type `name`, rather than into the one that has their own type's name.
+    pub fn with_type(self, name: &str) -> Result<Self> {
+        Ok(Self { message_type: Some(self.schema.message(name)?), ..self })
+    }
+
+    /// Settles where name and number disagree. Without this, a migration stops there.
+    pub fn with_match(self, preference: MatchBy) -> Self {
+        Self { preference: Some(preference), ..self }
+    }
+
+    /// Says that the target will get the message as text or JSON, where names count and numbers do not.
+    pub fn reading_names(self, reads_names: bool) -> Self {
+        Self { reads_names, ..self }
+    }
+
+    /// Lets a migration drop what the target has no place for, and pass over what it refuses.
+    pub fn lossy(self, lossy: bool) -> Self {
+        Self { lossy, ..self }
+    }
+
+    /// Whether the target can use `message`: its fields and enum values, those of the messages
+    /// embedded in it, and the ops, attrs and versions of any graph among them.
+    pub fn check(&self, message: &DynamicMessage) -> Result<Report> {
+        match self.type_for(message.message_type()) {
+            Ok(ty) => Ok(rewrite(message, &ty, self)?.1),
+            Err(missing) => {
+                let (kind, verdict) = (FindingKind::Unsupported, Verdict::Incompatible);
+                let mut report = Report::default();
+                report.add(Finding { path: String::new(), message: missing.to_string(), kind, verdict, node: None });
+                Ok(report)
+            }
+        }
+    }
+
+    /// `message` in the target's schema, and a report of each change. What needs no change keeps its bytes.
+    ///
+    /// The error is of kind [`InvalidValue`](ErrorKind::InvalidValue) where a [`MatchBy`] is needed, and
+    /// [`DataLoss`](ErrorKind::DataLoss) for what only a [lossy](Self::lossy) migration gets past.
+    pub fn migrate(&self, message: &DynamicMessage) -> Result<(DynamicMessage, Report)> {
+        let ty = self.type_for(message.message_type())?;
+        let (bytes, report) = rewrite(message, &ty, self)?;
+        if let Some(places) = listing(&report, &[FindingKind::Ambiguous]) {
+            return Err(Error::new(
+                ErrorKind::InvalidValue,
+                format!("name and number point at different things:{places}"),
+            ));
+        }
+        if let Some(places) =
+            listing(&report, &[FindingKind::Dropped, FindingKind::Unsupported]).filter(|_| !self.lossy)
+        {
+            return Err(Error::new(
+                ErrorKind::DataLoss,
+                format!("not everything can be carried over to {self}:{places}"),
+            ));
+        }
+        Ok((ty.decode(bytes)?, report))
+    }
+
+    fn type_for(&self, source: &MessageType) -> Result<MessageType> {
+        let same_name = || self.schema.message_id(source.full_name()).map(|id| self.schema.message_type(id));
+        self.message_type.clone().or_else(same_name).ok_or_else(|| {
+            let error = Error::new(ErrorKind::UnknownName, format!("{self} has no message type {source}"));
+            let source = Type::Message(source.clone());
+            let likeness = |ty: &Type<'_>| ty.survives_in(&source).max(source.survives_in(ty));
+            let shared = |ty: &Type<'_>| (source.survives_in(ty) * source.members().len() as f64) as usize;
+            let similar =
+                Type::all(&self.schema).into_iter().filter(|ty| likeness(ty) >= RESEMBLANCE && shared(ty) > 1);
+            match similar.max_by_key(|ty| (ty.short_name() == source.short_name(), shared(ty))) {
+                Some(ty) => error.with_hint(format!("{} resembles it, and could be the target type", ty.full_name())),
+                None => error,
+            }
+        })
+    }
+}
+
+/// A line for each distinct finding of these kinds, if there is any.
+fn listing(report: &Report, kinds: &[FindingKind]) -> Option<String> {
+    const MOST: usize = 20;
+    let mut groups = report.grouped();
+    groups.retain(|(first, _)| kinds.contains(&first.kind));
+    let line = |(first, count): &(&Finding, usize)| match count {
+        1 => format!("\n  {first}"),
+        _ => format!("\n  {first} ({} places)", Count(*count as u64)),
+    };
+    let rest = groups.len().checked_sub(MOST + 1).map(|more| format!("\n  and {} more", Count(more as u64 + 1)));
+    (!groups.is_empty()).then(|| groups.iter().take(MOST).map(line).chain(rest).collect())
+}
+
+/// The target as a sentence would name it, such as `TensorFlow 2.15.1`.
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.schema.fmt(f)
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Target({self})")
+    }
+}

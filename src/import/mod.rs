@@ -1,0 +1,88 @@
+//! Descriptors out of wherever a user has them: descriptor sets, wheels, package folders, `.proto`
+//! files, and generated Python, Go and C++. Sources are only ever read, never run.
+
+mod generated;
+mod literal;
+mod proto;
+mod source;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use flate2::read::MultiGzDecoder;
+
+use crate::error::Printable;
+use crate::{Error, ErrorKind, Result, SchemaBuilder};
+
+/// The most that one file may hold, also once decompressed. All of TensorFlow's descriptors take 0.3 MB.
+const LARGEST_FILE: u64 = 256 << 20;
+
+impl SchemaBuilder {
+    /// Adds a schema source: a descriptor set, a wheel, a package folder, a `.proto` file or a folder
+    /// of them, or protoc's `_pb2.py`, `.pb.go` or `.pb.cc`. Nothing in it is run.
+    ///
+    /// `.proto` files are compiled at once, so the [base](Self::base) and any other source that they
+    /// import from must be in place by now.
+    ///
+    /// ```
+    /// use tfproto::Schema;
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("job.proto");
+    /// let source = r#"import "tensorflow/core/protobuf/config.proto";
+    ///                 message Job { optional tensorflow.ConfigProto session = 1; }"#;
+    /// std::fs::write(&path, source)?;
+    /// let schema = Schema::builder().base(&Schema::latest()).add_source(&path)?.build()?;
+    /// schema.message("Job")?.parse_text("session { allow_soft_placement: true }")?;
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn add_source(self, path: impl AsRef<Path>) -> Result<Self> {
+        self.add_sources([path], &[])
+    }
+
+    /// Adds several [sources](Self::add_source) that may import from one another. The imports of
+    /// `.proto` files are looked for in `include_dirs`, then in the folders above the importing file.
+    pub fn add_sources(
+        mut self,
+        paths: impl IntoIterator<Item: AsRef<Path>>,
+        include_dirs: &[PathBuf],
+    ) -> Result<Self> {
+        let mut protos = Vec::new();
+        for path in paths {
+            let contents = source::Contents::read(path.as_ref())?;
+            self.add_files(contents.descriptors);
+            protos.extend(contents.protos);
+        }
+        let compiled = proto::compile(&protos, include_dirs, &self)?;
+        self.add_files(compiled);
+        Ok(self)
+    }
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidSchema, message)
+}
+
+fn about_path(path: &Path) -> impl Fn(Error) -> Error {
+    move |error| error.about(Printable(&path.to_string_lossy()))
+}
+
+fn read_bounded(reader: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if reader.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
+        let message = format!("it is over {} MiB, too large for a schema source", LARGEST_FILE >> 20);
+        return Err(Error::new(ErrorKind::LimitExceeded, message));
+    }
+    Ok(bytes)
+}
+
+/// `bytes`, decompressed if they are gzipped.
+fn gunzip(bytes: Vec<u8>) -> Result<Vec<u8>> {
+    if !bytes.starts_with(&[0x1f, 0x8b]) {
+        return Ok(bytes);
+    }
+    read_bounded(MultiGzDecoder::new(&bytes[..])).map_err(|error| match error.kind() {
+        ErrorKind::Io => invalid(format!("the gzipped descriptor is damaged: {error}")),
+        _ => error,
+    })
+}
