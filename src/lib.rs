@@ -15,7 +15,7 @@ mod schema;
 mod wire;
 
 pub use bytes::Bytes;
-pub use codec::TextOptions;
+pub use codec::{JsonOptions, TextOptions};
 pub use error::{Error, ErrorKind, Excerpt, Result};
 pub use message::{
     DynamicMessage, List, ListIter, ListMut, Map, MapIter, MapMut, MessageMut, MessageRef, NewValue, UnknownField,

@@ -87,7 +87,7 @@ impl<'a> Assembler<'a> {
     }
 
     #[inline(always)]
-    fn count(&self, field: &FieldDef) -> u32 {
+    pub fn count(&self, field: &FieldDef) -> u32 {
         self.counts[self.level.counts_start + usize::from(field.index)]
     }
 
@@ -112,6 +112,12 @@ impl<'a> Assembler<'a> {
             None => format!("`{}` is set twice, but is no list", field.name),
         };
         Error::new(ErrorKind::InvalidValue, message)
+    }
+
+    /// Counts a singular `field` as set, even if its value was a zero that is not written.
+    #[inline(always)]
+    pub fn mark_set(&mut self, field: &FieldDef) {
+        self.counts[self.level.counts_start + usize::from(field.index)] = 1;
     }
 
     /// Notes that a value of `field` is about to be written.

@@ -4,9 +4,11 @@ mod any;
 mod assemble;
 mod binary;
 mod float;
+mod json;
 mod loss;
 mod source;
 mod text;
 
+pub use json::JsonOptions;
 pub use text::TextOptions;
 pub(crate) use text::parse_field_value;

@@ -201,6 +201,12 @@ impl EnumDef {
         self.by_name.get(name).map(|&position| self.values[position].1)
     }
 
+    /// Whether this is the enum whose one value JSON spells `null`.
+    #[inline]
+    pub fn is_null_value(&self) -> bool {
+        &*self.full_name == "google.protobuf.NullValue"
+    }
+
     /// Whether a field of this type can hold `number`.
     #[inline]
     pub fn admits(&self, number: i32) -> bool {

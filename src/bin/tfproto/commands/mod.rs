@@ -1,0 +1,29 @@
+//! The commands, one file each.
+
+mod completions;
+mod convert;
+
+use crate::failure::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Convert(convert::Convert),
+    Completions(completions::Completions),
+}
+
+/// How a command ends that met no error.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Success,
+    /// Files differ, a file is not compatible, records are damaged, a path matches nothing.
+    Finding,
+}
+
+impl Command {
+    pub fn run(self) -> Result<Outcome> {
+        match self {
+            Self::Convert(command) => command.run(),
+            Self::Completions(command) => command.run(),
+        }
+    }
+}

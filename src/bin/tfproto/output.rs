@@ -1,0 +1,165 @@
+//! Where results go, and in which format. A file is replaced whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use tfproto::{ErrorKind, JsonOptions, MessageRef, TextOptions};
+
+use crate::failure::{Failure, InFile, Result};
+use crate::format::OutputFormat;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// The format of the output [default: by the extension of -o]
+    #[arg(long, value_name = "FORMAT")]
+    pub to: Option<OutputFormat>,
+    /// The file to write, which is left as it was if anything fails [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Write binary as C++ does in its deterministic mode, with fields and map keys sorted
+    #[arg(long)]
+    pub canonical: bool,
+    /// Allow output that drops data
+    #[arg(long)]
+    pub lossy: bool,
+}
+
+impl OutputArgs {
+    pub fn destination(&self) -> Destination<'_> {
+        Destination::new(self.output.as_deref())
+    }
+
+    pub fn format(&self, default: OutputFormat) -> OutputFormat {
+        self.to.or_else(|| OutputFormat::of_path(self.output.as_deref()?)).unwrap_or(default)
+    }
+
+    /// Writes a message as the flags say.
+    pub fn write(&self, message: MessageRef<'_>, default: OutputFormat) -> Result<()> {
+        let format = self.format(default);
+        if format == OutputFormat::Binary {
+            self.destination().refuse_terminal()?;
+        }
+        self.destination().write(|out| self.encode(message, format, out))
+    }
+
+    pub fn encode(&self, message: MessageRef<'_>, format: OutputFormat, out: &mut dyn Write) -> Result<()> {
+        let written = match format {
+            OutputFormat::Binary if self.canonical => {
+                message.encode_canonical().and_then(|bytes| Ok(out.write_all(&bytes)?))
+            }
+            OutputFormat::Binary => message.encode(out),
+            OutputFormat::Text => message.write_text(out, TextOptions::new().lossy(self.lossy)),
+            OutputFormat::Json => {
+                let json = message.to_json_with(JsonOptions::new().pretty(true).lossy(self.lossy));
+                json.and_then(|json| Ok(writeln!(out, "{json}")?))
+            }
+        };
+        written.map_err(|error| match error.kind() {
+            ErrorKind::DataLoss => Failure::from(error).with_hint("--lossy allows that"),
+            _ => error.into(),
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Destination<'a> {
+    Stdout,
+    File(&'a Path),
+}
+
+impl<'a> Destination<'a> {
+    /// The destination for the value of `-o`.
+    pub fn new(path: Option<&'a Path>) -> Self {
+        path.filter(|path| *path != Path::new("-")).map_or(Self::Stdout, Self::File)
+    }
+
+    /// For output that is not text.
+    pub fn refuse_terminal(self) -> Result<()> {
+        let is_terminal = match self {
+            Self::Stdout => io::stdout().is_terminal(),
+            Self::File(path) => {
+                path.starts_with("/dev") && File::options().write(true).open(path).is_ok_and(|file| file.is_terminal())
+            }
+        };
+        match is_terminal {
+            true => Err(Failure::new("binary output is not written to a terminal")
+                .with_hint("redirect it, or name a file with -o")),
+            false => Ok(()),
+        }
+    }
+
+    /// Has `produce` write the whole output, through a buffer.
+    pub fn write<T>(self, produce: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+        let Self::File(path) = self else { return buffered(stdout()?, produce) };
+        let written = match fs::metadata(path) {
+            // A device or a pipe cannot be replaced, only written to.
+            Ok(metadata) if !metadata.is_file() => {
+                File::options().write(true).open(path).map_err(Failure::from).and_then(|file| buffered(file, produce))
+            }
+            existing => replace(path, existing.ok(), produce),
+        };
+        written.map_err(
+            |failure| if failure.kind() == Some(ErrorKind::Io) { failure.in_file(path.display()) } else { failure },
+        )
+    }
+}
+
+/// Standard output without its line buffering, which would search all output for line ends.
+#[cfg(unix)]
+fn stdout() -> io::Result<File> {
+    Ok(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?.into())
+}
+
+#[cfg(not(unix))]
+fn stdout() -> io::Result<io::StdoutLock<'static>> {
+    Ok(io::stdout().lock())
+}
+
+fn buffered<T>(sink: impl Write, produce: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let mut out = BufWriter::with_capacity(1 << 16, sink);
+    let result = produce(&mut out)?;
+    out.flush()?;
+    Ok(result)
+}
+
+/// Writes a new file beside the one that `path` is or links to, and renames it over that.
+fn replace<T>(
+    path: &Path,
+    existing: Option<fs::Metadata>,
+    produce: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
+    let target = follow_links(path)?;
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // Unlike `tempfile`'s own way to make a file, this leaves the permissions to the umask.
+    let create = |path: &Path| File::options().write(true).create_new(true).open(path);
+    let mut file = tempfile::Builder::new().prefix(".tfproto").make_in(folder, create).in_file(path.display())?;
+    if let Some(existing) = &existing {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root may give a file away; for anyone else it becomes theirs, as in any editor.
+            let _ = fchown(file.as_file(), Some(existing.uid()), Some(existing.gid()));
+        }
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    let result = buffered(file.as_file_mut(), produce)?;
+    if existing.is_some() {
+        // The old content must not go before the new one is safe from a crash.
+        file.as_file().sync_data()?;
+    }
+    file.persist(&target).map_err(io::Error::from)?;
+    Ok(result)
+}
+
+/// The path that a chain of symbolic links ends at, whether or not a file is there.
+fn follow_links(path: &Path) -> Result<PathBuf> {
+    const LONGEST_CHAIN: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..LONGEST_CHAIN {
+        let Ok(next) = fs::read_link(&path) else { return Ok(path) };
+        path.set_file_name(next);
+    }
+    Err(io::Error::other("the symbolic links form a loop").into())
+}

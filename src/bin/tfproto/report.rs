@@ -1,0 +1,98 @@
+//! What goes to standard error: errors, warnings and notes, with the source line where there is one.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use tfproto::{Error, ErrorKind, Excerpt};
+
+use crate::failure::{Cause, Failure};
+
+pub fn error(failure: &Failure) {
+    print(Level::ERROR, failure);
+}
+
+pub fn warning(failure: &Failure) {
+    print(Level::WARNING, failure);
+}
+
+pub fn note(message: impl Into<String>) {
+    print(Level::NOTE, &Failure::new(message));
+}
+
+/// Text from a file with its control characters escaped, so that it cannot steer a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    // The second kind reorders the text around it.
+    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+fn print(level: Level<'_>, failure: &Failure) {
+    let file = failure.file.as_deref().map(printable);
+    let (title, mut hint, excerpts, path) = match &failure.cause {
+        Cause::Program(message) => (prefixed(file.as_deref(), message), None, &[][..], None),
+        Cause::Library(error) if error.excerpts().is_empty() => {
+            (sentence(file.as_deref(), error), error.hint(), &[][..], None)
+        }
+        Cause::Library(error) => (error.message().to_owned(), error.hint(), error.excerpts(), error.path()),
+    };
+    let mut group = Group::with_title(level.primary_title(title));
+    if let Some(fault) = excerpts.first() {
+        let label = hint.take_if(|hint| hint.starts_with("did you mean"));
+        group =
+            group.element(Origin::path(file.unwrap_or("value".into())).line(fault.line()).char_column(fault.column()));
+        group = group.element(snippet(fault, AnnotationKind::Primary, label));
+        group = group
+            .elements(excerpts[1..].iter().map(|related| snippet(related, AnnotationKind::Context, related.label())));
+    }
+    group = group.elements(path.map(|path| Level::NOTE.message(format!("inside {}", shortened(path)))));
+    let hints = hint.into_iter().chain(failure.hints.iter().map(String::as_str));
+    let group = group.elements(hints.map(|hint| Level::HELP.message(printable(hint))));
+    // With standard error gone there is nobody left to tell.
+    let _ = writeln!(anstream::stderr().lock(), "{}", Renderer::styled().term_width(100).render(&[group]));
+}
+
+fn snippet<'a>(
+    excerpt: &'a Excerpt,
+    kind: AnnotationKind,
+    label: Option<&'a str>,
+) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+    Snippet::source(excerpt.text()).line_start(excerpt.line()).annotation(kind.span(excerpt.marked()).label(label))
+}
+
+/// An error without a source line, on one line with its place.
+fn sentence(file: Option<&str>, error: &Error) -> String {
+    let mut sentence = match (file, error.message().strip_prefix("the input ")) {
+        (Some(file), Some(predicate)) if error.kind() == ErrorKind::Truncated => format!("{file} {predicate}"),
+        _ => prefixed(file, error.message()),
+    };
+    if let Some(offset) = error.offset() {
+        sentence += &format!(", at byte {}", grouped(offset));
+    }
+    if let Some(path) = error.path() {
+        sentence += &format!(", inside {}", shortened(path));
+    }
+    sentence
+}
+
+fn prefixed(file: Option<&str>, message: &str) -> String {
+    file.map_or_else(|| message.to_owned(), |file| format!("{file}: {message}"))
+}
+
+/// A path without its middle if it is huge, as at the nesting limit.
+fn shortened(path: &str) -> Cow<'_, str> {
+    const KEPT: usize = 120;
+    let characters: Vec<char> = path.chars().collect();
+    if characters.len() <= 2 * KEPT {
+        return path.into();
+    }
+    characters[..KEPT].iter().chain(&['…']).chain(&characters[characters.len() - KEPT..]).collect::<String>().into()
+}
+
+/// A number with thousands separators.
+pub fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}

@@ -1,0 +1,96 @@
+//! Gets the bytes of an input: a file, a SavedModel folder or standard input, compressed or not.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use tfproto::Bytes;
+use tfproto::records::Compression;
+
+use crate::decompress::decompress;
+use crate::failure::{Failure, InFile, Result};
+use crate::report::grouped;
+
+/// An input that is open, but not yet read.
+pub struct Stream {
+    /// What to call it in a message.
+    pub name: String,
+    /// `None` for standard input.
+    pub path: Option<PathBuf>,
+    /// Known for a regular file.
+    pub size: Option<u64>,
+    pub reader: Box<dyn Read + Send>,
+}
+
+/// An input that is read whole.
+pub struct Source {
+    pub name: String,
+    pub path: Option<PathBuf>,
+    pub compression: Compression,
+    /// After decompression.
+    pub bytes: Bytes,
+    /// Set if the input starts as a zlib stream but is none. So can a message, so this is only an
+    /// error if the bytes make no sense as they are either.
+    pub damaged_zlib: Option<Failure>,
+}
+
+impl Stream {
+    pub fn open(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            return Ok(Self { name: "standard input".into(), path: None, size: None, reader: Box::new(io::stdin()) });
+        }
+        let path = if path.is_dir() { saved_model_in(path)? } else { path.to_owned() };
+        let name = path.display().to_string();
+        let file = File::open(&path).in_file(&name)?;
+        let size = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+        Ok(Self { name, path: Some(path), size, reader: Box::new(file) })
+    }
+
+    /// Reads and decompresses it all, unless that comes to more than `max_size` bytes.
+    pub fn read(self, max_size: usize) -> Result<Source> {
+        let Self { name, path, size, reader } = self;
+        // Compression can add a little to what it cannot shrink.
+        let stored = read_at_most(reader, size, max_size + max_size / 1000 + 1024).in_file(&name)?;
+        let stored = stored.ok_or_else(|| too_large(max_size).in_file(&name))?;
+        let (compression, bytes, damaged_zlib) = match decompress(&stored, max_size) {
+            (Compression::None, _) => (Compression::None, stored, None),
+            (compression, Ok(Some(bytes))) => (compression, bytes, None),
+            (_, Ok(None)) => return Err(too_large(max_size).in_file(name)),
+            (Compression::Zlib, Err(failure)) => (Compression::None, stored, Some(failure.in_file(&name))),
+            (_, Err(failure)) => return Err(failure.in_file(name)),
+        };
+        if bytes.len() > max_size {
+            return Err(too_large(max_size).in_file(name));
+        }
+        Ok(Source { name, path, compression, bytes: bytes.into(), damaged_zlib })
+    }
+}
+
+fn saved_model_in(folder: &Path) -> Result<PathBuf> {
+    let mut files = ["saved_model.pb", "saved_model.pbtxt"].into_iter().map(|name| folder.join(name));
+    files
+        .find(|file| file.is_file())
+        .ok_or_else(|| Failure::new("this folder has no saved_model.pb or saved_model.pbtxt").in_file(folder.display()))
+}
+
+/// All that `reader` has, or `None` if that is more than `limit` bytes.
+fn read_at_most(reader: impl Read, size: Option<u64>, limit: usize) -> Result<Option<Vec<u8>>> {
+    if size.is_some_and(|size| size > limit as u64) {
+        return Ok(None);
+    }
+    let (mut bytes, mut reader) = (Vec::new(), reader.take(limit as u64 + 1));
+    let reserved = bytes.try_reserve_exact(size.unwrap_or(0) as usize).map_err(io::Error::from);
+    match reserved.and_then(|()| reader.read_to_end(&mut bytes)) {
+        Ok(length) => Ok((length <= limit).then_some(bytes)),
+        // Memory may end before the limit does. Being too large is the better reason, if it holds.
+        Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
+            io::copy(&mut reader, &mut io::sink())?;
+            if reader.limit() == 0 { Ok(None) } else { Err(error.into()) }
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn too_large(max_size: usize) -> Failure {
+    Failure::new(format!("the input is larger than the limit of {} bytes", grouped(max_size as u64)))
+}

@@ -1,0 +1,223 @@
+//! Writes messages in the ProtoJSON mapping.
+
+use std::cell::RefCell;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::ser::{Serialize, SerializeMap, SerializeSeq, Serializer};
+
+use super::JsonOptions;
+use crate::codec::loss::Losses;
+use crate::error::Error;
+use crate::message::{Item, Items, Map, MessageRef, Trail, Value};
+use crate::schema::{FieldDef, Kind, Schema, Shape};
+
+pub(super) enum Failure<E> {
+    /// The message has no form in the mapping.
+    Message(Error),
+    Format(E),
+}
+
+pub(super) fn serialize<S: Serializer>(
+    message: MessageRef<'_>,
+    options: JsonOptions,
+    serializer: S,
+) -> Result<S::Ok, Failure<S::Error>> {
+    let context = Context { schema: message.schema, options, losses: RefCell::default(), fault: RefCell::default() };
+    let written = At { context: &context, trail: &Trail::Root, depth: 0 }.message(message, serializer);
+    if let Some(fault) = context.fault.into_inner() {
+        return Err(Failure::Message(fault));
+    }
+    // Writing goes on past a loss, so that the error can list them all.
+    context.losses.into_inner().refuse("JSON").map_err(Failure::Message)?;
+    written.map_err(Failure::Format)
+}
+
+pub(super) struct Context<'a> {
+    pub schema: &'a Schema,
+    pub options: JsonOptions,
+    losses: RefCell<Losses>,
+    /// Serde's errors hold only text, so ours waits here.
+    fault: RefCell<Option<Error>>,
+}
+
+/// A place in the message that is being written.
+#[derive(Clone, Copy)]
+pub(super) struct At<'a> {
+    pub context: &'a Context<'a>,
+    pub trail: &'a Trail<'a>,
+    pub depth: usize,
+}
+
+impl<'a> At<'a> {
+    pub fn lose(self, what: std::fmt::Arguments<'_>) {
+        if !self.context.options.lossy {
+            self.context.losses.borrow_mut().add(self.trail, what);
+        }
+    }
+
+    #[cold]
+    pub fn fail<E: serde::ser::Error>(self, error: Error) -> E {
+        let error = error.within(self.trail);
+        E::custom(self.context.fault.borrow_mut().insert(error))
+    }
+
+    pub fn message<S: Serializer>(self, message: MessageRef<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+        self.note_unknown(message);
+        if let Some(well_known) = message.def.well_known {
+            return self.well_known(well_known, message, serializer);
+        }
+        // Some formats write the length first; it costs the others a second look at the slots.
+        let mut object = serializer.serialize_map(Some(self.count_fields(message)))?;
+        self.fields(message, &mut object)?;
+        object.end()
+    }
+
+    #[inline(always)]
+    pub fn note_unknown(self, message: MessageRef<'_>) {
+        if message.may_hold_unknown() {
+            message
+                .unknown_with_entries()
+                .for_each(|(number, _)| self.lose(format_args!("the unknown field {number}")));
+        }
+    }
+
+    #[inline(always)]
+    pub fn count_fields(self, message: MessageRef<'_>) -> usize {
+        match self.context.options.defaults {
+            true => with_defaults(message).count(),
+            false => message.body.populated(message.def).count(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn fields<M: SerializeMap>(self, message: MessageRef<'_>, object: &mut M) -> Result<(), M::Error> {
+        let mut write = |(field, items): (&FieldDef, Items<'_>)| {
+            let name =
+                if self.context.options.proto_names && !field.is_extension { &field.name } else { &field.json_name };
+            let at = At { trail: &Trail::Field(self.trail, field), ..self };
+            object.serialize_entry(&**name, &Whole { at, field, items })
+        };
+        match self.context.options.defaults {
+            true => with_defaults(message).try_for_each(write),
+            false => message.body.populated(message.def).try_for_each(&mut write),
+        }
+    }
+
+    /// All that a field holds.
+    #[inline(always)]
+    pub fn whole<S: Serializer>(self, field: &FieldDef, items: Items<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+        match field.shape {
+            Shape::List => self.list(field, items, serializer),
+            Shape::Map => self.map(field, items, serializer),
+            _ => self.single(field, items.get(field.kind, 0).unwrap_or_else(|| Item::default_of(field)), serializer),
+        }
+    }
+
+    fn list<S: Serializer>(self, field: &FieldDef, items: Items<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = serializer.serialize_seq(Some(items.len()))?;
+        for (index, item) in items.iter(field.kind).enumerate() {
+            list.serialize_element(&Single {
+                at: At { trail: &Trail::Index(self.trail, index), ..self },
+                field,
+                item,
+            })?;
+        }
+        list.end()
+    }
+
+    fn map<S: Serializer>(self, field: &FieldDef, entries: Items<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+        let (key_field, value_field) = self.context.schema.message_def(field.message_id()).key_and_value();
+        let mut sorted = Vec::with_capacity(entries.len());
+        Map::sort_into(key_field, entries, &mut sorted);
+        let mut object = serializer.serialize_map(Some(sorted.len()))?;
+        for (_, entry) in sorted {
+            let key = entry.item(key_field);
+            let at = At { trail: &Trail::Key(self.trail, key_field.kind, key), depth: self.depth + 1, ..self };
+            match key_field.kind {
+                Kind::String => object.serialize_key(at.text(key))?,
+                _ => object.serialize_key(&Value::new(self.context.schema, key_field, key).to_string())?,
+            }
+            object.serialize_value(&Single { at, field: value_field, item: entry.item(value_field) })?;
+        }
+        object.end()
+    }
+
+    /// A singular field's value, a list's element, or a map's value.
+    #[inline]
+    pub fn single<S: Serializer>(self, field: &FieldDef, item: Item<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+        let special = |value: f64| {
+            if value.is_nan() {
+                "NaN"
+            } else if value > 0.0 {
+                "Infinity"
+            } else {
+                "-Infinity"
+            }
+        };
+        match Value::new(self.context.schema, field, item) {
+            Value::Message(message) => At { depth: self.depth + 1, ..self }.message(message, serializer),
+            Value::Bytes(bytes) if field.kind == Kind::Bytes => serializer.serialize_str(&STANDARD.encode(bytes)),
+            Value::Bool(value) => serializer.serialize_bool(value),
+            Value::I32(value) => serializer.serialize_i32(value),
+            Value::U32(value) => serializer.serialize_u32(value),
+            // In quotes, as JavaScript would round them.
+            Value::I64(value) => serializer.serialize_str(itoa::Buffer::new().format(value)),
+            Value::U64(value) => serializer.serialize_str(itoa::Buffer::new().format(value)),
+            Value::F32(value) if value.is_finite() => serializer.serialize_f32(value),
+            Value::F64(value) if value.is_finite() => serializer.serialize_f64(value),
+            Value::F32(value) => serializer.serialize_str(special(value.into())),
+            Value::F64(value) => serializer.serialize_str(special(value)),
+            Value::Enum(value) if value.number() == 0 && value.enum_type().def().is_null_value() => {
+                serializer.serialize_unit()
+            }
+            Value::Enum(value) => match value.name().filter(|_| !self.context.options.enums_as_numbers) {
+                Some(name) => serializer.serialize_str(name),
+                None => serializer.serialize_i32(value.number()),
+            },
+            _ => serializer.serialize_str(self.text(item)),
+        }
+    }
+
+    #[inline(always)]
+    fn text<'s>(self, string: Item<'s>) -> &'s str {
+        if let Item::Lossy(_) = string {
+            self.lose(format_args!("the bytes that are not UTF-8"));
+        }
+        string.text()
+    }
+}
+
+/// The fields that are set, and those that cannot tell being unset from their zero.
+fn with_defaults(message: MessageRef<'_>) -> impl Iterator<Item = (&FieldDef, Items<'_>)> {
+    let has_no_presence =
+        |field: &FieldDef| !matches!(field.shape, Shape::Explicit | Shape::Required) && !field.is_extension;
+    let fields = message.def.fields.iter().map(move |field| (field, message.body.items(field)));
+    fields.filter(move |(field, items)| has_no_presence(field) || items.count_as_set(field))
+}
+
+struct Whole<'a> {
+    at: At<'a>,
+    field: &'a FieldDef,
+    items: Items<'a>,
+}
+
+impl Serialize for Whole<'_> {
+    #[inline(always)]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.at.whole(self.field, self.items, serializer)
+    }
+}
+
+struct Single<'a> {
+    at: At<'a>,
+    field: &'a FieldDef,
+    item: Item<'a>,
+}
+
+impl Serialize for Single<'_> {
+    #[inline(always)]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.at.single(self.field, self.item, serializer)
+    }
+}
