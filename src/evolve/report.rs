@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::Error;
+
 /// The outcome of [`Target::check`](super::Target::check). It serializes as `verdict`, `findings` and `unchecked`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {
@@ -49,6 +51,13 @@ impl Report {
             let path = if finding.path.is_empty() { prefix.to_owned() } else { format!("{prefix}.{}", finding.path) };
             self.add(Finding { path, ..finding });
         }
+    }
+
+    /// Adds that the target cannot parse the text or JSON that the message was read from, though it
+    /// can hold the message: the source names a field that the target lacks, only to leave it at zero.
+    pub fn add_unreadable(&mut self, error: &Error) {
+        let (path, message) = (error.path().unwrap_or_default().to_owned(), error.message().to_owned());
+        self.add(Finding { path, message, kind: FindingKind::Stripped, verdict: Verdict::Migratable, node: None });
     }
 
     pub(super) fn add(&mut self, finding: Finding) {

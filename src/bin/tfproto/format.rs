@@ -17,6 +17,11 @@ pub enum OutputFormat {
 }
 
 impl InputFormat {
+    /// Whether fields and enum values go by their names, rather than by their numbers.
+    pub fn has_names(self) -> bool {
+        matches!(self, Self::Text | Self::Json)
+    }
+
     /// The formats that `bytes` could be in, the likeliest first.
     pub fn guesses(bytes: &[u8]) -> &'static [Self] {
         let start = &bytes[..bytes.len().min(4096)];

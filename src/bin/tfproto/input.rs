@@ -39,6 +39,27 @@ struct Reading {
     warnings: Vec<Error>,
 }
 
+impl Reading {
+    fn new(ty: &MessageType, format: InputFormat, source: &Source) -> tfproto::Result<Self> {
+        let (message, warnings) = match format {
+            InputFormat::Binary => (ty.decode(source.bytes.clone())?, Vec::new()),
+            InputFormat::Text => ty.parse_text_with_warnings(&source.bytes)?,
+            InputFormat::Json => (ty.parse_json(&source.bytes)?, Vec::new()),
+        };
+        Ok(Self { message, format, warnings })
+    }
+}
+
+impl Opened {
+    /// The same input as another schema reads it, with its warnings, if that schema has the type.
+    pub fn read_with(&self, schema: &Schema) -> Option<tfproto::Result<(DynamicMessage, Vec<Error>)>> {
+        let own = self.message.message_type();
+        let ty = schema.with_limits(own.schema().limits()).message(own.full_name()).ok()?;
+        let reading = (ty.full_name() == own.full_name()).then(|| Reading::new(&ty, self.format, &self.source))?;
+        Some(reading.map(|reading| (reading.message, reading.warnings)))
+    }
+}
+
 impl InputArgs {
     /// Reads the message in a file, and reports what there is to note or to warn of.
     pub fn open(&self, file: &Path) -> Result<Opened> {
@@ -93,14 +114,7 @@ impl InputArgs {
     }
 
     fn read_as(&self, ty: &MessageType, source: &Source) -> tfproto::Result<Reading> {
-        let read = |&format: &InputFormat| {
-            let (message, warnings) = match format {
-                InputFormat::Binary => (ty.decode(source.bytes.clone())?, Vec::new()),
-                InputFormat::Text => ty.parse_text_with_warnings(&source.bytes)?,
-                InputFormat::Json => (ty.parse_json(&source.bytes)?, Vec::new()),
-            };
-            Ok(Reading { message, format, warnings })
-        };
+        let read = |&format: &InputFormat| Reading::new(ty, format, source);
         let formats = if self.from.is_some() { self.from.as_slice() } else { InputFormat::guesses(&source.bytes) };
         // A less likely format has to explain every byte: broken text can pass for unknown binary fields.
         let is_convincing = |reading: &Reading| !reading.message.as_view().has_unknown_fields();

@@ -9,6 +9,7 @@ mod output;
 mod report;
 mod schema_args;
 mod source;
+mod target_args;
 
 use std::process::ExitCode;
 

@@ -1,41 +1,114 @@
 //! The flags that choose a schema and its limits.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use tfproto::{Limits, Schema};
+use tfproto::{Limits, Schema, SchemaBuilder};
 
-use crate::failure::{InFile, Result};
+use crate::failure::Result;
+
+/// A schema that has all of these, and imports nothing from a release, is a release in its own right.
+const CORE_TYPES: [&str; 4] =
+    ["tensorflow.SavedModel", "tensorflow.Event", "tensorflow.Example", "tensorflow.ConfigProto"];
+
+/// Where the imports of schema sources come from.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Schema")]
+pub struct ImportArgs {
+    /// The TensorFlow release, such as 2.15 [default: the latest, or the newest that reads the file wholly]
+    #[arg(long, value_name = "RELEASE")]
+    tf: Option<String>,
+    /// A folder that the imports of .proto files are relative to; repeatable
+    #[arg(short = 'I', long = "include", value_name = "FOLDER")]
+    include_dirs: Vec<PathBuf>,
+}
+
+impl ImportArgs {
+    /// The release that `--tf` names, or the latest.
+    pub fn release(&self) -> Result<Schema> {
+        Ok(self.tf.as_deref().map_or_else(|| Ok(Schema::latest()), Schema::tensorflow)?)
+    }
+
+    /// A builder of `sources` and what they import from `release`.
+    pub fn builder(&self, sources: &[PathBuf], release: &Schema) -> Result<SchemaBuilder> {
+        Ok(Schema::builder().imports_from(release).add_sources(sources, &self.include_dirs)?)
+    }
+
+    /// The schema that an argument names. A source that needs imports is only a part of a schema, and
+    /// is layered over `--tf` or `whole`; without `whole` it comes with just those imports.
+    pub fn release_or_source(&self, argument: &Path, whole: Option<&Schema>) -> Result<Schema> {
+        if let Some(release) = named_release(argument)? {
+            return Ok(release);
+        }
+        let base = whole.filter(|_| self.tf.is_none()).cloned().map_or_else(|| self.release(), Ok)?;
+        let builder = self.builder(&[argument.to_owned()], &base)?;
+        let alone = builder.clone().build()?;
+        Ok(if whole.is_some() && alone.release().is_some() { builder.base(&base).build()? } else { alone })
+    }
+}
+
+/// The release that an argument names, if it looks like a version and is no file's name.
+pub fn named_release(argument: &Path) -> Result<Option<Schema>> {
+    let is_version = |text: &&str| text.split('.').take(2).all(|part| part.parse::<u32>().is_ok());
+    let version = argument.to_str().filter(is_version).filter(|text| !text.contains('/') && !argument.is_file());
+    Ok(version.map(Schema::tensorflow).transpose()?)
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Schema")]
 pub struct SchemaArgs {
-    /// The TensorFlow release, such as 2.15 [default: the newest that reads the file wholly]
-    #[arg(long, value_name = "RELEASE")]
-    tf: Option<String>,
-    /// A descriptor set to layer over the release; repeatable
-    #[arg(long = "schema", value_name = "SOURCE", env = "TFPROTO_SCHEMA")]
+    /// Types to layer over the release: a descriptor set, wheel, package folder, .proto file or folder,
+    /// _pb2.py, .pb.go or .pb.cc; repeatable [env: TFPROTO_SCHEMA, a list like PATH]
+    #[arg(long = "schema", value_name = "SOURCE")]
     sources: Vec<PathBuf>,
+    #[command(flatten)]
+    pub imports: ImportArgs,
+    /// Reading a wheel takes long enough to do it only once.
+    #[arg(skip)]
+    loaded: std::cell::OnceCell<Schema>,
 }
 
 impl SchemaArgs {
+    fn sources(&self) -> Vec<PathBuf> {
+        match std::env::var_os("TFPROTO_SCHEMA").filter(|_| self.sources.is_empty()) {
+            Some(list) => std::env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect(),
+            None => self.sources.clone(),
+        }
+    }
+
     /// Whether the flags ask for one schema, and leave no choice among releases.
     pub fn is_pinned(&self) -> bool {
-        self.tf.is_some() || !self.sources.is_empty()
+        self.imports.tf.is_some() || !self.sources().is_empty()
     }
 
     /// The schema that the flags name; without any, the latest release.
     pub fn load(&self) -> Result<Schema> {
-        let release = self.tf.as_deref().map_or_else(|| Ok(Schema::latest()), Schema::tensorflow)?;
-        if self.sources.is_empty() {
-            return Ok(release);
+        if let Some(schema) = self.loaded.get() {
+            return Ok(schema.clone());
         }
-        let mut builder = Schema::builder().base(&release);
-        for source in &self.sources {
-            builder = builder
-                .add_descriptor_set(std::fs::read(source).in_file(source.display())?)
-                .in_file(source.display())?;
+        let schema = self.layered_over(&self.imports.release()?)?;
+        Ok(self.loaded.get_or_init(|| schema).clone())
+    }
+
+    /// The sources over `release`. Unless `--tf` asks for that, a whole release is not mixed with another.
+    pub fn layered_over(&self, release: &Schema) -> Result<Schema> {
+        let sources = self.sources();
+        if sources.is_empty() {
+            return Ok(release.clone());
         }
-        Ok(builder.build()?)
+        let builder = self.imports.builder(&sources, release)?;
+        if self.imports.tf.is_none() {
+            let alone = builder.clone().build()?;
+            if alone.release().is_none() && CORE_TYPES.iter().all(|name| alone.message(name).is_ok()) {
+                return Ok(alone);
+            }
+        }
+        Ok(builder.base(release).build()?)
+    }
+
+    /// The sources and just what they import; without any, the release.
+    pub fn load_sources_alone(&self) -> Result<Schema> {
+        let (sources, release) = (self.sources(), self.imports.release()?);
+        Ok(if sources.is_empty() { release } else { self.imports.builder(&sources, &release)?.build()? })
     }
 
     /// The schemas to try a file with, the likeliest first. Each is loaded when it is reached.

@@ -1,13 +1,20 @@
 //! The commands, one file each.
 
+mod check;
 mod completions;
 mod convert;
+mod migrate;
+mod schema;
 
 use crate::failure::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     Convert(convert::Convert),
+    Check(check::Check),
+    Migrate(migrate::Migrate),
+    #[command(subcommand)]
+    Schema(schema::SchemaCommand),
     Completions(completions::Completions),
 }
 
@@ -23,6 +30,9 @@ impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
             Self::Convert(command) => command.run(),
+            Self::Check(command) => command.run(),
+            Self::Migrate(command) => command.run(),
+            Self::Schema(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

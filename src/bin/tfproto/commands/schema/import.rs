@@ -1,0 +1,27 @@
+//! `tfproto schema import`.
+
+use std::path::PathBuf;
+
+use super::export::write_descriptor_set;
+use crate::commands::Outcome;
+use crate::failure::Result;
+use crate::output::OutputArgs;
+use crate::schema_args::ImportArgs;
+
+/// Make a self-contained FileDescriptorSet from any schema source, running nothing in it
+#[derive(clap::Args)]
+pub struct Import {
+    /// A descriptor set, wheel, package folder, .proto file or folder, _pb2.py, .pb.go or .pb.cc
+    #[arg(value_name = "SOURCE", required = true)]
+    sources: Vec<PathBuf>,
+    #[command(flatten)]
+    imports: ImportArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Import {
+    pub fn run(self) -> Result<Outcome> {
+        write_descriptor_set(&self.imports.builder(&self.sources, &self.imports.release()?)?.build()?, &self.output)
+    }
+}

@@ -1,0 +1,23 @@
+//! `tfproto schema list`.
+
+use tfproto::Schema;
+
+use crate::commands::Outcome;
+use crate::failure::Result;
+use crate::output::Destination;
+
+/// List the bundled TensorFlow releases
+#[derive(clap::Args)]
+pub struct List {}
+
+impl List {
+    pub fn run(self) -> Result<Outcome> {
+        Destination::Stdout.write(|out| {
+            for version in Schema::releases() {
+                let schema = Schema::tensorflow(version)?;
+                writeln!(out, "{version:<8}{} messages, {} enums", schema.messages().count(), schema.enums().count())?;
+            }
+            Ok(Outcome::Success)
+        })
+    }
+}

@@ -1,0 +1,35 @@
+//! `tfproto schema`: the commands that are about schemas rather than data.
+
+mod diff;
+mod export;
+mod import;
+mod list;
+mod show;
+mod snapshot;
+
+use super::Outcome;
+use crate::failure::Result;
+
+/// List, show, import, export, snapshot and compare schemas
+#[derive(clap::Subcommand)]
+pub enum SchemaCommand {
+    List(list::List),
+    Show(show::Show),
+    Import(import::Import),
+    Export(export::Export),
+    Snapshot(snapshot::Snapshot),
+    Diff(diff::Diff),
+}
+
+impl SchemaCommand {
+    pub fn run(self) -> Result<Outcome> {
+        match self {
+            Self::List(command) => command.run(),
+            Self::Show(command) => command.run(),
+            Self::Import(command) => command.run(),
+            Self::Export(command) => command.run(),
+            Self::Snapshot(command) => command.run(),
+            Self::Diff(command) => command.run(),
+        }
+    }
+}

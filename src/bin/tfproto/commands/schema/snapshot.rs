@@ -1,0 +1,62 @@
+//! `tfproto schema snapshot`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use similar::TextDiff;
+use tfproto::evolve;
+
+use crate::commands::Outcome;
+use crate::failure::{Failure, InFile, Result};
+use crate::output::Destination;
+use crate::report::{self, printable};
+use crate::schema_args::SchemaArgs;
+
+/// Write a stable text form of the selected schema, or compare it with a saved one
+///
+/// With --schema, the snapshot has the sources and what they import, not the rest of TensorFlow.
+#[derive(clap::Args)]
+pub struct Snapshot {
+    /// Compare with this saved snapshot, and exit with 1 if they differ
+    #[arg(long, value_name = "FILE", conflicts_with = "output")]
+    check: Option<PathBuf>,
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    schema: SchemaArgs,
+}
+
+impl Snapshot {
+    pub fn run(self) -> Result<Outcome> {
+        let current = evolve::snapshot(&self.schema.load_sources_alone()?);
+        let Some(path) = &self.check else {
+            Destination::new(self.output.as_deref()).write(|out| Ok(out.write_all(current.as_bytes())?))?;
+            return Ok(Outcome::Success);
+        };
+        let saved = read_snapshot(path, &current).in_file(path.display())?;
+        if saved == current {
+            return Ok(Outcome::Success);
+        }
+        let diff = TextDiff::from_lines(&saved, &current);
+        let diff = diff.unified_diff().context_radius(2).header(&path.to_string_lossy(), "the schema").to_string();
+        Destination::Stdout
+            .write(|out| Ok(diff.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?))?;
+        report::note(format!("the schema differs from {}; to accept that, write it again with -o", path.display()));
+        Ok(Outcome::Finding)
+    }
+}
+
+/// The saved snapshot, whatever its line ends, and without the front matter that insta adds.
+fn read_snapshot(path: &Path, current: &str) -> Result<String> {
+    let saved = String::from_utf8_lossy(&fs::read(path)?).replace("\r\n", "\n");
+    let saved =
+        saved.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n")).map_or(&*saved, |(_, body)| body);
+    let header = current.lines().next().unwrap_or_default();
+    if saved.lines().next() != Some(header) {
+        let failure =
+            Failure::new(format!("it is no snapshot, or one of another format: its first line is not `{header}`"));
+        return Err(failure.with_hint("`tfproto schema snapshot -o FILE` writes a new one"));
+    }
+    Ok(format!("{}\n", saved.trim_end()))
+}

@@ -1,0 +1,110 @@
+//! What `check` and `migrate` share: the target that the flags describe, and how findings are listed.
+
+use std::path::{Path, PathBuf};
+
+use tfproto::evolve::{Finding, Report, Target};
+use tfproto::{DynamicMessage, Flow, Schema, Value};
+
+use crate::failure::{Failure, InFile, Result};
+use crate::input::{InputArgs, Opened};
+use crate::report::{grouped, printable};
+use crate::schema_args::named_release;
+use crate::source::Stream;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct TargetArgs {
+    /// An OpList, binary or text, with custom ops or those of a release that is not bundled; repeatable
+    #[arg(long, value_name = "FILE")]
+    ops: Vec<PathBuf>,
+    /// The type that the target has in place of the file's, such as tflite.ConverterFlags
+    #[arg(long, value_name = "NAME")]
+    target_type: Option<String>,
+}
+
+/// Makes targets for one file.
+pub struct Targets<'a> {
+    input: &'a InputArgs,
+    opened: &'a Opened,
+    op_lists: Vec<DynamicMessage>,
+    target_type: Option<&'a str>,
+}
+
+impl TargetArgs {
+    pub fn has_ops(&self) -> bool {
+        !self.ops.is_empty()
+    }
+
+    pub fn for_file<'a>(&'a self, input: &'a InputArgs, opened: &'a Opened) -> Result<Targets<'a>> {
+        let op_lists = self.ops.iter().map(|path| read_op_list(path).in_file(path.display())).collect::<Result<_>>()?;
+        Ok(Targets { input, opened, op_lists, target_type: self.target_type.as_deref() })
+    }
+}
+
+fn read_op_list(path: &Path) -> Result<DynamicMessage> {
+    let ty = Schema::latest().message("tensorflow.OpList")?;
+    let bytes = Stream::open(path)?.read(ty.schema().limits().max_size())?.bytes;
+    let op_list = ty.parse_text(&bytes).or_else(|_| ty.decode(bytes)).ok().filter(|list| {
+        let is_op = |op: Value<'_>| op.as_message().is_some_and(|op| op.has("name").unwrap_or_default());
+        let ops = list.get("op").ok().and_then(|ops| ops.as_list());
+        list.unknown_fields().next().is_none() && ops.is_some_and(|ops| ops.iter().all(is_op))
+    });
+    op_list.ok_or_else(|| Failure::new("it is not an OpList").with_hint("scripts/dump_ops.py writes one"))
+}
+
+impl Targets<'_> {
+    /// The schema that `--target` names.
+    pub fn schema(&self, name: &Path) -> Result<Schema> {
+        match named_release(name)? {
+            Some(release) => self.with_own_types(&release),
+            None => {
+                let imports = &self.input.schema.imports;
+                Ok(imports.release_or_source(name, Some(&Schema::latest()))?.with_limits(self.input.limits.limits()?))
+            }
+        }
+    }
+
+    /// The release, under the `--schema` sources if the file's type is theirs and not TensorFlow's.
+    pub fn with_own_types(&self, release: &Schema) -> Result<Schema> {
+        let name = self.target_type.unwrap_or(self.opened.message.message_type().full_name());
+        let is_tensorflows = || Schema::releases().flat_map(Schema::tensorflow).any(|it| it.message(name).is_ok());
+        let schema = if release.message(name).is_ok() || is_tensorflows() {
+            release.clone()
+        } else {
+            self.input.schema.layered_over(release)?
+        };
+        Ok(schema.with_limits(self.input.limits.limits()?))
+    }
+
+    pub fn target(&self, schema: &Schema) -> Result<Target> {
+        let target = Target::new(schema).reading_names(self.opened.format.has_names());
+        let target = self.op_lists.iter().try_fold(target, Target::with_ops)?;
+        Ok(self.target_type.into_iter().try_fold(target, Target::with_type)?)
+    }
+}
+
+/// The file as `schema` reads it, if that has a name for every field and enum value in it, embedded ones too.
+pub fn read_wholly(opened: &Opened, schema: &Schema) -> Option<DynamicMessage> {
+    let (message, warnings) = opened.read_with(schema)?.ok()?;
+    let mut is_whole = warnings.is_empty();
+    message.walk(|visit| {
+        is_whole &= match visit.value() {
+            Value::Message(inner) => inner.unknown_fields().next().is_none(),
+            Value::Enum(value) => value.name().is_some(),
+            _ => true,
+        };
+        if is_whole { Flow::Open } else { Flow::Stop }
+    });
+    is_whole.then_some(message)
+}
+
+/// A line for each distinct finding, with its first place and how many it has.
+pub fn finding_lines(report: &Report) -> Vec<String> {
+    let line = |(first, count): (&Finding, usize)| {
+        let node = first.node().map(|name| format!("node {}", printable(name)));
+        let more = (count > 1).then(|| format!("and {} more", grouped(count as u64 - 1)));
+        let details: Vec<_> = node.into_iter().chain(more).collect();
+        if details.is_empty() { first.to_string() } else { format!("{first} ({})", details.join(" ")) }
+    };
+    report.grouped().into_iter().map(line).collect()
+}
