@@ -10,6 +10,8 @@ mod report;
 mod schema_args;
 mod source;
 mod target_args;
+#[allow(dead_code, unused_imports)]
+mod tensor;
 
 use std::process::ExitCode;
 

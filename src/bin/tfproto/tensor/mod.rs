@@ -1,0 +1,92 @@
+//! A TensorProto as the array that it stands for, as `tf.make_ndarray` reads it. Elements are decoded
+//! where they lie, so a huge shape that one value fills costs no memory.
+
+mod compare;
+mod dtype;
+mod element;
+mod minifloat;
+mod render;
+mod shape;
+mod values;
+
+use std::fmt;
+
+use tfproto::MessageRef;
+
+pub use dtype::DType;
+use dtype::Encoding;
+pub use element::Element;
+pub use render::Detail;
+pub use shape::Shape;
+use values::Values;
+
+use crate::failure::{Failure, Result};
+
+/// A tensor's element type and shape, which print as `float32[2, 3]`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TensorType {
+    pub dtype: DType,
+    pub shape: Shape,
+}
+
+impl TensorType {
+    /// What a TensorProto says of itself, whether or not its values agree.
+    pub fn of(proto: MessageRef<'_>) -> Self {
+        let dtype = proto.get("dtype").ok().and_then(|dtype| dtype.as_enum()).map_or(0, |dtype| dtype.number());
+        let shape = proto.get("tensor_shape").ok().and_then(|shape| shape.as_message());
+        Self { dtype: DType(dtype), shape: shape.map_or(Shape(None), Shape::of) }
+    }
+}
+
+impl fmt::Display for TensorType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.dtype, self.shape)
+    }
+}
+
+pub struct Tensor<'a> {
+    pub ty: TensorType,
+    encoding: Encoding,
+    sizes: Vec<u64>,
+    elements: u64,
+    values: Values<'a>,
+}
+
+impl<'a> Tensor<'a> {
+    /// Fails if the data disagrees with the shape, or the elements are no plain values (`resource`, `variant`).
+    pub fn new(proto: MessageRef<'a>) -> Result<Self> {
+        let ty = TensorType::of(proto);
+        let invalid = |predicate: &str| Failure::new(format!("a tensor of {ty} {predicate}"));
+        let encoding = ty.dtype.encoding().ok_or_else(|| invalid("has no values that can be decoded"))?;
+        let sizes: Result<Vec<u64>, _> = ty.shape.0.iter().flatten().map(|&size| size.try_into()).collect();
+        let sizes = sizes.map_err(|_| invalid("has a dimension of unknown size"))?;
+        let product = sizes.iter().try_fold(1_u64, |product, &size| product.checked_mul(size));
+        let elements = if sizes.contains(&0) { Some(0) } else { product };
+        let elements = elements.ok_or_else(|| invalid("has more elements than can be counted"))?;
+        let values = Values::of(proto, encoding, elements).map_err(|predicate| invalid(&predicate))?;
+        Ok(Self { ty, encoding, sizes, elements, values })
+    }
+
+    /// How many elements the shape has.
+    pub fn elements(&self) -> u64 {
+        self.elements
+    }
+
+    /// How many elements come before the tail that only repeats the last of them.
+    fn distinct(&self) -> u64 {
+        (self.values.len(self.encoding).max(1) as u64).min(self.elements)
+    }
+
+    /// Where the element at `index` is stored: a short list repeats its last value.
+    fn position(&self, index: u64) -> usize {
+        index.min(self.distinct().saturating_sub(1)) as usize
+    }
+
+    /// The element at an index in row-major order.
+    pub fn get(&self, index: u64) -> Element<'a> {
+        self.values.get(self.encoding, self.position(index))
+    }
+}
+
+#[cfg(test)]
+mod tests;
