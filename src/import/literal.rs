@@ -1,10 +1,9 @@
 //! Reads the string and array literals in which generated code holds a descriptor. Only literals are
 //! understood, so nothing in a source can run.
 
-use std::ops::Range;
-
+use super::invalid;
 use crate::error::Excerpt;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// The languages differ in their comments and in a few escapes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -189,20 +188,22 @@ impl<'a> Cursor<'a> {
     }
 
     fn bad_escape(&self, start: usize) -> Error {
-        self.fault("the descriptor is damaged: this is not the escape of a byte", start..self.position)
+        self.fault("the descriptor is damaged: this is not the escape of a byte", start)
     }
 
     fn unexpected(&self, expected: &str) -> Error {
         if self.ahead().trim_ascii().is_empty() {
             let end = self.source.trim_ascii_end().len();
-            self.fault("the file is cut off in the middle of its descriptor", end..end)
+            self.fault("the file is cut off in the middle of its descriptor", end)
         } else {
-            self.fault(&format!("the descriptor is damaged: expected {expected}"), self.position..self.position + 1)
+            self.fault(&format!("the descriptor is damaged: expected {expected}"), self.position)
         }
     }
 
-    fn fault(&self, message: &str, span: Range<usize>) -> Error {
-        Error::new(ErrorKind::InvalidSchema, message).with_excerpt(Excerpt::new(self.source, span))
+    fn fault(&self, message: &str, position: usize) -> Error {
+        // A line of escapes shows a reader nothing, so the place is only named.
+        let place = Excerpt::new(self.source, position..position);
+        invalid(format!("{message}, at line {}, column {}", place.line(), place.column()))
     }
 }
 
@@ -224,7 +225,7 @@ mod tests {
     #[test]
     fn an_escape_that_is_no_byte_is_refused() {
         for source in [r#""\777""#, r#""\x4""#, r#""\q""#] {
-            assert_eq!(strings(Language::Python, source).unwrap_err().column(), Some(2), "{source}");
+            assert!(strings(Language::Python, source).unwrap_err().message().ends_with("column 2"), "{source}");
         }
     }
 }

@@ -31,7 +31,9 @@ impl Contents {
     pub fn read(path: &Path) -> Result<Self> {
         let mut contents = Self::default();
         if path.is_dir() {
-            contents.add_folder(path)?;
+            // Before 2.2, TensorFlow's package was a stub with all of its content next door.
+            let core = path.with_file_name("tensorflow_core");
+            contents.add_folder(if path.ends_with("tensorflow") && core.is_dir() { &core } else { path })?;
         } else {
             contents.add_file(path).map_err(about_path(path))?;
         }
@@ -86,7 +88,7 @@ impl Contents {
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
         let is_hidden = |entry: &walkdir::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
         let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-        for entry in entries.filter_entry(|entry| !is_hidden(entry) && !is_header_folder(entry.path())) {
+        for entry in entries.filter_entry(|entry| !is_hidden(entry) && !is_foreign(entry.path())) {
             let path = entry.map_err(|cause| Error::from(std::io::Error::from(cause)))?.into_path();
             if GENERATED_ENDINGS.iter().any(|ending| has_ending(&path, ending)) && path.is_file() {
                 let source = fs::read(&path).map_err(Error::from);
@@ -115,9 +117,10 @@ impl Contents {
     }
 }
 
-/// A Python package's `include` folder, which has the sources of its C++ dependencies and not its own schema.
-fn is_header_folder(path: &Path) -> bool {
-    path.ends_with("include") && path.with_file_name("__init__.py").exists()
+/// Protobuf's own files, which are supplied where they are imported, and a Python package's `include`
+/// folder, which has the sources of its C++ dependencies.
+fn is_foreign(path: &Path) -> bool {
+    path.ends_with("google/protobuf") || (path.ends_with("include") && path.with_file_name("__init__.py").exists())
 }
 
 fn has_ending(path: &Path, ending: &str) -> bool {

@@ -6,9 +6,12 @@ use tfproto::{Limits, Schema, SchemaBuilder};
 
 use crate::failure::Result;
 
-/// A schema that has all of these, and imports nothing from a release, is a release in its own right.
-const CORE_TYPES: [&str; 4] =
-    ["tensorflow.SavedModel", "tensorflow.Event", "tensorflow.Example", "tensorflow.ConfigProto"];
+/// Whether sources, built with just their imports, are a release of TensorFlow rather than a part of one.
+fn is_whole_release(sources: &Schema) -> bool {
+    let core_types = ["SavedModel", "Event", "Example", "ConfigProto", "CheckpointState"];
+    let has = |name: &&&str| sources.message(&format!("tensorflow.{name}")).is_ok();
+    sources.release().is_none() && core_types.iter().filter(has).count() >= core_types.len() - 1
+}
 
 /// Where the imports of schema sources come from.
 #[derive(clap::Args)]
@@ -33,7 +36,7 @@ impl ImportArgs {
         Ok(Schema::builder().imports_from(release).add_sources(sources, &self.include_dirs)?)
     }
 
-    /// The schema that an argument names. A source that needs imports is only a part of a schema, and
+    /// The schema that an argument names. A source that is less than a whole release
     /// is layered over `--tf` or `whole`; without `whole` it comes with just those imports.
     pub fn release_or_source(&self, argument: &Path, whole: Option<&Schema>) -> Result<Schema> {
         if let Some(release) = named_release(argument)? {
@@ -42,7 +45,7 @@ impl ImportArgs {
         let base = whole.filter(|_| self.tf.is_none()).cloned().map_or_else(|| self.release(), Ok)?;
         let builder = self.builder(&[argument.to_owned()], &base)?;
         let alone = builder.clone().build()?;
-        Ok(if whole.is_some() && alone.release().is_some() { builder.base(&base).build()? } else { alone })
+        Ok(if whole.is_some() && !is_whole_release(&alone) { builder.base(&base).build()? } else { alone })
     }
 }
 
@@ -98,7 +101,7 @@ impl SchemaArgs {
         let builder = self.imports.builder(&sources, release)?;
         if self.imports.tf.is_none() {
             let alone = builder.clone().build()?;
-            if alone.release().is_none() && CORE_TYPES.iter().all(|name| alone.message(name).is_ok()) {
+            if is_whole_release(&alone) {
                 return Ok(alone);
             }
         }

@@ -58,8 +58,9 @@ impl Targets<'_> {
         match named_release(name)? {
             Some(release) => self.with_own_types(&release),
             None => {
-                let imports = &self.input.schema.imports;
-                Ok(imports.release_or_source(name, Some(&Schema::latest()))?.with_limits(self.input.limits.limits()?))
+                // Apart from the release that supplied its imports, whose ops are not the target's.
+                let source = self.input.schema.imports.release_or_source(name, None)?;
+                Ok(Schema::from_descriptor_set(source.to_descriptor_set())?.with_limits(self.input.limits.limits()?))
             }
         }
     }

@@ -96,7 +96,7 @@ fn generated_code_that_is_cut_off_inside_its_descriptor_is_refused() {
     for source in generated_code() {
         let error = load(&source[..source.len() / 2]).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::InvalidSchema, "{source}");
-        assert!(error.message().contains("source: ") && error.line().is_some(), "{error}");
+        assert!(error.message().contains("source: ") && error.message().contains("at line"), "{error}");
     }
 }
 
@@ -126,6 +126,7 @@ fn a_package_folder_gives_its_generated_code_and_the_protos_that_have_none() {
         ("core/forwarder_pb2.py", "from elsewhere import *".to_owned()),
         ("tensorflow/core/framework/versions.proto", "stale".to_owned()),
         ("include/vendored.proto", "not compiled".to_owned()),
+        ("google/protobuf/unittest_pb2.py", python(b"damaged")),
         ("extra.proto", "message Extra {}".to_owned()),
     ]);
     let schema = Schema::builder().add_source(package.path()).unwrap().build().unwrap();
