@@ -34,6 +34,8 @@ fn main() -> Result {
         }
         "print-text" => serve(&job.prepare(decode)?, |message| Ok(message.to_text()), output),
         "parse-text" => serve(&job.texts()?, |text| Ok(ty.parse_text(text)?), evidence),
+        "print-json" => serve(&job.prepare(decode)?, |message| Ok(message.to_json()?), output),
+        "parse-json" => serve(&job.texts()?, |text| Ok(ty.parse_json(text)?), evidence),
         _ => Ok(()),
     }
 }
