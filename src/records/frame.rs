@@ -63,6 +63,6 @@ pub(super) fn headers_in(bytes: &[u8]) -> impl Iterator<Item = (usize, u64)> {
 }
 
 pub(super) fn too_large(index: u64, length: u64, limit: usize) -> Error {
-    let (index, length, limit) = (Count(index), Count(length), Count(limit as u64));
+    let (length, limit) = (Count(length), Count(limit as u64));
     Error::new(ErrorKind::LimitExceeded, format!("record {index} has {length} bytes, over the limit of {limit}"))
 }

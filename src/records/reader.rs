@@ -145,7 +145,7 @@ impl<R: Read> Reader<R> {
     /// The error for a record that the stream ends in: the stream's own, if that says more.
     fn cut_off(&mut self, place: &str) -> Error {
         let failure = self.end_of_stream().filter(|failure| failure.kind() != ErrorKind::Truncated);
-        let index = Count(self.index);
+        let index = self.index;
         failure.unwrap_or_else(|| Error::new(ErrorKind::Truncated, format!("record {index} is cut off {place}")))
     }
 
@@ -158,7 +158,7 @@ impl<R: Read> Reader<R> {
             // Another gzip member may follow, and need not start with a record.
             self.next_step = Step::FindHeader;
         }
-        Some(failure.about(format_args!("record {}", Count(self.index))))
+        Some(failure.about(format_args!("record {}", self.index)))
     }
 
     #[cold]
@@ -170,7 +170,7 @@ impl<R: Read> Reader<R> {
     #[cold]
     fn damaged(&mut self, next_step: Step, what: &str) -> Error {
         self.next_step = next_step;
-        Error::new(ErrorKind::Malformed, format!("record {} has {what}", Count(self.index)))
+        Error::new(ErrorKind::Malformed, format!("record {} has {what}", self.index))
     }
 }
 

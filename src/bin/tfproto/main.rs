@@ -6,6 +6,7 @@ mod failure;
 mod format;
 mod input;
 mod output;
+mod progress;
 mod report;
 mod schema_args;
 mod source;

@@ -7,6 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use tfproto::{Error, ErrorKind, Excerpt};
 
 use crate::failure::{Cause, Failure};
+use crate::progress;
 
 pub fn error(failure: &Failure) {
     print(Level::ERROR, failure);
@@ -51,8 +52,9 @@ fn print(level: Level<'_>, failure: &Failure) {
     group = group.elements(path.map(|path| Level::NOTE.message(format!("inside {}", shortened(path)))));
     let hints = hint.into_iter().chain(failure.hints.iter().map(String::as_str));
     let group = group.elements(hints.map(|hint| Level::HELP.message(printable(hint))));
+    let text = Renderer::styled().term_width(100).render(&[group]);
     // With standard error gone there is nobody left to tell.
-    let _ = writeln!(anstream::stderr().lock(), "{}", Renderer::styled().term_width(100).render(&[group]));
+    let _ = progress::making_way(|| writeln!(anstream::stderr().lock(), "{text}"));
 }
 
 fn snippet<'a>(

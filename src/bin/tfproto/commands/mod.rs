@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod convert;
 mod migrate;
+mod records;
 mod schema;
 
 use crate::failure::Result;
@@ -15,6 +16,7 @@ pub enum Command {
     Migrate(migrate::Migrate),
     #[command(subcommand)]
     Schema(schema::SchemaCommand),
+    Records(records::Records),
     Completions(completions::Completions),
 }
 
@@ -33,6 +35,7 @@ impl Command {
             Self::Check(command) => command.run(),
             Self::Migrate(command) => command.run(),
             Self::Schema(command) => command.run(),
+            Self::Records(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

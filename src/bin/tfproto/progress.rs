@@ -1,0 +1,82 @@
+//! A progress bar on standard error, for work that turns out to be long, and on a terminal only.
+
+use std::io::{self, IsTerminal, Read};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+/// Work that is done sooner shows no bar.
+const DELAY: Duration = Duration::from_millis(500);
+
+/// The bar that other output has to make way for.
+static SHOWN: Mutex<Option<ProgressBar>> = Mutex::new(None);
+
+/// Counts the bytes that are read from inputs. Dropping it takes the bar away.
+///
+/// The default shows nothing, which suits a command whose results stream to the terminal.
+#[derive(Default)]
+pub struct Progress(Option<ProgressBar>);
+
+impl Progress {
+    /// Starts on inputs of `total` bytes as stored, if that is known.
+    pub fn start(total: Option<u64>) -> Self {
+        if !io::stderr().is_terminal() {
+            return Self::default();
+        }
+        let template = match total {
+            Some(_) => "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left",
+            None => "{spinner} {decimal_bytes}, {decimal_bytes_per_sec}",
+        };
+        let style = ProgressStyle::with_template(template).expect("both templates are valid");
+        let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden()).with_style(style);
+        Self(Some(bar))
+    }
+
+    /// `input`, with all that is read from it counted. Several threads can each have one.
+    pub fn track<R: Read>(&self, input: R) -> Tracked<R> {
+        Tracked { input, bar: self.0.clone() }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if let Some(bar) = &self.0 {
+            bar.finish_and_clear();
+            *shown() = None;
+        }
+    }
+}
+
+pub struct Tracked<R> {
+    input: R,
+    bar: Option<ProgressBar>,
+}
+
+impl<R: Read> Read for Tracked<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        if let Some(bar) = self.bar.as_ref().filter(|bar| !bar.is_finished()) {
+            bar.inc(count as u64);
+            if bar.elapsed() > DELAY {
+                shown().get_or_insert_with(|| {
+                    bar.set_draw_target(ProgressDrawTarget::stderr());
+                    bar.clone()
+                });
+            }
+        }
+        Ok(count)
+    }
+}
+
+/// Runs `print` with the bar, if there is one, off the screen.
+pub fn making_way<T>(print: impl FnOnce() -> T) -> T {
+    match &*shown() {
+        Some(bar) => bar.suspend(print),
+        None => print(),
+    }
+}
+
+fn shown() -> MutexGuard<'static, Option<ProgressBar>> {
+    SHOWN.lock().unwrap_or_else(PoisonError::into_inner)
+}
