@@ -1,9 +1,9 @@
-//! Recognises and inflates a whole gzip or zlib file, within a limit.
+//! Recognises and inflates gzip and zlib: as a stream, or whole within a limit.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
-use tfproto::records::Compression;
+use tfproto::records::{Compression, starts_with_header};
 
 use crate::failure::{Failure, Result};
 
@@ -11,31 +11,39 @@ use crate::failure::{Failure, Result};
 /// memory, so that a small file which inflates past the limit is refused without filling it.
 const TRUSTED_SIZE: usize = 64 << 20;
 
-/// How `stored` seems to be compressed, and what it then holds, or `None` if that is over `limit` bytes.
-pub fn decompress(stored: &[u8], limit: usize) -> (Compression, Result<Option<Vec<u8>>>) {
-    let compression = match *stored {
+/// The compression that the first bytes of a file suggest.
+pub fn compression_of(start: &[u8]) -> Compression {
+    match *start {
+        // A record's length can look like either magic number.
+        _ if starts_with_header(start) => Compression::None,
         [0x1F, 0x8B, ..] => Compression::Gzip,
         [method, flags, ..] if method & 0x8F == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31) => {
             Compression::Zlib
         }
-        _ => return (Compression::None, Ok(None)),
-    };
-    let inflated = inflate(stored, compression, limit).map_err(|error| match error.kind() {
-        io::ErrorKind::OutOfMemory => error.into(),
-        io::ErrorKind::UnexpectedEof => Failure::new(format!("the {compression} stream ends early")),
-        _ => Failure::new(format!("the {compression} stream is damaged: {error}")),
-    });
-    (compression, inflated)
+        _ => Compression::None,
+    }
+}
+
+/// What `stored` holds, as a stream.
+pub fn inflating<'a>(stored: impl Read + Send + 'a, compression: Compression) -> Box<dyn Read + Send + 'a> {
+    let buffered = |stored| BufReader::with_capacity(1 << 15, stored);
+    match compression {
+        Compression::Gzip => Box::new(Explained(MultiGzDecoder::new(buffered(stored)), compression)),
+        Compression::Zlib => Box::new(Explained(WholeZlib(ZlibDecoder::new(buffered(stored))), compression)),
+        _ => Box::new(stored),
+    }
+}
+
+/// How `stored` seems to be compressed, and what it then holds, or `None` if that is over `limit` bytes.
+pub fn decompress(stored: &[u8], limit: usize) -> (Compression, Result<Option<Vec<u8>>>) {
+    match compression_of(stored) {
+        Compression::None => (Compression::None, Ok(None)),
+        compression => (compression, inflate(stored, compression, limit).map_err(Failure::from)),
+    }
 }
 
 fn inflate(stored: &[u8], compression: Compression, limit: usize) -> io::Result<Option<Vec<u8>>> {
-    let stream = || -> io::Take<Box<dyn Read>> {
-        let decoder: Box<dyn Read> = match compression {
-            Compression::Gzip => Box::new(MultiGzDecoder::new(stored)),
-            _ => Box::new(WholeZlib(ZlibDecoder::new(stored))),
-        };
-        decoder.take(limit as u64 + 1)
-    };
+    let stream = || inflating(stored, compression).take(limit as u64 + 1);
     let (mut bytes, mut first_pass) = (Vec::new(), stream());
     let kept = first_pass.by_ref().take(TRUSTED_SIZE as u64).read_to_end(&mut bytes)?;
     let size = kept + io::copy(&mut first_pass, &mut io::BufWriter::with_capacity(1 << 18, io::sink()))? as usize;
@@ -51,15 +59,29 @@ fn inflate(stored: &[u8], compression: Compression, limit: usize) -> io::Result<
 }
 
 /// A zlib stream after which nothing may follow, as that would be dropped unseen.
-struct WholeZlib<'a>(ZlibDecoder<&'a [u8]>);
+struct WholeZlib<R>(ZlibDecoder<R>);
 
-impl Read for WholeZlib<'_> {
+impl<R: BufRead> Read for WholeZlib<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self.0.read(buffer)? {
-            0 if !buffer.is_empty() && !self.0.get_ref().is_empty() => {
+            0 if !buffer.is_empty() && !self.0.get_mut().fill_buf()?.is_empty() => {
                 Err(io::Error::other("other data follows its end"))
             }
             count => Ok(count),
         }
+    }
+}
+
+/// A decoder whose errors name the compression.
+struct Explained<R>(R, Compression);
+
+impl<R: Read> Read for Explained<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Self(decoder, compression) = self;
+        decoder.read(buffer).map_err(|error| match error.kind() {
+            _ if error.raw_os_error().is_some() => error,
+            io::ErrorKind::UnexpectedEof => io::Error::other(format!("the {compression} stream ends early")),
+            _ => io::Error::other(format!("the {compression} stream is damaged: {error}")),
+        })
     }
 }

@@ -10,6 +10,8 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 pub struct Failure {
     pub cause: Cause,
     pub file: Option<String>,
+    /// How many lines of the file stand before the text that was parsed.
+    pub lines_before: usize,
     /// What to do next, in terms of the command line.
     pub hints: Vec<String>,
 }
@@ -22,7 +24,7 @@ pub enum Cause {
 
 impl Failure {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { cause: Cause::Program(message.into()), file: None, hints: Vec::new() }
+        Self { cause: Cause::Program(message.into()), file: None, lines_before: 0, hints: Vec::new() }
     }
 
     /// Names the file that the failure is about, unless one is named already.
@@ -50,7 +52,7 @@ impl Failure {
 
 impl From<tfproto::Error> for Failure {
     fn from(error: tfproto::Error) -> Self {
-        Self { cause: Cause::Library(error), file: None, hints: Vec::new() }
+        Self { cause: Cause::Library(error), file: None, lines_before: 0, hints: Vec::new() }
     }
 }
 

@@ -2,11 +2,15 @@
 
 use std::path::Path;
 
+use tfproto::{Bytes, DynamicMessage, Error, MessageType};
+
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum InputFormat {
     Binary,
     Text,
     Json,
+    Jsonl,
+    Tfrecord,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -14,12 +18,27 @@ pub enum OutputFormat {
     Binary,
     Text,
     Json,
+    Jsonl,
+    Tfrecord,
 }
 
 impl InputFormat {
     /// Whether fields and enum values go by their names, rather than by their numbers.
     pub fn has_names(self) -> bool {
-        matches!(self, Self::Text | Self::Json)
+        matches!(self, Self::Text | Self::Json | Self::Jsonl)
+    }
+
+    pub fn holds_records(self) -> bool {
+        matches!(self, Self::Jsonl | Self::Tfrecord)
+    }
+
+    /// Reads one message, or one record, with its warnings.
+    pub fn read(self, ty: &MessageType, bytes: &Bytes) -> tfproto::Result<(DynamicMessage, Vec<Error>)> {
+        match self {
+            Self::Binary | Self::Tfrecord => Ok((ty.decode(bytes.clone())?, Vec::new())),
+            Self::Text => ty.parse_text_with_warnings(bytes),
+            Self::Json | Self::Jsonl => Ok((ty.parse_json(bytes)?, Vec::new())),
+        }
     }
 
     /// The formats that `bytes` could be in, the likeliest first.
@@ -39,12 +58,19 @@ impl InputFormat {
 }
 
 impl OutputFormat {
+    /// Whether the output would garble a terminal.
+    pub fn is_binary(self) -> bool {
+        matches!(self, Self::Binary | Self::Tfrecord)
+    }
+
     /// The format that a file's extension stands for.
     pub fn of_path(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "pb" | "binpb" | "bin" | "meta" => Some(Self::Binary),
             "pbtxt" | "txtpb" | "textproto" | "prototxt" | "pbtext" | "txt" | "config" => Some(Self::Text),
             "json" => Some(Self::Json),
+            "jsonl" | "ndjson" => Some(Self::Jsonl),
+            "tfrecord" | "tfrecords" | "tfrec" | "record" => Some(Self::Tfrecord),
             _ => None,
         }
     }
@@ -56,6 +82,8 @@ impl From<InputFormat> for OutputFormat {
             InputFormat::Binary => Self::Binary,
             InputFormat::Text => Self::Text,
             InputFormat::Json => Self::Json,
+            InputFormat::Jsonl => Self::Jsonl,
+            InputFormat::Tfrecord => Self::Tfrecord,
         }
     }
 }

@@ -1,11 +1,17 @@
-//! The one way that commands open a message: its bytes, then its format, type and release.
+//! The one way that commands open an input: its bytes, then its format, type and release.
+//!
+//! [`InputArgs::open`] is for commands that need one message, and [`InputArgs::open_any`] for those
+//! that also work record by record.
 
 use std::path::Path;
 
-use tfproto::{DynamicMessage, Error, ErrorKind, Limits, MessageType, Schema};
+use tfproto::{Bytes, DynamicMessage, Error, Schema};
 
+use crate::detect::{self, Reading, Sample, Verdict};
 use crate::failure::{Failure, Result};
 use crate::format::InputFormat;
+use crate::progress::Progress;
+use crate::record_input::{Payloads, Records, Selection};
 use crate::report;
 use crate::schema_args::{LimitArgs, SchemaArgs};
 use crate::source::{Source, Stream};
@@ -13,7 +19,7 @@ use crate::source::{Source, Stream};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
 pub struct InputArgs {
-    /// The message type, by its full name or a short one
+    /// The message type, by its full name or a short one [default: detected]
     #[arg(long = "type", value_name = "NAME")]
     pub type_name: Option<String>,
     /// The format of the input [default: detected]
@@ -25,6 +31,15 @@ pub struct InputArgs {
     pub limits: LimitArgs,
 }
 
+/// What a file turns out to hold. The release is the schema of the message's or the records' type.
+pub enum Input {
+    Message(Opened),
+    /// An iterator over the selected records.
+    Records(Records),
+    /// Binary data whose type cannot be told. A command that needs one fails with the reason.
+    Untyped(Untyped, Failure),
+}
+
 /// A message, and where it came from.
 pub struct Opened {
     pub message: DynamicMessage,
@@ -32,22 +47,19 @@ pub struct Opened {
     pub source: Source,
 }
 
-/// A message as one schema reads it.
-struct Reading {
-    message: DynamicMessage,
-    format: InputFormat,
-    warnings: Vec<Error>,
+pub enum Untyped {
+    /// Well-formed fields.
+    Message(Bytes),
+    /// Whole records, which may hold anything.
+    Records(Payloads),
 }
 
-impl Reading {
-    fn new(ty: &MessageType, format: InputFormat, source: &Source) -> tfproto::Result<Self> {
-        let (message, warnings) = match format {
-            InputFormat::Binary => (ty.decode(source.bytes.clone())?, Vec::new()),
-            InputFormat::Text => ty.parse_text_with_warnings(&source.bytes)?,
-            InputFormat::Json => (ty.parse_json(&source.bytes)?, Vec::new()),
-        };
-        Ok(Self { message, format, warnings })
-    }
+/// Whether reading a record file shows a progress bar, should it take long.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bar {
+    Shown,
+    /// For results that stream to the terminal.
+    Hidden,
 }
 
 impl Opened {
@@ -55,79 +67,79 @@ impl Opened {
     pub fn read_with(&self, schema: &Schema) -> Option<tfproto::Result<(DynamicMessage, Vec<Error>)>> {
         let own = self.message.message_type();
         let ty = schema.with_limits(own.schema().limits()).message(own.full_name()).ok()?;
-        let reading = (ty.full_name() == own.full_name()).then(|| Reading::new(&ty, self.format, &self.source))?;
-        Some(reading.map(|reading| (reading.message, reading.warnings)))
+        (ty.full_name() == own.full_name()).then(|| self.format.read(&ty, &self.source.bytes))
     }
 }
 
 impl InputArgs {
-    /// Reads the message in a file, and reports what there is to note or to warn of.
+    /// Reads the one message in a file, and reports what there is to note or to warn of.
     pub fn open(&self, file: &Path) -> Result<Opened> {
-        let limits = self.limits.limits()?;
-        let mut source = Stream::open(file)?.read(limits.max_size())?;
-        let Reading { message, format, warnings } = self.best_reading(&mut source, limits)?;
+        let mut stream = Stream::open(file)?;
+        if self.record_format(&mut stream).is_some() {
+            let failure = Failure::new("this is a file of records, and the command takes one message");
+            let hint = "`tfproto convert FILE --skip N --limit 1 --to binary` takes out record N";
+            return Err(failure.in_file(stream.name).with_hint(hint));
+        }
+        self.open_message(stream)?.map_err(|(_, failure)| failure)
+    }
 
-        let schema = message.message_type().schema();
+    /// As [`open`](Self::open), for a file that may also hold records, or data of no known type.
+    pub fn open_any(&self, file: &Path, selection: Selection, bar: Bar) -> Result<Input> {
+        let mut stream = Stream::open(file)?;
+        if let Some(format) = self.record_format(&mut stream) {
+            let progress = if bar == Bar::Shown { Progress::start(stream.size) } else { Progress::default() };
+            let max_size = self.limits.limits()?.max_size();
+            return self.open_records(Payloads::new(stream, format, selection, max_size, progress)?);
+        }
+        if selection.skip.or(selection.limit).is_some() {
+            return Err(
+                Failure::new("--skip and --limit select records, and this is no record file").in_file(stream.name)
+            );
+        }
+        let untyped = |(bytes, failure)| Input::Untyped(Untyped::Message(bytes), failure);
+        Ok(self.open_message(stream)?.map_or_else(untyped, Input::Message))
+    }
+
+    fn record_format(&self, stream: &mut Stream) -> Option<InputFormat> {
+        self.from.or_else(|| detect::record_format(stream)).filter(|format| format.holds_records())
+    }
+
+    fn open_message(&self, stream: Stream) -> Result<Result<Opened, (Bytes, Failure)>> {
+        let mut source = stream.read(self.limits.limits()?.max_size())?;
+        let (format, mut reading) = match detect::message(self, &mut source)? {
+            (format, Verdict::Read(reading)) => (format, reading),
+            (_, Verdict::Untyped(failure)) => return Ok(Err((source.bytes, failure.in_file(source.name)))),
+        };
+        self.remark_on(&mut reading, &source.name);
+        let message = reading.messages.swap_remove(0);
+        if let Err(missing) = message.check_required() {
+            report::warning(&Failure::from(missing).in_file(&source.name));
+        }
+        Ok(Ok(Opened { message, format, source }))
+    }
+
+    fn open_records(&self, mut payloads: Payloads) -> Result<Input> {
+        let messages = payloads.sample();
+        let sample = Sample { messages: &messages, format: payloads.format, name: &payloads.name };
+        Ok(match detect::records(self, sample)? {
+            Verdict::Read(mut reading) => {
+                self.remark_on(&mut reading, &payloads.name);
+                Input::Records(Records::new(payloads, reading.ty))
+            }
+            Verdict::Untyped(failure) => {
+                let failure = failure.in_file(&payloads.name);
+                Input::Untyped(Untyped::Records(payloads), failure)
+            }
+        })
+    }
+
+    fn remark_on(&self, reading: &mut Reading, file: &str) {
+        let schema = reading.ty.schema();
         if !self.schema.is_pinned() && *schema != Schema::latest() {
-            report::note(format!("reading {} with {schema}, the newest release that knows all of it", source.name));
+            report::note(format!("reading {file} with {schema}, the newest release that knows all of it"));
         }
-        for warning in warnings.into_iter().chain(message.check_required().err()) {
-            report::warning(&Failure::from(warning).in_file(&source.name));
+        for warning in reading.warnings.drain(..) {
+            report::warning(&Failure::from(warning).in_file(file));
         }
-        Ok(Opened { message, format, source })
-    }
-
-    /// The reading of the newest release that knows all of the input, or else of the newest that has the type.
-    fn best_reading(&self, source: &mut Source, limits: Limits) -> Result<Reading> {
-        let name = self
-            .type_name
-            .as_deref()
-            .ok_or_else(|| Failure::new("the message type is not known").with_hint("name it with --type"))?;
-        let (mut no_such_type, mut fallback) = (None, None);
-        for schema in self.schema.candidates()? {
-            let reading = match schema.with_limits(limits).message(name) {
-                Ok(ty) => self.read_as(&ty, source),
-                Err(error) => {
-                    no_such_type.get_or_insert(error);
-                    continue;
-                }
-            };
-            let may_depend_on_release =
-                |error: &Error| matches!(error.kind(), ErrorKind::UnknownName | ErrorKind::InvalidValue);
-            let is_final = reading.as_ref().is_err_and(|error| fallback.is_none() && !may_depend_on_release(error));
-            match reading {
-                Ok(reading) if reading.warnings.is_empty() && !reading.message.as_view().has_unknown_fields() => {
-                    return Ok(reading);
-                }
-                _ => _ = fallback.get_or_insert(reading),
-            }
-            if is_final {
-                break;
-            }
-        }
-        match (fallback, no_such_type) {
-            (Some(reading), _) => {
-                reading.map_err(|error| source.damaged_zlib.take().unwrap_or_else(|| explain(error, source)))
-            }
-            (None, error) => Err(error.map_or_else(|| Failure::new("there is no schema"), Failure::from)),
-        }
-    }
-
-    fn read_as(&self, ty: &MessageType, source: &Source) -> tfproto::Result<Reading> {
-        let read = |&format: &InputFormat| Reading::new(ty, format, source);
-        let formats = if self.from.is_some() { self.from.as_slice() } else { InputFormat::guesses(&source.bytes) };
-        // A less likely format has to explain every byte: broken text can pass for unknown binary fields.
-        let is_convincing = |reading: &Reading| !reading.message.as_view().has_unknown_fields();
-        read(&formats[0]).or_else(|error| formats[1..].iter().flat_map(read).find(is_convincing).ok_or(error))
-    }
-}
-
-fn explain(error: Error, source: &Source) -> Failure {
-    let is_too_deep = error.kind() == ErrorKind::LimitExceeded && error.message().contains("levels");
-    let failure = Failure::from(error).in_file(&source.name);
-    if is_too_deep {
-        failure.with_hint(format!("--max-depth raises the limit, to {} at most", Limits::DEPTH_CEILING))
-    } else {
-        failure
     }
 }

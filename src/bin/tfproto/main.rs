@@ -2,11 +2,13 @@
 
 mod commands;
 mod decompress;
+mod detect;
 mod failure;
 mod format;
 mod input;
 mod output;
 mod progress;
+mod record_input;
 mod report;
 mod schema_args;
 mod source;

@@ -4,10 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use tfproto::records::Writer;
 use tfproto::{ErrorKind, JsonOptions, MessageRef, TextOptions};
 
 use crate::failure::{Failure, InFile, Result};
 use crate::format::OutputFormat;
+use crate::input::Bar;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -38,7 +40,7 @@ impl OutputArgs {
     /// Writes a message as the flags say.
     pub fn write(&self, message: MessageRef<'_>, default: OutputFormat) -> Result<()> {
         let format = self.format(default);
-        if format == OutputFormat::Binary {
+        if format.is_binary() {
             self.destination().refuse_terminal()?;
         }
         self.destination().write(|out| self.encode(message, format, out))
@@ -46,13 +48,13 @@ impl OutputArgs {
 
     pub fn encode(&self, message: MessageRef<'_>, format: OutputFormat, out: &mut dyn Write) -> Result<()> {
         let written = match format {
-            OutputFormat::Binary if self.canonical => {
-                message.encode_canonical().and_then(|bytes| Ok(out.write_all(&bytes)?))
-            }
+            OutputFormat::Binary if self.canonical => self.binary(message).and_then(|bytes| Ok(out.write_all(&bytes)?)),
+            OutputFormat::Tfrecord => self.binary(message).and_then(|bytes| write_record(&bytes, out)),
             OutputFormat::Binary => message.encode(out),
             OutputFormat::Text => message.write_text(out, TextOptions::new().lossy(self.lossy)),
-            OutputFormat::Json => {
-                let json = message.to_json_with(JsonOptions::new().pretty(true).lossy(self.lossy));
+            OutputFormat::Json | OutputFormat::Jsonl => {
+                let json =
+                    message.to_json_with(JsonOptions::new().pretty(format == OutputFormat::Json).lossy(self.lossy));
                 json.and_then(|json| Ok(writeln!(out, "{json}")?))
             }
         };
@@ -61,6 +63,17 @@ impl OutputArgs {
             _ => error.into(),
         })
     }
+
+    fn binary(&self, message: MessageRef<'_>) -> tfproto::Result<Vec<u8>> {
+        if self.canonical { message.encode_canonical() } else { message.encode_to_vec() }
+    }
+}
+
+/// Appends one record to a plain TFRecord file.
+pub fn write_record(payload: &[u8], out: &mut dyn Write) -> tfproto::Result<()> {
+    let mut writer = Writer::new(Vec::new());
+    writer.write(payload)?;
+    Ok(out.write_all(&writer.finish()?)?)
 }
 
 #[derive(Clone, Copy)]
@@ -75,15 +88,23 @@ impl<'a> Destination<'a> {
         path.filter(|path| *path != Path::new("-")).map_or(Self::Stdout, Self::File)
     }
 
-    /// For output that is not text.
-    pub fn refuse_terminal(self) -> Result<()> {
-        let is_terminal = match self {
+    fn is_terminal(self) -> bool {
+        match self {
             Self::Stdout => io::stdout().is_terminal(),
             Self::File(path) => {
                 path.starts_with("/dev") && File::options().write(true).open(path).is_ok_and(|file| file.is_terminal())
             }
-        };
-        match is_terminal {
+        }
+    }
+
+    /// Whether a progress bar can be shown while results stream here.
+    pub fn bar(self) -> Bar {
+        if self.is_terminal() { Bar::Hidden } else { Bar::Shown }
+    }
+
+    /// For output that is not text.
+    pub fn refuse_terminal(self) -> Result<()> {
+        match self.is_terminal() {
             true => Err(Failure::new("binary output is not written to a terminal")
                 .with_hint("redirect it, or name a file with -o")),
             false => Ok(()),

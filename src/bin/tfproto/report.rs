@@ -42,12 +42,16 @@ fn print(level: Level<'_>, failure: &Failure) {
     };
     let mut group = Group::with_title(level.primary_title(title));
     if let Some(fault) = excerpts.first() {
+        let line = |excerpt: &Excerpt| failure.lines_before + excerpt.line();
         let label = hint.take_if(|hint| hint.starts_with("did you mean"));
         group =
-            group.element(Origin::path(file.unwrap_or("value".into())).line(fault.line()).char_column(fault.column()));
-        group = group.element(snippet(fault, AnnotationKind::Primary, label));
-        group = group
-            .elements(excerpts[1..].iter().map(|related| snippet(related, AnnotationKind::Context, related.label())));
+            group.element(Origin::path(file.unwrap_or("value".into())).line(line(fault)).char_column(fault.column()));
+        group = group.element(snippet(fault, line(fault), AnnotationKind::Primary, label));
+        group = group.elements(
+            excerpts[1..]
+                .iter()
+                .map(|related| snippet(related, line(related), AnnotationKind::Context, related.label())),
+        );
     }
     group = group.elements(path.map(|path| Level::NOTE.message(format!("inside {}", shortened(path)))));
     let hints = hint.into_iter().chain(failure.hints.iter().map(String::as_str));
@@ -59,10 +63,11 @@ fn print(level: Level<'_>, failure: &Failure) {
 
 fn snippet<'a>(
     excerpt: &'a Excerpt,
+    line: usize,
     kind: AnnotationKind,
     label: Option<&'a str>,
 ) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
-    Snippet::source(excerpt.text()).line_start(excerpt.line()).annotation(kind.span(excerpt.marked()).label(label))
+    Snippet::source(excerpt.text()).line_start(line).annotation(kind.span(excerpt.marked()).label(label))
 }
 
 /// An error without a source line, on one line with its place.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tfproto::Bytes;
 use tfproto::records::Compression;
 
-use crate::decompress::decompress;
+use crate::decompress::{compression_of, decompress};
 use crate::failure::{Failure, InFile, Result};
 use crate::report::grouped;
 
@@ -46,6 +46,23 @@ impl Stream {
         Ok(Self { name, path: Some(path), size, reader: Box::new(file) })
     }
 
+    /// Lets `look` read from the start of the input, and then puts back all that it has read.
+    pub fn peek<T>(&mut self, look: impl FnOnce(&mut (dyn Read + Send)) -> T) -> T {
+        let mut recorder =
+            Recorder { input: std::mem::replace(&mut self.reader, Box::new(io::empty())), seen: Vec::new() };
+        let result = look(&mut recorder);
+        self.reader = Box::new(io::Cursor::new(recorder.seen).chain(recorder.input));
+        result
+    }
+
+    /// The compression that the first bytes suggest.
+    pub fn compression(&mut self) -> Compression {
+        let mut start = Vec::new();
+        // An input that fails now fails again when it is read in earnest.
+        let _ = self.peek(|input| input.take(12).read_to_end(&mut start));
+        compression_of(&start)
+    }
+
     /// Reads and decompresses it all, unless that comes to more than `max_size` bytes.
     pub fn read(self, max_size: usize) -> Result<Source> {
         let Self { name, path, size, reader } = self;
@@ -63,6 +80,20 @@ impl Stream {
             return Err(too_large(max_size).in_file(name));
         }
         Ok(Source { name, path, compression, bytes: bytes.into(), damaged_zlib })
+    }
+}
+
+/// Keeps a copy of what is read through it.
+struct Recorder {
+    input: Box<dyn Read + Send>,
+    seen: Vec<u8>,
+}
+
+impl Read for Recorder {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        self.seen.extend_from_slice(&buffer[..count]);
+        Ok(count)
     }
 }
 
