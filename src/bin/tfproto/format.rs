@@ -10,6 +10,7 @@ pub enum InputFormat {
     Text,
     Json,
     Jsonl,
+    Hex,
     Tfrecord,
 }
 
@@ -20,6 +21,12 @@ pub enum OutputFormat {
     Json,
     Jsonl,
     Tfrecord,
+    Hex,
+    C,
+    Rust,
+    Go,
+    Java,
+    Python,
 }
 
 impl InputFormat {
@@ -32,10 +39,10 @@ impl InputFormat {
         matches!(self, Self::Jsonl | Self::Tfrecord)
     }
 
-    /// Reads one message, or one record, with its warnings.
+    /// Reads one message, or one record, with its warnings. For `Hex` that is the bytes which the digits stand for.
     pub fn read(self, ty: &MessageType, bytes: &Bytes) -> tfproto::Result<(DynamicMessage, Vec<Error>)> {
         match self {
-            Self::Binary | Self::Tfrecord => Ok((ty.decode(bytes.clone())?, Vec::new())),
+            Self::Binary | Self::Hex | Self::Tfrecord => Ok((ty.decode(bytes.clone())?, Vec::new())),
             Self::Text => ty.parse_text_with_warnings(bytes),
             Self::Json | Self::Jsonl => Ok((ty.parse_json(bytes)?, Vec::new())),
         }
@@ -69,6 +76,12 @@ impl OutputFormat {
             "pb" | "binpb" | "bin" | "meta" => Some(Self::Binary),
             "pbtxt" | "txtpb" | "textproto" | "prototxt" | "pbtext" | "txt" | "config" => Some(Self::Text),
             "json" => Some(Self::Json),
+            "hex" => Some(Self::Hex),
+            "c" | "h" | "inc" => Some(Self::C),
+            "rs" => Some(Self::Rust),
+            "go" => Some(Self::Go),
+            "java" => Some(Self::Java),
+            "py" => Some(Self::Python),
             "jsonl" | "ndjson" => Some(Self::Jsonl),
             "tfrecord" | "tfrecords" | "tfrec" | "record" => Some(Self::Tfrecord),
             _ => None,
@@ -83,6 +96,7 @@ impl From<InputFormat> for OutputFormat {
             InputFormat::Text => Self::Text,
             InputFormat::Json => Self::Json,
             InputFormat::Jsonl => Self::Jsonl,
+            InputFormat::Hex => Self::Hex,
             InputFormat::Tfrecord => Self::Tfrecord,
         }
     }

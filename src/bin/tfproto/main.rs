@@ -6,6 +6,7 @@ mod detect;
 mod failure;
 mod format;
 mod input;
+mod literal;
 mod output;
 mod progress;
 mod record_input;

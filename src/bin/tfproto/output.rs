@@ -10,6 +10,7 @@ use tfproto::{ErrorKind, JsonOptions, MessageRef, TextOptions};
 use crate::failure::{Failure, InFile, Result};
 use crate::format::OutputFormat;
 use crate::input::Bar;
+use crate::literal::{self, Syntax};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -47,7 +48,14 @@ impl OutputArgs {
     }
 
     pub fn encode(&self, message: MessageRef<'_>, format: OutputFormat, out: &mut dyn Write) -> Result<()> {
+        let mut literal = |syntax| self.binary(message).and_then(|bytes| Ok(literal::write(&bytes, syntax, out)?));
         let written = match format {
+            OutputFormat::Hex => literal(Syntax::Hex),
+            OutputFormat::C => literal(Syntax::C),
+            OutputFormat::Rust => literal(Syntax::Rust),
+            OutputFormat::Go => literal(Syntax::Go),
+            OutputFormat::Java => literal(Syntax::Java),
+            OutputFormat::Python => literal(Syntax::Python),
             OutputFormat::Binary if self.canonical => self.binary(message).and_then(|bytes| Ok(out.write_all(&bytes)?)),
             OutputFormat::Tfrecord => self.binary(message).and_then(|bytes| write_record(&bytes, out)),
             OutputFormat::Binary => message.encode(out),

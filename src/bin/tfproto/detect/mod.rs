@@ -49,6 +49,10 @@ impl Reading {
 }
 
 pub fn message(args: &InputArgs, source: &mut Source) -> Result<(InputFormat, Verdict)> {
+    if args.from == Some(InputFormat::Hex) {
+        source.bytes =
+            crate::literal::read(&source.bytes).map_err(|fault| Failure::from(fault).in_file(&source.name))?.into();
+    }
     let formats = if args.from.is_some() { args.from.as_slice() } else { InputFormat::guesses(&source.bytes) };
     let judge =
         |format| records(args, Sample { messages: std::slice::from_ref(&source.bytes), format, name: &source.name });
