@@ -190,9 +190,7 @@ impl<'a> Checker<'a> {
         let default = ops.find_map(|op| attrs::definition(op, attr)).and_then(|it| message(it, "default_value"));
         let (kind, words) = match default {
             Some(default) if default == value => (FindingKind::Stripped, "it holds its default".to_owned()),
-            Some(default) => {
-                (FindingKind::Dropped, format!("it is {}, not its default {}", brief_attr(value), brief_attr(default)))
-            }
+            Some(default) => (FindingKind::Dropped, format!("it differs from its default, {}", brief_attr(default))),
             None => (FindingKind::Dropped, "it has no known default".to_owned()),
         };
         self.note_attr(node, attr, kind, format!("is not in {}, and {words}", self.target));

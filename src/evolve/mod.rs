@@ -12,6 +12,7 @@ mod counterpart;
 mod diff;
 mod graph;
 mod ops;
+mod payload;
 mod reading;
 mod releases;
 mod renames;

@@ -3,19 +3,20 @@
 //! Checking and migrating are this one walk, so a verdict cannot disagree with a migration. Working
 //! on the wire keeps the order of fields and maps, and all that no schema explains.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use bytes::Bytes;
+use hashbrown::HashMap;
 
 use super::compatibility::reads_on_the_wire;
 use super::ops::Ops;
-use super::route::{self, Remark, Route};
+use super::payload::{accepts, numbers, repeats_singular_field, says_nothing, scalar_in};
+use super::route::{self, Plan, Remark, Route};
 use super::{Finding, FindingKind, Report, Target, Verdict, graph, reading};
-use crate::message::{Item, Trail};
+use crate::message::Trail;
 use crate::schema::{FieldDef, MessageId, WellKnown};
-use crate::wire::{Payload, Reader, WireField, WireType, Writer, packed_varints};
-use crate::{DynamicMessage, ErrorKind, Field, Kind, MessageType, Result, Value};
+use crate::wire::{Payload, Reader, WireField, WireType, Writer};
+use crate::{DynamicMessage, ErrorKind, Field, Kind, MessageType, Result};
 
 /// A MetaGraph's record of its producer's ops. It names every type that each op allowed, used or
 /// not, and TensorFlow loads a model whatever it says.
@@ -24,7 +25,7 @@ const PRODUCER_OPS: &str = "tensorflow.MetaGraphDef.MetaInfoDef.stripped_op_list
 /// `message` as the bytes of a `ty`, with all that a lossy migration would do to it.
 pub(super) fn rewrite(message: &DynamicMessage, ty: &MessageType, target: &Target) -> Result<(Vec<u8>, Report)> {
     let input = Bytes::from(message.encode_to_vec()?);
-    let mut rewriter = Rewriter { target, report: Report::default(), routes: HashMap::new() };
+    let mut rewriter = Rewriter { target, report: Report::default(), plans: HashMap::new() };
     let producer = Ops::of(message.message_type().schema());
     let place = Place { trail: &Trail::Root, depth: 0, producer: &producer, in_graph: false, is_advisory: false };
     let mut out = Writer::with_capacity(input.len());
@@ -35,7 +36,7 @@ pub(super) fn rewrite(message: &DynamicMessage, ty: &MessageType, target: &Targe
 struct Rewriter<'a> {
     target: &'a Target,
     report: Report,
-    routes: HashMap<(MessageId, MessageId), Rc<[Route<u16>]>>,
+    plans: HashMap<(MessageId, MessageId), Rc<Plan>>,
 }
 
 /// Where the walk stands, and what it knows from the messages around it.
@@ -74,21 +75,21 @@ impl Rewriter<'_> {
         if place.depth > old.schema().limits().max_depth() {
             return Err(old.schema().limits().too_deep().within(place.trail));
         }
+        let plan = self.plans.entry((old.def().id, new.def().id));
+        let plan = Rc::clone(plan.or_insert_with(|| Plan::new(old, new, self.target).into()));
         let (input, producer) = self.prepare(input, old, place)?;
         let in_graph = place.in_graph || graph::holds_nodes(old.full_name());
         let place = Place { producer: producer.as_ref().unwrap_or(place.producer), in_graph, ..place };
 
-        let routes = self.routes.entry((old.def().id, new.def().id));
-        let routes = Rc::clone(routes.or_insert_with(|| route::fields(old, new, self.target).into()));
         let (counts, filled_by) = (vec![0; old.fields().len()], vec![None; new.fields().len()]);
         let mut transfer = Transfer { input: &input, old, new, counts, filled_by };
         for wire in Reader::new(&input) {
             match old.def().field_by_number(wire.number).filter(|def| accepts(def, wire.payload)) {
-                Some(def) => self.field(&mut transfer, def, &routes[usize::from(def.index)], &wire, place, out)?,
+                Some(def) => self.field(&mut transfer, def, &plan.routes[usize::from(def.index)], &wire, place, out)?,
                 None => self.unknown_field(&transfer, &wire, place, out),
             }
         }
-        self.absent_fields(&transfer, &routes, place, out);
+        self.absent_fields(&mut transfer, &plan, place, out);
         Ok(())
     }
 
@@ -321,50 +322,19 @@ impl Rewriter<'_> {
     }
 
     /// Writes out the defaults that the target would read differently, and notes what it requires.
-    fn absent_fields(&mut self, transfer: &Transfer<'_>, routes: &[Route<u16>], place: Place<'_>, out: &mut Writer) {
-        let mut is_filled: Vec<bool> = transfer.filled_by.iter().map(Option::is_some).collect();
-        for ((old, route), count) in transfer.old.fields().zip(routes).zip(&transfer.counts) {
-            let Some(index) = route.to.filter(|&index| *count == 0 && !is_filled[usize::from(index)]) else { continue };
-            let new = Field::new(transfer.new.schema(), transfer.new.def().field(index));
-            // An unset member of a oneof has no value to speak of, and writing one would choose it.
-            if [old, new].iter().any(|it| it.def.is_repeated() || it.kind().is_message() || it.def.oneof.is_some()) {
-                continue;
+    fn absent_fields(&mut self, transfer: &mut Transfer<'_>, plan: &Plan, place: Place<'_>, out: &mut Writer) {
+        for default in &plan.changed_defaults {
+            let filled_by = &mut transfer.filled_by[usize::from(default.new)];
+            if transfer.counts[usize::from(default.old)] == 0 && filled_by.is_none() {
+                *filled_by = Some(default.old);
+                out.raw(&default.encoded);
+                let trail = Trail::Field(place.trail, transfer.old.def().field(default.old));
+                default.remarks.iter().for_each(|remark| self.note(Place { trail: &trail, ..place }, remark.clone()));
             }
-            let (old_default, new_default) = (Item::default_of(old.def), Item::default_of(new.def));
-            let trail = Trail::Field(place.trail, old.def);
-            let place = Place { trail: &trail, ..place };
-            if old.kind().is_number() {
-                let Route { to, remark } = route::number(old, new, old_default.bits(), self.target);
-                let Some(bits) = to.filter(|&bits| bits != new_default.bits() || new.is_required()) else { continue };
-                remark
-                    .filter(|(kind, _)| *kind == FindingKind::Ambiguous)
-                    .into_iter()
-                    .for_each(|it| self.note(place, it));
-                out.tag(new.number(), new.kind().wire_type());
-                out.number(new.kind().wire_type(), bits);
-            } else if old_default.bytes() != new_default.bytes() || new.is_required() {
-                self.string(old, new, old_default.bytes(), place, out);
-            } else {
-                continue;
-            }
-            is_filled[usize::from(index)] = true;
-            let (name, default, target) = (old.full_name(), old.default_value(), self.target);
-            let there = if new.is_required() { "is an error".to_owned() } else { new.default_value().to_string() };
-            self.note(
-                place,
-                (
-                    FindingKind::DefaultWritten,
-                    format!("field {name} is unset, which means {default} here, but {there} in {target}"),
-                ),
-            );
         }
-        for (field, _) in
-            transfer.new.fields().zip(is_filled).filter(|(field, is_filled)| field.is_required() && !is_filled)
-        {
-            self.note(
-                place,
-                (FindingKind::Unsupported, format!("field {} is required in {}", field.full_name(), self.target)),
-            );
+        for &index in plan.required.iter().filter(|&&index| transfer.filled_by[usize::from(index)].is_none()) {
+            let words = format!("field {} is required in {}", transfer.new.def().field(index).full_name, self.target);
+            self.note(place, (FindingKind::Unsupported, words));
         }
     }
 
@@ -391,56 +361,5 @@ impl Rewriter<'_> {
 
     fn record(&mut self, place: Place<'_>, (kind, message): Remark, verdict: Verdict) {
         self.report.add(Finding { path: place.trail.to_string(), message, kind, verdict, node: None });
-    }
-}
-
-/// Whether the field reads this payload, rather than leaving it among the unknown ones.
-fn accepts(field: &FieldDef, payload: Payload<'_>) -> bool {
-    let may_be_packed = field.is_repeated() && field.kind.is_number();
-    payload.wire_type() == field.kind.wire_type() || (may_be_packed && payload.wire_type() == WireType::Delimited)
-}
-
-/// Whether a later value overrides an earlier one or merges into it, which the walk leaves to the decoder.
-fn repeats_singular_field(input: &[u8], ty: &MessageType) -> bool {
-    let fields = Reader::new(input)
-        .filter_map(|wire| ty.def().field_by_number(wire.number).filter(|def| accepts(def, wire.payload)));
-    let mut slots: Vec<_> = fields.filter(|def| !def.is_repeated()).map(|def| def.oneof.ok_or(def.index)).collect();
-    slots.sort_unstable();
-    slots.windows(2).any(|pair| pair[0] == pair[1])
-}
-
-/// Whether leaving this value out would mean the same. Setting a member of a oneof always says something.
-fn says_nothing(field: Field<'_>, payload: Payload<'_>) -> bool {
-    let is_default = match payload {
-        Payload::Delimited(bytes) | Payload::Group(bytes) if field.kind().is_message() => bytes.is_empty(),
-        Payload::Delimited(bytes) => field.default_value() == Value::Bytes(bytes),
-        _ => numbers(field.kind(), payload)
-            .all(|bits| Value::new(field.schema, field.def, Item::Bits(bits)) == field.default_value()),
-    };
-    is_default && !field.def.is_repeated() && field.def.oneof.is_none()
-}
-
-/// The bits of each number in a payload, packed or not.
-fn numbers<'a>(kind: Kind, payload: Payload<'a>) -> Box<dyn Iterator<Item = u64> + 'a> {
-    let little_endian = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-    match (payload, kind.wire_type()) {
-        (Payload::Varint(bits) | Payload::Fixed64(bits), _) => Box::new([bits].into_iter()),
-        (Payload::Fixed32(bits), _) => Box::new([bits.into()].into_iter()),
-        (Payload::Delimited(run) | Payload::Group(run), WireType::Fixed32) => {
-            Box::new(run.chunks(4).map(little_endian))
-        }
-        (Payload::Delimited(run) | Payload::Group(run), WireType::Fixed64) => {
-            Box::new(run.chunks(8).map(little_endian))
-        }
-        (Payload::Delimited(run) | Payload::Group(run), _) => Box::new(packed_varints(run)),
-    }
-}
-
-/// The value of a scalar field, such as a map's `key`, in a serialized message.
-fn scalar_in<'a>(message: &'a [u8], key: &'a FieldDef) -> Item<'a> {
-    match Reader::new(message).filter(|wire| wire.number == key.number && accepts(key, wire.payload)).last() {
-        Some(WireField { payload: Payload::Delimited(bytes), .. }) => Item::Bytes(bytes),
-        Some(wire) => Item::Bits(numbers(key.kind, wire.payload).next().unwrap_or_default()),
-        None => Item::default_of(key),
     }
 }

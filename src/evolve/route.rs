@@ -3,6 +3,7 @@
 use super::counterpart::{Counterpart, Member};
 use super::{FindingKind, MatchBy, Target};
 use crate::message::Item;
+use crate::wire::Writer;
 use crate::{Field, Kind, MessageType, Value};
 
 /// Something to report, and its words.
@@ -29,8 +30,67 @@ impl<T> Route<T> {
     }
 }
 
-/// The route of each field of `old`, by its index, to the index of a field of `new`.
-pub(super) fn fields(old: &MessageType, new: &MessageType, target: &Target) -> Vec<Route<u16>> {
+/// How the messages of one type become those of another. Fields go by their index in their type.
+pub(super) struct Plan {
+    /// For each old field.
+    pub routes: Vec<Route<u16>>,
+    pub changed_defaults: Vec<ChangedDefault>,
+    /// The new fields that must be set.
+    pub required: Vec<u16>,
+}
+
+/// A field that says something else in the target when it is unset.
+pub(super) struct ChangedDefault {
+    pub old: u16,
+    pub new: u16,
+    /// The new field, set to the old default.
+    pub encoded: Vec<u8>,
+    pub remarks: Vec<Remark>,
+}
+
+impl Plan {
+    pub fn new(old: &MessageType, new: &MessageType, target: &Target) -> Self {
+        let routes = fields(old, new, target);
+        let pairs =
+            old.fields().zip(&routes).filter_map(|(old, route)| Some((old, new.fields().nth(route.to?.into())?)));
+        let changed_defaults = pairs.filter_map(|(old, new)| changed_default(old, new, target)).collect();
+        let required = new.fields().filter(|field| field.is_required()).map(|field| field.def.index).collect();
+        Self { routes, changed_defaults, required }
+    }
+}
+
+fn changed_default(old: Field<'_>, new: Field<'_>, target: &Target) -> Option<ChangedDefault> {
+    // An unset member of a oneof has no value to speak of, and writing one would choose it.
+    if [old, new].iter().any(|it| it.def.is_repeated() || it.kind().is_message() || it.def.oneof.is_some()) {
+        return None;
+    }
+    let (old_default, new_default) = (Item::default_of(old.def), Item::default_of(new.def));
+    let (mut out, mut remarks) = (Writer::default(), Vec::new());
+    let is_same = if old.kind().is_number() {
+        let Route { to, remark } = number(old, new, old_default.bits(), target);
+        remarks.extend(remark.filter(|(kind, _)| *kind == FindingKind::Ambiguous));
+        out.tag(new.number(), new.kind().wire_type());
+        out.number(new.kind().wire_type(), to?);
+        to? == new_default.bits()
+    } else {
+        out.delimited(new.number(), old_default.bytes());
+        old_default.bytes() == new_default.bytes()
+    };
+    let there = match new.is_required() {
+        true => "is an error".to_owned(),
+        false if is_same => return None,
+        false => new.default_value().to_string(),
+    };
+    let words = format!(
+        "field {} is unset, which means {} here, but {there} in {target}",
+        old.full_name(),
+        old.default_value()
+    );
+    remarks.push((FindingKind::DefaultWritten, words));
+    Some(ChangedDefault { old: old.def.index, new: new.def.index, encoded: out.finish(), remarks })
+}
+
+fn fields(old: &MessageType, new: &MessageType, target: &Target) -> Vec<Route<u16>> {
     let (old, new): (Vec<_>, Vec<_>) = (old.fields().collect(), new.fields().collect());
     let route = |&field: &Field<'_>| {
         let subject = format!("field {}", field.full_name());
