@@ -56,7 +56,11 @@ fn print(level: Level<'_>, failure: &Failure) {
     group = group.elements(path.map(|path| Level::NOTE.message(format!("inside {}", shortened(path)))));
     let hints = hint.into_iter().chain(failure.hints.iter().map(String::as_str));
     let group = group.elements(hints.map(|hint| Level::HELP.message(printable(hint))));
-    let text = Renderer::styled().term_width(100).render(&[group]);
+    // An excerpt may be cut short, so its place is given apart, and the renderer takes the source
+    // line for one of a second file without a name. The heading of that file goes.
+    let rendered = Renderer::styled().term_width(240).render(&[group]);
+    let is_heading = |line: &str| anstream::adapter::strip_str(line).to_string().trim() == ":::";
+    let text = rendered.lines().filter(|line| !is_heading(line)).collect::<Vec<_>>().join("\n");
     // With standard error gone there is nobody left to tell.
     let _ = progress::making_way(|| writeln!(anstream::stderr().lock(), "{text}"));
 }
@@ -91,7 +95,7 @@ fn prefixed(file: Option<&str>, message: &str) -> String {
 
 /// A path without its middle if it is huge, as at the nesting limit.
 fn shortened(path: &str) -> Cow<'_, str> {
-    const KEPT: usize = 120;
+    const KEPT: usize = 80;
     let characters: Vec<char> = path.chars().collect();
     if characters.len() <= 2 * KEPT {
         return path.into();

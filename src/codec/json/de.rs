@@ -188,7 +188,6 @@ impl<'a> Reader<'a> {
     pub fn fields<'de, A: MapAccess<'de>>(&mut self, mut object: A) -> Result<(), A::Error> {
         let mut likely = 0;
         while let Some(field) = object.next_key_seed(FieldName(self, likely))? {
-            self.out.select(field);
             match field {
                 Some(field) => {
                     object.next_value_seed(Seed(self, Want::Field(field)))?;
@@ -268,8 +267,14 @@ impl<'a> Visitor<'_> for FieldName<'_, 'a> {
             .get(likely)
             .filter(|field| field.json_name.as_bytes() == name)
             .or_else(|| def.field_by_json_name(name));
-        if field.is_some() || reader.options.ignore_unknown {
-            return Ok(field);
+        if let Some(field) = field {
+            reader.out.select(Some(field));
+            // Checked again with the value; but a second key is best shown by pointing at the key.
+            let is_twice = !field.is_repeated() && reader.out.count(field) > 0;
+            return reader.check(if is_twice { reader.out.check_unset(field) } else { Ok(()) }).map(|()| Some(field));
+        }
+        if reader.options.ignore_unknown {
+            return Ok(None);
         }
         let error = reader.fail(def.no_such_field(key, |field| &field.json_name));
         reader.fault.iter_mut().for_each(|fault| fault.unknown_key = Some(key.into()));

@@ -1,0 +1,7 @@
+//! Tests of the `tfproto` program, in one binary, as each costs a link.
+#![cfg(feature = "cli")]
+
+#[macro_use]
+mod support;
+
+mod convert;
