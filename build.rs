@@ -6,6 +6,9 @@ mod ops;
 mod pack;
 #[path = "build/releases.rs"]
 mod releases;
+#[cfg(feature = "typed")]
+#[path = "build/typed/mod.rs"]
+mod typed;
 
 use std::path::{Path, PathBuf};
 
@@ -16,5 +19,7 @@ fn main() -> Result<()> {
     let out_dir = PathBuf::from(std::env::var("OUT_DIR")?);
     let releases = releases::read(Path::new("descriptors"))?;
     ops::write(&releases, &out_dir)?;
+    #[cfg(feature = "typed")]
+    typed::write(&releases, &out_dir)?;
     pack::write(&releases, &out_dir)
 }

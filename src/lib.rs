@@ -10,8 +10,11 @@ pub mod evolve;
 mod import;
 mod message;
 mod path;
+pub mod prelude;
 pub mod records;
 mod schema;
+#[cfg(feature = "typed")]
+pub mod typed;
 mod wire;
 
 pub use bytes::Bytes;

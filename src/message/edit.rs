@@ -136,6 +136,19 @@ impl<'a> MessageMut<'a> {
         Ok(())
     }
 
+    /// Replaces a list with what `fill` puts into an empty one, unless that fails.
+    #[cfg(feature = "typed")]
+    pub(crate) fn replace_list(
+        &mut self,
+        field: &'a FieldDef,
+        fill: impl FnOnce(ListMut<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut content = Content::empty_list(field);
+        fill(ListMut::new(self.target(field), &mut content))?;
+        self.draft.replace(self.schema, field, content);
+        Ok(())
+    }
+
     pub(crate) fn unset(&mut self, field: &FieldDef) {
         // Clearing a oneof's member that is not the set one must leave the set one alone.
         if Body::Draft(self.draft).items(field).len() > 0 {

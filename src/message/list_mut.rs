@@ -7,6 +7,7 @@ use super::keys::remove_positions;
 use super::store::{NewValue, Target};
 use super::{List, MessageMut};
 use crate::error::{Error, ErrorKind, Result};
+use crate::schema::Field;
 
 /// A repeated field borrowed for editing.
 ///
@@ -30,6 +31,12 @@ impl<'a> ListMut<'a> {
         Self { target, content }
     }
 
+    /// The field that the list is the value of.
+    #[inline]
+    pub fn field(&self) -> Field<'a> {
+        Field::new(self.target.schema, self.target.field)
+    }
+
     /// The list, for reading.
     #[inline]
     pub fn as_view(&self) -> List<'_> {
@@ -46,13 +53,19 @@ impl<'a> ListMut<'a> {
     /// Adds elements at the end: all of them, or none if one does not suit the list.
     #[inline]
     pub fn extend<'v>(&mut self, values: impl IntoIterator<Item: Into<NewValue<'v>>>) -> Result<()> {
-        let (length, mut values) = (self.as_view().len(), values.into_iter());
+        self.try_extend(values.into_iter().map(|value| Ok(value.into())))
+    }
+
+    /// As [`extend`](Self::extend), for values that can fail to be made.
+    #[inline]
+    pub(crate) fn try_extend<'v>(&mut self, mut values: impl Iterator<Item = Result<NewValue<'v>>>) -> Result<()> {
+        let length = self.as_view().len();
         match self.content {
             Content::Numbers(bytes) => bytes.reserve(values.size_hint().0 * number_width(self.target.field)),
             Content::Many(elements) => elements.reserve(values.size_hint().0),
             _ => {}
         }
-        values.try_for_each(|value| self.push(value)).inspect_err(|_| self.truncate(length))
+        values.try_for_each(|value| self.push(value?)).inspect_err(|_| self.truncate(length))
     }
 
     /// Adds an empty message at the end, and lends it for editing.

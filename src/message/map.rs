@@ -49,8 +49,12 @@ impl<'a> Map<'a> {
     /// The value under `key`. A key of the wrong type has none.
     pub fn get<'k>(self, key: impl Into<Value<'k>>) -> Option<Value<'a>> {
         let value_field = self.key_and_value().1;
-        let entry = self.keyed().entry(self.position(key.into())?);
-        Some(Value::new(self.schema, value_field, entry.item(value_field)))
+        Some(Value::new(self.schema, value_field, self.entry(key.into())?.item(value_field)))
+    }
+
+    /// The entry message with this key.
+    pub(crate) fn entry(self, key: Value<'_>) -> Option<Body<'a>> {
+        Some(self.keyed().entry(self.position(key)?))
     }
 
     /// Whether there is a value under `key`.

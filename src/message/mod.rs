@@ -35,6 +35,8 @@ pub(crate) use trail::{Quoted, Trail};
 pub use unknown::{UnknownField, UnknownValue};
 pub use value::Value;
 pub use view::MessageRef;
+#[cfg(feature = "typed")]
+pub(crate) use {items::ItemIter, map::LiveEntries};
 
 use crate::error::Result;
 use crate::schema::{Field, FieldDef, FieldKey, MessageType, Schema};

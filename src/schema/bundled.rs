@@ -43,14 +43,14 @@ impl Release {
         Self { version, files, schema: OnceCell::new() }
     }
 
-    fn schema(&self) -> Schema {
+    fn schema(&self) -> &Schema {
         let load = || {
             let files = self.files.iter().map(|&(pack, start, end)| {
                 Bytes::from_static(&PACKS[pack as usize].bytes()[start as usize..end as usize])
             });
             Schema::new(Origin::Bundled(self.version), Index::new(files).expect(super::compile::VALIDATED))
         };
-        self.schema.get_or_init(load).clone()
+        self.schema.get_or_init(load)
     }
 }
 
@@ -59,13 +59,17 @@ pub(super) fn versions() -> impl DoubleEndedIterator<Item = &'static str> + Exac
 }
 
 pub(super) fn latest() -> Schema {
-    RELEASES[RELEASES.len() - 1].schema()
+    at(RELEASES.len() - 1).clone()
+}
+
+pub(super) fn at(place: usize) -> &'static Schema {
+    RELEASES[place].schema()
 }
 
 pub(super) fn find(version: &str) -> Result<Schema> {
     let exact = RELEASES.iter().find(|release| release.version == version);
     let same_minor = || RELEASES.iter().rfind(|release| minor_release(release.version) == minor_release(version));
-    exact.or_else(same_minor).map(Release::schema).ok_or_else(|| {
+    exact.or_else(same_minor).map(Release::schema).cloned().ok_or_else(|| {
         let (first, last) = (RELEASES[0].version, RELEASES[RELEASES.len() - 1].version);
         Error::new(ErrorKind::UnknownName, format!("TensorFlow `{}` is not bundled", Printable(version)))
             .with_hint(format!("the bundled releases run from {first} to {last}; load any other from its wheel"))

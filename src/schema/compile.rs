@@ -56,6 +56,8 @@ pub(super) fn message(schema: &Schema, id: MessageId) -> Result<MessageDef> {
         oneofs: oneofs(proto, &fields),
         reserved: Reserved { names: proto.reserved_name.clone(), numbers: reserved_numbers.collect() },
         fields: fields.into(),
+        #[cfg(feature = "typed")]
+        binding: OnceCell::new(),
         names: OnceCell::new(),
         json_names: OnceCell::new(),
     })
@@ -77,6 +79,8 @@ pub(super) fn enumeration(schema: &Schema, id: EnumId) -> Result<EnumDef> {
         closed: features.closed_enums,
         supports_json: features.supports_json,
         reserved: Reserved { names: proto.reserved_name.clone(), numbers: reserved_numbers.collect() },
+        #[cfg(feature = "typed")]
+        binding: OnceCell::new(),
         by_number: by_number.into(),
         by_name: values.iter().map(|(name, _)| name.as_bytes().into()).zip(0..).collect(),
         values,

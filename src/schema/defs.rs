@@ -29,6 +29,8 @@ pub(crate) struct MessageDef {
     pub full_name: Box<str>,
     pub oneofs: Box<[OneofDef]>,
     pub reserved: Reserved,
+    #[cfg(feature = "typed")]
+    pub binding: OnceCell<super::Binding>,
     pub(super) names: OnceCell<HashMap<Box<[u8]>, u16>>,
     pub(super) json_names: OnceCell<HashMap<Box<[u8]>, u16>>,
 }
@@ -106,6 +108,9 @@ pub(crate) struct EnumDef {
     /// Whether the type promises to work in JSON, which those of proto2 do not.
     pub supports_json: bool,
     pub reserved: Reserved,
+    /// For each value, the place of the generated enum's variant with its name.
+    #[cfg(feature = "typed")]
+    pub binding: OnceCell<Box<[u16]>>,
     /// Each number and the first value that has it, sorted by number.
     pub(super) by_number: Box<[(i32, usize)]>,
     pub(super) by_name: HashMap<Box<[u8]>, usize>,

@@ -1,5 +1,7 @@
 //! What message types exist, and what their fields are: [`Schema`] and the handles into it.
 
+#[cfg(feature = "typed")]
+mod binding;
 mod builder;
 mod bundled;
 mod compile;
@@ -25,6 +27,8 @@ use std::sync::Arc;
 use once_cell::sync::OnceCell;
 use prost_reflect::DescriptorPool;
 
+#[cfg(feature = "typed")]
+pub(crate) use binding::{Binding, UNBOUND};
 pub use builder::SchemaBuilder;
 pub(crate) use compile::camel_case;
 pub(crate) use defs::{DefaultValue, EnumDef, EnumId, FieldDef, MessageDef, MessageId, Shape, WellKnown};
@@ -167,6 +171,12 @@ impl Schema {
         Self { types: Arc::new(types), limits: Limits::new() }
     }
 
+    /// The bundled release with this place among [`releases`](Self::releases).
+    #[cfg(feature = "typed")]
+    pub(crate) fn bundled(place: usize) -> &'static Self {
+        bundled::at(place)
+    }
+
     /// The files, each after those that it imports.
     pub(crate) fn files(&self) -> &[File] {
         &self.types.index.files
@@ -190,6 +200,13 @@ impl Schema {
             Symbol::Enum(id) => Some(id),
             Symbol::Message(_) => None,
         }
+    }
+
+    /// As [`message`](Self::message), but a type of another package never stands in.
+    pub(crate) fn message_by_full_name(&self, full_name: &str) -> Result<MessageType> {
+        self.message_id(full_name).map(|id| self.message_type(id)).ok_or_else(|| {
+            Error::new(ErrorKind::UnknownName, format!("{self} has no message type `{}`", Printable(full_name)))
+        })
     }
 
     pub(crate) fn message_type(&self, id: MessageId) -> MessageType {
