@@ -203,6 +203,7 @@ impl Schema {
     }
 
     /// As [`message`](Self::message), but a type of another package never stands in.
+    #[cfg(feature = "typed")]
     pub(crate) fn message_by_full_name(&self, full_name: &str) -> Result<MessageType> {
         self.message_id(full_name).map(|id| self.message_type(id)).ok_or_else(|| {
             Error::new(ErrorKind::UnknownName, format!("{self} has no message type `{}`", Printable(full_name)))

@@ -3,3 +3,5 @@
 #[cfg(feature = "import")]
 mod evolve;
 mod records;
+#[cfg(feature = "typed")]
+mod typed;

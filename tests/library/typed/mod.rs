@@ -1,0 +1,3 @@
+//! The typed layer.
+
+mod tour;
