@@ -28,24 +28,26 @@ class Run:
     size: int
     seconds: float
     peak_bytes: int
+    has_failed: bool
 
     def cells(self) -> list[str]:
         size, peak = self.size / 1e6, self.peak_bytes / 1e6
+        if self.has_failed:
+            return [self.label, figure(size), "failed", "-", "-", "-"]
         return [self.label, *map(figure, [size, self.seconds, size / self.seconds, peak, peak / size])]
 
 
 def measure(label: str, size: int, arguments: list[str | Path], piped: Iterable[bytes] = ()) -> Run:
     # The kernel's own figure for a child of this script would start from the script's memory.
     with tempfile.NamedTemporaryFile("r") as report:
-        command = ["time", "--format=%M", f"--output={report.name}", programs.tfproto(), *arguments]
+        command = ["time", "--quiet", "--format=%M", f"--output={report.name}", programs.tfproto(), *arguments]
         start = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
         assert process.stdin
         with contextlib.suppress(BrokenPipeError), process.stdin:
             process.stdin.writelines(piped)
-        if process.wait() != 0:
-            raise SystemExit(f"error: `tfproto {' '.join(map(str, arguments))}` failed")
-        return Run(label, size, time.perf_counter() - start, int(report.read()) * 1024)
+        has_failed = process.wait() != 0
+        return Run(label, size, time.perf_counter() - start, int(report.read()) * 1024, has_failed)
 
 
 def write(path: Path, pieces: Iterable[bytes]) -> Path:
@@ -102,7 +104,7 @@ PARTS = {
 }
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append", help="a part to run, in place of all")
     parser.add_argument("--rounds", type=int, default=1, help="runs of each command, of which the fastest counts")
@@ -112,14 +114,17 @@ def main() -> None:
     programs.tfproto()
 
     print(machine())
+    has_failed = False
     for title, part in (PARTS[name] for name in options.only or PARTS):
         with tempfile.TemporaryDirectory(prefix="tfproto-growth-") as folder:
             runs = list(part(Path(folder), options.rounds))
+        has_failed |= any(run.has_failed for run in runs)
         labels = [run.label for run in runs]
         lines = [run.cells() for run in sorted(runs, key=lambda run: labels.index(run.label))]
         heading = ["", "input, MB", "seconds", "MB/s", "peak, MB", "peak / input"]
         print(f"\n### {title}\n\n{table([heading, *lines])}", flush=True)
+    return int(has_failed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
