@@ -5,4 +5,5 @@
 mod support;
 
 mod convert;
+mod docs;
 mod records;
