@@ -1,9 +1,12 @@
 //! The text format.
 
 mod lexer;
+mod outline;
 mod parse;
+mod patch;
 mod print;
 mod print_unknown;
+mod splice;
 mod untyped;
 
 use std::fmt;

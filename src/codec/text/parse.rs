@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::lexer::{Lexer, Number};
+use super::outline::Outline;
 use crate::codec::assemble::{Assembler, blame_open_brace};
 use crate::codec::float::narrow;
 use crate::codec::source::WINDOWS_PATH_HINT;
@@ -10,28 +11,12 @@ use crate::error::{Error, ErrorKind, Excerpt, Result};
 use crate::message::DynamicMessage;
 use crate::schema::{FieldDef, Kind, MessageDef, MessageType, Schema, WellKnown};
 
-/// Where a field, or one value of it, stands in the source. Marks come in the order of their ends:
-/// a message's fields, then the message as a value, then the field that it is a value of.
-pub(crate) struct Mark<'a> {
-    /// How many messages are open around it.
-    pub depth: usize,
-    pub part: Part<'a>,
-    pub span: Range<usize>,
-}
-
-pub(crate) enum Part<'a> {
-    /// From the name to the end of the value or list, without any separator. There is no field
-    /// for a reserved name, a number, or the expanded payload of an `Any`.
-    Field(Option<&'a FieldDef>),
-    Value,
-}
-
 pub(super) fn parse<'a>(
     ty: &'a MessageType,
     source: &[u8],
-    marks: Option<&mut Vec<Mark<'a>>>,
+    outline: Option<&mut Outline<'a>>,
 ) -> Result<(DynamicMessage, Vec<Error>)> {
-    let mut parser = Parser::new(ty.schema(), ty.def(), source, marks);
+    let mut parser = Parser::new(ty.schema(), ty.def(), source, outline);
     parser.fields(None).map_err(|error| parser.out.locate(error))?;
     Ok((parser.out.finish()?, parser.warnings))
 }
@@ -52,13 +37,13 @@ pub(super) struct Parser<'a, 's, 'm> {
     pub out: Assembler<'a>,
     pub scratch: Vec<u8>,
     pub warnings: Vec<Error>,
-    marks: Option<&'m mut Vec<Mark<'a>>>,
+    outline: Option<&'m mut Outline<'a>>,
 }
 
 impl<'a, 's, 'm> Parser<'a, 's, 'm> {
-    fn new(schema: &'a Schema, def: &'a MessageDef, source: &'s [u8], marks: Option<&'m mut Vec<Mark<'a>>>) -> Self {
+    fn new(schema: &'a Schema, def: &'a MessageDef, source: &'s [u8], outline: Option<&'m mut Outline<'a>>) -> Self {
         let out = Assembler::new(schema, def, (source.len() / 3).min(1 << 24));
-        Self { lexer: Lexer::new(source), out, scratch: Vec::new(), warnings: Vec::new(), marks }
+        Self { lexer: Lexer::new(source), out, scratch: Vec::new(), warnings: Vec::new(), outline }
     }
 
     /// The fields of the open message, up to and with `closer`, or else to the end of the input.
@@ -78,7 +63,9 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
                 self.out.select(None);
                 likely = usize::from(field.index) + usize::from(!field.is_repeated());
             }
-            self.mark(Part::Field(field), start);
+            if let Some(outline) = &mut self.outline {
+                outline.end_entry(field, self.lexer.since(start));
+            }
             let _ = self.lexer.eat(b';') || self.lexer.eat(b',');
         }
         Ok(())
@@ -165,7 +152,7 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
         self.lexer.eat(b':');
         let start = self.lexer.position();
         self.message(|out| out.enter_payload(schema.message_def(id), Some(start)))?;
-        self.mark(Part::Value, start);
+        self.mark_value(start);
         Ok(())
     }
 
@@ -202,7 +189,7 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
             Kind::String | Kind::Bytes => self.string(field)?,
             _ => self.number(field)?,
         }
-        self.mark(Part::Value, start);
+        self.mark_value(start);
         Ok(())
     }
 
@@ -330,9 +317,9 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
     }
 
     #[inline(always)]
-    fn mark(&mut self, part: Part<'a>, start: usize) {
-        if let Some(marks) = &mut self.marks {
-            marks.push(Mark { depth: self.out.depth(), part, span: self.lexer.since(start) });
+    fn mark_value(&mut self, start: usize) {
+        if let Some(outline) = &mut self.outline {
+            outline.end_value(self.lexer.since(start));
         }
     }
 }

@@ -94,7 +94,7 @@ impl<'a, 'w> Printer<'a, 'w> {
         }
     }
 
-    fn map(&mut self, field: &'a FieldDef, entries: Items<'a>) {
+    pub fn map(&mut self, field: &'a FieldDef, entries: Items<'a>) {
         let first = self.sorted.len();
         Map::sort_into(self.schema.message_def(field.message_id()).key_and_value().0, entries, &mut self.sorted);
         for at in first..self.sorted.len() {
@@ -104,7 +104,7 @@ impl<'a, 'w> Printer<'a, 'w> {
     }
 
     #[inline(always)]
-    fn field(&mut self, field: &'a FieldDef, item: Item<'a>) {
+    pub fn field(&mut self, field: &'a FieldDef, item: Item<'a>) {
         self.start_line(field.text_name.as_bytes());
         match item {
             Item::Message(body) => {
