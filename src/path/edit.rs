@@ -33,7 +33,13 @@ pub(super) fn edit(message: &mut DynamicMessage, path: &FieldPath, operation: Op
         }
     }
     if jobs.is_empty() {
-        return Err(Error::new(ErrorKind::NoMatch, format!("`{path}` matches nothing")));
+        let error = path.no_match(message);
+        let is_unset = operation == Operation::Remove && !path.select(message)?.is_empty();
+        return Err(if is_unset {
+            error.with_hint("it is not set, or holds a zero that means the same")
+        } else {
+            error
+        });
     }
     apply(message.as_mut(), &jobs, 0, operation)
 }
@@ -57,6 +63,11 @@ fn operand(
         (Some((fields, id)), _) => {
             let embedded = field.schema.message_type(id?).parse_text(fields)?.encode_to_vec()?;
             Operand::of_strings(field.schema, field.def, [&embedded[..]])?
+        }
+        (None, _) if place.embedded_type().is_some() && !text.contains(['"', '\'']) && text != "[]" => {
+            let error =
+                Error::new(ErrorKind::InvalidValue, format!("{} holds a serialized message", field.full_name()));
+            return Err(error.with_hint("write one message as `{ … }`, or its bytes in quotes"));
         }
         (None, Some(previous)) if previous.is_for(field.def) => previous.clone(),
         (None, _) => Operand::parse(field.schema, field.def, text)?,

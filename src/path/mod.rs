@@ -1,6 +1,7 @@
 //! Field paths such as `node[name=conv1].attr[strides].list.i`: parsing, selecting, editing, walking.
 
 mod edit;
+mod miss;
 mod operand;
 mod select;
 mod syntax;
@@ -16,7 +17,8 @@ use edit::Operation;
 
 impl MessageRef<'_> {
     /// The places that a [`FieldPath`] selects, in the message's order. A misspelt name is an
-    /// error; an index, key or condition that nothing meets just selects nothing.
+    /// error; an index, key or condition that nothing meets just selects nothing, and so does a
+    /// oneof's member that is not the set one.
     pub fn select(self, path: &str) -> Result<Vec<Match>> {
         self.to_message().select(path)
     }
@@ -37,6 +39,8 @@ impl DynamicMessage {
     }
 
     /// Sets every place that `path` selects. Messages and map keys on the way are made as needed.
+    /// A oneof changes to the member that the path names, but after a `[*]` it is left alone if it
+    /// holds another.
     ///
     /// `value` is spelt as in the text format (`OFF`, `0.5`, `[1, 2]`, `{ name: "x" }`), but a string
     /// needs no quotes. A path that selects nothing is an error, and after an error nothing has changed.

@@ -26,11 +26,11 @@ enum Spot {
     Element(u16, usize),
 }
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Presence {
     Found,
-    /// Under a map key that is not there, but which an edit can add.
-    KeyMissing,
+    /// Under a map key or a oneof's member that is not there, but which an edit can add.
+    Missing,
     /// Stands in for elements that are not there, so that the rest of the path is still checked.
     Nowhere,
 }
@@ -53,25 +53,43 @@ impl FieldPath {
         Ok(matches)
     }
 
-    /// All places, also those that are not there. There is at least one.
+    /// All places, also those that are not there.
     pub(super) fn follow(&self, message: &DynamicMessage) -> Result<Vec<Match>> {
         let (owner, path, route) = (message.clone(), String::new(), Vec::new());
         let mut places = vec![Match { owner, spot: Spot::Owner, path, presence: Presence::Found, route, depth: 0 }];
+        let mut is_broad = false;
         for step in &self.steps {
-            let (mut next, mut misfit) = (Vec::new(), None);
+            let (mut next, mut misfits) = (Vec::new(), Misfits::default());
             for place in places {
-                match place.step(step, &mut next) {
-                    // Embedded messages differ in type, and a name need only suit some of them.
-                    Err(error) if error.kind() == ErrorKind::UnknownName => _ = misfit.get_or_insert(error),
-                    outcome => outcome?,
-                }
+                misfits.tolerate(place.step(step, is_broad, &mut next))?;
             }
-            if let Some(error) = misfit.filter(|_| next.iter().all(|place| place.presence != Presence::Found)) {
-                return Err(error);
-            }
+            misfits.unless(!next.is_empty())?;
+            is_broad |= *step == Step::All;
             places = next;
         }
         Ok(places)
+    }
+}
+
+/// Embedded messages differ in type, and a name need only suit some of them.
+#[derive(Default)]
+struct Misfits(Option<Error>);
+
+impl Misfits {
+    fn tolerate<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(error) if error.kind() == ErrorKind::UnknownName => {
+                // The type that has a similar name is the one that was meant.
+                let suggests = |error: &Error| error.hint().is_some_and(|hint| hint.starts_with("did you mean"));
+                self.0 = self.0.take().filter(|first| suggests(first) || !suggests(&error)).or(Some(error));
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    fn unless(self, some_suited: bool) -> Result<()> {
+        self.0.filter(|_| !some_suited).map_or(Ok(()), Err)
     }
 }
 
@@ -117,18 +135,28 @@ impl Match {
         }
     }
 
+    /// The key of the nearest map entry around the place, as [`Field::embedded_type`] takes it.
+    pub fn map_key(&self) -> Option<&str> {
+        let key = self.route.iter().rev().find_map(|hop| if let Hop::Key(key) = hop { Some(key) } else { None });
+        key.map(|key| key.item().text())
+    }
+
     /// The type of the message in this bytes field, or in each element of it.
     pub(super) fn embedded_type(&self) -> Option<Result<MessageId>> {
         let (owner, field) = (self.owner.as_view(), self.field()?.def);
         if owner.def.well_known == Some(WellKnown::Any) && field.index == 1 {
             return Some(owner.schema.resolve_url(owner.body.item(owner.def.field(0)).text()));
         }
-        let key = self
-            .route
-            .iter()
-            .rev()
-            .find_map(|hop| if let Hop::Key(key) = hop { Some(key.item().bytes()) } else { None });
-        owner.schema.embedded_in(field, key).map(Ok)
+        owner.schema.embedded_in(field, self.map_key().map(str::as_bytes)).map(Ok)
+    }
+
+    /// Whether this stands in for an embedded message that is not there, so that its type cannot be told.
+    fn is_opaque(&self) -> bool {
+        let Some(field) = self.field().filter(|_| self.presence != Presence::Found) else { return false };
+        match self.value() {
+            Value::Message(message) => message.def.well_known == Some(WellKnown::Any),
+            _ => self.embedded_type().is_none() && field.schema.all_embedded_in(field.def).next().is_some(),
+        }
     }
 
     pub(super) fn is_element(&self) -> bool {
@@ -147,10 +175,17 @@ impl Match {
         self.items(field).get(field.kind, self.position()).unwrap_or_else(|| Item::default_of(field))
     }
 
-    fn step(self, step: &Step, next: &mut Vec<Self>) -> Result<()> {
+    /// `is_broad` says whether a `[*]` came before.
+    fn step(self, step: &Step, is_broad: bool, next: &mut Vec<Self>) -> Result<()> {
         let whole = self.field().filter(|field| field.def.is_repeated() && !self.is_element());
         let outcome = match (step, whole) {
-            (Step::Field(name), None) => return self.into_field(name).map(|place| next.push(place)),
+            (Step::Field(name), None) => {
+                let is_opaque = self.is_opaque();
+                return match self.into_field(name, is_broad) {
+                    Err(_) if is_opaque => Ok(()),
+                    place => place.map(|place| next.push(place)),
+                };
+            }
             (Step::Field(name), Some(field)) => {
                 let example = if field.is_map() { "KEY" } else { "0" };
                 let hint =
@@ -164,13 +199,19 @@ impl Match {
         outcome.map_err(|error| error.within(&self.path))
     }
 
-    fn into_field(mut self, name: &str) -> Result<Self> {
+    fn into_field(mut self, name: &str, is_broad: bool) -> Result<Self> {
         self.enter(name).map_err(|error| error.within(&self.path))?;
         let def = self.owner.message_type().def();
         let field = def.resolve(name).map_err(|error| error.within(&self.path))?;
         self.path += &format!("{}{}", if self.path.is_empty() { "" } else { "." }, Trail::Field(&Trail::Root, field));
         self.route.push(Hop::Field(field.index));
         self.spot = Spot::Field(field.index);
+        let body = self.owner.as_view().body;
+        if let Some(oneof) = field.oneof.filter(|_| !body.has(field)) {
+            let is_taken = def.oneofs[usize::from(oneof)].members.iter().any(|&member| body.has(def.field(member)));
+            // `attr[*].type=…` is not meant to turn every attr into a type.
+            self.presence = self.presence.max(if is_broad && is_taken { Presence::Nowhere } else { Presence::Missing });
+        }
         Ok(self)
     }
 
@@ -202,6 +243,10 @@ impl Match {
             && owner.def.field_by_name(name.as_bytes()).is_none()
             && !owner.is_empty()
         {
+            let limits = owner.schema.limits();
+            if self.route.iter().filter(|hop| matches!(hop, Hop::Open(_))).count() >= limits.max_depth() {
+                return Err(limits.too_deep());
+            }
             self.route.push(Hop::Field(1));
             self.spot = Spot::Field(1);
             return self.enter(name);
@@ -221,7 +266,7 @@ impl Match {
                 let key = Operand::parse_literal(owner.schema, map.key_and_value().0, key)?;
                 next.push(match map.position(key.value()) {
                     Some(position) => self.element(field, position, Presence::Found),
-                    None => self.entry(key.holder().clone(), Presence::KeyMissing),
+                    None => self.entry(key.holder().clone(), Presence::Missing),
                 });
             }
             (Step::Key(index), None) => {
@@ -232,12 +277,19 @@ impl Match {
             }
             (Step::Where(path, literal), _) => {
                 let mut condition = Condition { path, literal, expected: None };
-                condition.holds(&self.element(field, length, Presence::Nowhere).message()?)?;
+                let stand_in = self.element(field, length, Presence::Nowhere);
+                if !stand_in.is_opaque() {
+                    condition.holds(&stand_in.message()?)?;
+                }
+                let (mut misfits, mut some_suited) = (Misfits::default(), false);
                 for position in positions() {
-                    if condition.holds_at(self, field, position)? {
+                    let holds = misfits.tolerate(condition.holds_at(self, field, position))?;
+                    some_suited |= holds.is_some();
+                    if holds == Some(true) {
                         next.push(self.element(field, position, Presence::Found));
                     }
                 }
+                misfits.unless(some_suited)?;
             }
             _ => next.extend(positions().into_iter().map(|position| self.element(field, position, Presence::Found))),
         }
@@ -274,7 +326,7 @@ impl Match {
     fn further(&self, owner: DynamicMessage, hop: Hop, step: std::fmt::Arguments<'_>, presence: Presence) -> Self {
         let mut route = Vec::with_capacity(self.route.len() + 4);
         route.extend(self.route.iter().cloned().chain([hop]));
-        let presence = if presence > self.presence { presence } else { self.presence };
+        let presence = presence.max(self.presence);
         Self { owner, spot: self.spot, path: format!("{}{step}", self.path), presence, route, depth: self.depth }
     }
 
@@ -304,7 +356,11 @@ impl Condition<'_> {
             && let Some(Item::Message(body)) = list.items(field).get(field.kind, position)
         {
             let element: MessageRef<'_> = list.owner.as_view().child(field, body);
-            if let Some(own) = element.def.field_by_name(name.as_bytes()).filter(|own| !own.is_repeated()) {
+            if let Some(own) = element
+                .def
+                .field_by_name(name.as_bytes())
+                .filter(|own| expected.is_for(own) && !own.is_repeated() && own.oneof.is_none())
+            {
                 return Ok(element.value_of(own) == expected.value());
             }
         }

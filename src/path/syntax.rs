@@ -46,6 +46,15 @@ impl FieldPath {
         Ok((parser.path(0)?, &text[parser.at..]))
     }
 
+    /// The path without its last field or `[…]`, unless it is empty.
+    pub fn parent(&self) -> Option<Self> {
+        Some(Self { steps: self.steps.split_last()?.1.into() })
+    }
+
+    pub(super) fn then(&self, step: Step) -> Self {
+        Self { steps: self.steps.iter().cloned().chain([step]).collect() }
+    }
+
     /// A string as it stands between a path's brackets: bare, or quoted if it has to be.
     pub fn quote(key: impl AsRef<[u8]>) -> String {
         Quoted(key.as_ref()).to_string()

@@ -10,6 +10,8 @@ const FIELDS: &[(&str, &str)] = &[
     ("tensorflow.TaggedRunMetadata.run_metadata", "tensorflow.RunMetadata"),
     ("tensorflow.DebuggedGraph.original_graph_def", "tensorflow.GraphDef"),
     ("tensorflow.DebuggedGraph.instrumented_graph_def", "tensorflow.GraphDef"),
+    ("tensorflow.data.DataServiceMetadata.element_spec", "tensorflow.StructuredValue"),
+    ("tensorflow.data.experimental.DistributedSnapshotMetadata.element_spec", "tensorflow.StructuredValue"),
 ];
 
 /// What this field holds depends on the key of the MetaGraph's collection around it.
@@ -26,6 +28,7 @@ const COLLECTIONS: &[(&str, &str)] = &[
     ("metric_variables", "tensorflow.VariableDef"),
     ("moving_average_variables", "tensorflow.VariableDef"),
     ("global_step", "tensorflow.VariableDef"),
+    ("tpu_estimator_iterations_per_loop", "tensorflow.VariableDef"),
     ("queue_runners", "tensorflow.QueueRunnerDef"),
     ("savers", "tensorflow.SaverDef"),
     ("hparams", "tensorflow.HParamDef"),

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "import")]
 mod evolve;
+mod paths;
 mod records;
+mod text_edits;
 #[cfg(feature = "typed")]
 mod typed;
