@@ -13,9 +13,8 @@ if [ ! -f "$cache/schema.binpb" ]; then
   chmod +x "$suite"/bin/*
   # protoc compiles the suite's schemas. The runner needs glibc 2.38, which the sysroot brings.
   micromamba create --yes --quiet --prefix "$tools" --channel conda-forge libprotobuf=7.35.1 sysroot_linux-64=2.39 libstdcxx
-  "$tools/bin/protoc" -I "$suite/include" -I "$tools/include" --include_imports --descriptor_set_out "$cache/schema.binpb" \
-    conformance/conformance.proto \
-    google/protobuf/test_messages_{proto2,proto3,proto2_editions,proto3_editions,edition2023}.proto
+  "$tools/bin/protoc" -I "$suite/include" -I "$tools/include" --experimental_editions --include_imports \
+    --descriptor_set_out "$cache/schema.binpb" "$suite"/include/conformance/*.proto "$suite"/include/google/protobuf/*.proto
 fi
 
 cargo build --quiet --all-features --example conformance

@@ -39,7 +39,8 @@ impl Features {
         let preset = match (file.syntax.as_deref(), file.edition) {
             (None | Some("" | "proto2"), _) | (Some("editions"), 998) => PROTO2,
             (Some("proto3"), _) | (Some("editions"), 999) => PROTO3,
-            (Some("editions"), 1000 | 1001) => EDITION_2023,
+            // 2023, 2024, and the unstable edition that the conformance suite uses.
+            (Some("editions"), 1000 | 1001 | 9999) => EDITION_2023,
             (Some("editions"), edition) => {
                 return unsupported(format!("has edition number {edition}; editions 2023 and 2024 are supported"));
             }

@@ -1,0 +1,126 @@
+//! Edits: which bytes they leave alone, which values they take, and what a refused one leaves.
+
+use tfproto::{DynamicMessage, ErrorKind, Result, Schema};
+
+use super::{decode, hex, line, parse, ty};
+
+#[test]
+fn an_edit_changes_only_its_own_bytes() {
+    type Edit = fn(&mut DynamicMessage) -> Result<()>;
+    let cases: [(&str, &str, Edit, &str); 12] = [
+        // Fields out of order, an overlong varint and an unknown field all stay.
+        ("NodeDef", "120178 F8078100 0A0161", |node| node.set("name", "bc"), "120178 F8078100 0A026263"),
+        ("NodeDef", "0A0161 220164", |node| node.set("op", "x"), "0A0161 120178 220164"),
+        ("NodeDef", "0A0161 120178 0A0162", |node| node.clear_field("name"), "120178"),
+        // So do an element's overlong length, and what stands between the elements.
+        (
+            "GraphDef",
+            "0A8000 1801 0A00 0A8000",
+            |graph| graph.set_path("node[1].op", "x"),
+            "0A8000 1801 0A03120178 0A8000",
+        ),
+        ("GraphDef", "0A03120178 1801 0A8000", |graph| graph.list_mut("node")?.remove(0), "1801 0A8000"),
+        // A map keeps its order, and an entry its missing key.
+        (
+            "ConfigProto",
+            "0A050A01621001 0A021002",
+            |config| config.map_mut("device_count")?.insert("", 0),
+            "0A050A01621001 0A021000",
+        ),
+        ("VersionDef", "1801 1802", |version| version.list_mut("bad_consumers")?.push(3), "1801 1802 1803"),
+        // Clearing a oneof must not bring back the member that it had replaced.
+        ("AttrValue", "1801 2801", |attr| attr.clear_field("b"), ""),
+        ("AttrValue", "1801 2801", |attr| attr.clear_field("i"), "1801 2801"),
+        // A number that a closed enum refuses is an unknown field, whatever happens to the known ones.
+        ("Legacy", "3203 010902", |legacy| legacy.list_mut("colours")?.remove(0), "3009 320102"),
+        ("Legacy", "2801 2809 F00701", |legacy| Ok(()).map(|()| legacy.as_mut().clear_unknown_fields()), "2801"),
+        (
+            "GraphDef",
+            "2202 0801 1801 2202 1002",
+            |graph| graph.message_mut("versions")?.set(1, 5),
+            "1801 2204 0805 1002",
+        ),
+    ];
+    for (name, before, edit, after) in cases {
+        let mut message = decode(name, before);
+        edit(&mut message).unwrap();
+        assert_eq!(message.encode_to_vec().unwrap(), hex(after), "from {before}");
+        assert_eq!(message, decode(name, after));
+    }
+}
+
+#[test]
+fn a_value_of_another_type_is_taken_only_if_nothing_is_lost() {
+    let mut legacy = ty("Legacy").new_message();
+    legacy.set("far", 5).unwrap();
+    legacy.set("colour", "GREEN").unwrap();
+    legacy.set("data", "é").unwrap();
+    legacy.set("text", b"\xE9").unwrap();
+    legacy.map_mut("flags").unwrap().insert(true, 0.1).unwrap();
+    let expected = r#"data: "\303\251" text: "\351" colour: GREEN flags { key: true value: 0.1 } far: 5"#;
+    assert_eq!(line(&legacy), expected);
+
+    let refusals = [
+        legacy.set("far", -1),
+        legacy.set("plain", 1_i64 << 31),
+        legacy.set("plain", 1.0),
+        legacy.set("colour", 3),
+        legacy.set("colour", "BLUE"),
+        legacy.set("wide", 1),
+        legacy.set("child", ty("Needy").new_message()),
+        legacy.set(ty("Needy").field("id").unwrap(), 1),
+        legacy.message_mut("plain").map(drop),
+        legacy.map_mut("flags").unwrap().insert(true, 1e39),
+        legacy.map_mut("flags").unwrap().insert(false, 16_777_217),
+        legacy.list_mut("colours").unwrap().extend([1, 2, 3]),
+        legacy.list_mut("wide").unwrap().remove(0),
+        ty("NodeDef").new_message().set("name", b"\xE9"),
+    ];
+    assert_eq!(refusals.iter().position(Result::is_ok), None);
+    assert_eq!(line(&legacy), expected);
+}
+
+#[test]
+fn a_zero_overwrites_when_bytes_are_merged_but_not_when_a_message_is() {
+    let mut version = parse("VersionDef", "producer: 5");
+    version.merge(&decode("VersionDef", "0800")).unwrap();
+    assert_eq!(line(&version), "producer: 5");
+    version.merge_from_bytes(hex("0800")).unwrap();
+    assert_eq!(line(&version), "");
+}
+
+#[test]
+fn a_message_of_another_release_is_converted_by_name_or_refused() {
+    let flags = |release: &str| Schema::tensorflow(release).unwrap().message("toco.TocoFlags").unwrap();
+    // INT8 has another number from 2.5 on.
+    let old = flags("2.4").parse_text("inference_type: INT8").unwrap();
+    let mut new = flags("2.5").new_message();
+    new.merge(&old).unwrap();
+    assert_eq!((line(&new), &new), ("inference_type: INT8".into(), &old));
+    assert_ne!(new.encode_to_vec().unwrap(), old.encode_to_vec().unwrap());
+
+    let mut graph = Schema::tensorflow("1.15").unwrap().message("GraphDef").unwrap().new_message();
+    let error = graph.merge(&parse("GraphDef", "version: 1 node { experimental_type {} }")).unwrap_err();
+    assert_eq!((error.kind(), error.path()), (ErrorKind::DataLoss, Some("node[0].experimental_type")));
+    assert_eq!(line(&graph), "");
+}
+
+#[test]
+fn equality_is_by_content() {
+    let tensor = |digits| decode("TensorProto", digits);
+    assert_eq!(tensor("3A020102 1800"), tensor("3801 388200"));
+    assert_eq!(tensor("2A04 0000C07F"), tensor("2D 0000C07F"));
+    assert_ne!(tensor("2A04 0000C07F"), tensor("2A04 0100C07F"));
+    assert_ne!(tensor("2A04 00000000"), tensor("2A04 00000080"));
+    assert_ne!(tensor("F80701"), tensor("F80702"));
+    assert_ne!(tensor("1200"), tensor(""));
+}
+
+#[test]
+fn schemas_and_messages_cross_threads() {
+    fn is_shareable<T: Send + Sync + Clone + 'static>(value: T) -> T {
+        std::thread::spawn(move || value).join().unwrap()
+    }
+    assert_eq!(is_shareable(Schema::latest()), Schema::latest());
+    assert_eq!(line(&is_shareable(parse("NodeDef", "op: 'x'"))), "op: \"x\"");
+}

@@ -1,0 +1,100 @@
+//! What has to hold for any input at all. The mutation tests and the fuzz targets share it.
+
+use tfproto::{DynamicMessage, ErrorKind, Flow, JsonOptions, MessageType, Schema, TextOptions};
+
+pub const SAMPLE_SCHEMA: &[u8] = include_bytes!("../../fixtures/sample/sample.binpb");
+
+/// Types that between them have every feature.
+pub fn types() -> Vec<MessageType> {
+    let sample = Schema::from_descriptor_set(SAMPLE_SCHEMA).unwrap();
+    let samples = ["Legacy", "Modern"].map(|name| sample.message(name).unwrap());
+    let real =
+        ["MetaGraphDef", "ConfigProto", "GraphDef", "Example"].map(|name| Schema::latest().message(name).unwrap());
+    samples.into_iter().chain(real).collect()
+}
+
+pub fn binary(ty: &MessageType, input: &[u8]) {
+    match ty.decode_slice(input) {
+        Ok(message) => {
+            assert_eq!(message.encode_to_vec().unwrap(), input);
+            every_format(&message);
+        }
+        Err(error) => assert!(error.offset().is_some_and(|offset| offset <= input.len() as u64), "{error}"),
+    }
+}
+
+pub fn text(ty: &MessageType, input: &[u8]) {
+    match ty.parse_text(input) {
+        Ok(message) => every_format(&message),
+        Err(error) => assert!(error.line().is_some() || error.offset().is_some(), "{error}"),
+    }
+}
+
+pub fn json(ty: &MessageType, input: &[u8]) {
+    match ty.parse_json(input) {
+        Ok(message) => every_format(&message),
+        Err(error) => assert!(error.line().is_some() || error.offset().is_some(), "{error}"),
+    }
+    let _ = ty.parse_json_with(input, JsonOptions::new().ignore_unknown(true));
+}
+
+pub fn descriptor_set(input: &[u8]) {
+    let Ok(schema) = Schema::from_descriptor_set(input) else { return };
+    let exported = schema.to_descriptor_set();
+    assert_eq!(Schema::from_descriptor_set(&exported).unwrap().to_descriptor_set(), exported);
+    // Fields 1 to 3 in each wire type, so that whatever the descriptors declare there is used.
+    let probes: [&[u8]; 4] = [
+        b"\x08\x01\x10\x01\x18\x01",
+        b"\x0A\x02\x08\x01\x12\x02\x10\x01\x1A\x00",
+        b"\x0B\x0C\x13\x14",
+        b"\x0D1234\x1112345678",
+    ];
+    for ty in schema.messages() {
+        ty.new_message().to_json_with(JsonOptions::new().defaults(true)).ok();
+        for message in probes.iter().flat_map(|probe| ty.decode_slice(probe)) {
+            assert_eq!(ty.decode(message.encode_canonical().unwrap()).unwrap(), message);
+            let _ = (ty.parse_text(message.to_text()), message.to_json().map(|json| ty.parse_json(json)));
+        }
+    }
+}
+
+fn every_format(message: &DynamicMessage) {
+    let ty = message.message_type();
+    let canonical = message.encode_canonical().unwrap();
+    let again = match ty.decode_slice(&canonical) {
+        // Writing a map's missing value out adds a level.
+        Err(error) if error.kind() == ErrorKind::LimitExceeded => return,
+        again => again.unwrap(),
+    };
+    assert_eq!(&again, message);
+    assert_eq!(again.encode_canonical().unwrap(), canonical);
+
+    // Merging goes through drafts, and merging into a message also through the overlay encoder.
+    let mut doubled = message.clone();
+    doubled.merge(message).unwrap();
+    assert_eq!(ty.decode(doubled.encode_to_vec().unwrap()).unwrap(), doubled);
+    assert_eq!(ty.decode(canonical.repeat(2)).unwrap(), doubled);
+
+    // Text and JSON keep a NaN but not its bits, and JSON keeps an Any's message but not its bytes.
+    let (mut has_nan, mut has_any) = (false, false);
+    message.walk(|visit| {
+        has_nan |= visit.value().as_f64().is_some_and(f64::is_nan);
+        has_any |=
+            visit.value().as_message().is_some_and(|message| message.type_name().starts_with("google.protobuf."));
+        Flow::Enter
+    });
+    let mut text = Vec::new();
+    if message.write_text(&mut text, TextOptions::new()).is_ok() {
+        let parsed = ty.parse_text(&text).unwrap();
+        assert_eq!(parsed.to_text().as_bytes(), text);
+        assert!(has_nan || parsed.encode_canonical().unwrap() == canonical);
+    }
+    if let Ok(json) = message.to_json() {
+        let parsed = match ty.parse_json(&json) {
+            Err(error) if error.kind() == ErrorKind::LimitExceeded => return,
+            parsed => parsed.unwrap(),
+        };
+        assert_eq!(parsed.to_json().unwrap(), json);
+        assert!(has_nan || has_any || parsed == *message);
+    }
+}
