@@ -20,8 +20,8 @@ pub struct Limits {
 
 impl Limits {
     /// The highest nesting limit that can be set. Every operation on a message this deep fits a
-    /// thread's default stack of 2 MiB.
-    pub const DEPTH_CEILING: usize = 500;
+    /// thread's default stack of 2 MiB, in an unoptimised build too.
+    pub const DEPTH_CEILING: usize = 200;
 
     /// The size of the largest message, 2 GiB less one byte, which is also the default limit.
     pub const SIZE_CEILING: usize = i32::MAX as usize;

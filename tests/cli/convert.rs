@@ -109,7 +109,9 @@ fn the_depth_limit_can_be_raised_to_its_ceiling() {
     let nested = "args { ".repeat(150) + &"}".repeat(150);
     assert!(failure(run_with(&mut convert("- --type FullTypeDef"), nested.as_bytes())).contains("--max-depth"));
     success(run_with(&mut convert("- --type FullTypeDef --max-depth 150"), nested.as_bytes()));
-    assert!(failure(run_with(&mut convert("- --type FullTypeDef --max-depth 501"), b"")).contains("500 at most"));
+    let endless = "args { ".repeat(5000);
+    let error = failure(run_with(&mut convert("- --type FullTypeDef --max-depth 9000"), endless.as_bytes()));
+    assert!(error.contains("ceiling of 200") && error.contains("more than 200 levels"), "{error}");
 }
 
 #[test]

@@ -124,8 +124,8 @@ impl SchemaArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitArgs {
-    /// How many levels deep messages may nest; 500 at most
-    #[arg(long, value_name = "N", default_value_t = Limits::new().max_depth())]
+    /// How many levels deep messages may nest; 200 at most
+    #[arg(long, value_name = "N", value_parser = parse_depth, default_value_t = Limits::new().max_depth())]
     max_depth: usize,
     /// The size of the largest message or record, also after decompression
     #[arg(long, value_name = "BYTES", default_value_t = Limits::new().max_size())]
@@ -136,4 +136,13 @@ impl LimitArgs {
     pub fn limits(&self) -> Result<Limits> {
         Ok(Limits::new().with_max_depth(self.max_depth)?.with_max_size(self.max_size)?)
     }
+}
+
+/// Whoever asks for more than the ceiling wants as much as can be had, which may well be enough.
+fn parse_depth(text: &str) -> Result<usize, std::num::ParseIntError> {
+    let depth: usize = text.parse()?;
+    if depth > Limits::DEPTH_CEILING {
+        crate::report::note(format!("--max-depth is lowered to its ceiling of {}", Limits::DEPTH_CEILING));
+    }
+    Ok(depth.min(Limits::DEPTH_CEILING))
 }

@@ -64,9 +64,9 @@ fn everything_fits_a_default_stack_at_the_ceiling() {
 
         let modern = limited("Modern", limits);
         let anys = r#"{"any":"#.to_owned()
-            + &r#"{"value":"#.repeat(498)
+            + &r#"{"value":"#.repeat(198)
             + "{}"
-            + &r#","@type":"t/google.protobuf.Any"}"#.repeat(498)
+            + &r#","@type":"t/google.protobuf.Any"}"#.repeat(198)
             + "}";
         modern.parse_json(anys).unwrap().to_json().unwrap();
     };

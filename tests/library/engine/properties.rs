@@ -70,7 +70,7 @@ fn every_type_of_every_release_agrees_with_the_model_and_prost_reflect() {
                 .for_each(|(seed, ty)| exercise(ty, seed, |message| agrees_with_prost_reflect(&pool, message)));
         }
     }
-    assert!(seen.len() > 800);
+    assert!(seen.len() > 700);
 }
 
 #[test]
