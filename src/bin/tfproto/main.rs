@@ -5,17 +5,21 @@ mod decompress;
 mod detect;
 mod failure;
 mod format;
+mod graphs;
 mod input;
 mod literal;
 mod output;
+mod page;
 mod progress;
 mod record_input;
 mod report;
 mod schema_args;
 mod source;
+mod summary;
 mod target_args;
 #[allow(dead_code, unused_imports)]
 mod tensor;
+mod trace;
 
 use std::process::ExitCode;
 

@@ -3,15 +3,21 @@
 mod check;
 mod completions;
 mod convert;
+mod inspect;
 mod migrate;
 mod records;
 mod schema;
+mod tensor;
+mod trace;
 
 use crate::failure::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     Convert(convert::Convert),
+    Inspect(inspect::Inspect),
+    Tensor(tensor::TensorCommand),
+    Trace(trace::TraceCommand),
     Check(check::Check),
     Migrate(migrate::Migrate),
     #[command(subcommand)]
@@ -32,6 +38,9 @@ impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
             Self::Convert(command) => command.run(),
+            Self::Inspect(command) => command.run(),
+            Self::Tensor(command) => command.run(),
+            Self::Trace(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Migrate(command) => command.run(),
             Self::Schema(command) => command.run(),

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use tfproto::typed::tensorflow::DataType;
+
 use super::minifloat::{MiniFloat, Specials};
 
 /// A `tensorflow.DataType` by its number, which means the same in every release.
@@ -85,12 +87,24 @@ impl DType {
     }
 }
 
+impl From<DataType> for DType {
+    fn from(dtype: DataType) -> Self {
+        Self(dtype.number())
+    }
+}
+
 impl fmt::Display for DType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.entry() {
             Some((name, _)) => write!(f, "{name}{}", if self.is_reference() { "_ref" } else { "" }),
             None => write!(f, "dtype {}", self.0),
         }
+    }
+}
+
+impl serde::Serialize for DType {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

@@ -4,7 +4,10 @@
 mod compare;
 mod dtype;
 mod element;
+mod grid;
 mod minifloat;
+mod npy;
+pub mod npz;
 mod render;
 mod shape;
 mod values;
@@ -16,6 +19,7 @@ use tfproto::MessageRef;
 pub use dtype::DType;
 use dtype::Encoding;
 pub use element::Element;
+pub use npy::Array;
 pub use render::Detail;
 pub use shape::Shape;
 use values::Values;
@@ -23,7 +27,7 @@ use values::Values;
 use crate::failure::{Failure, Result};
 
 /// A tensor's element type and shape, which print as `float32[2, 3]`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct TensorType {
     pub dtype: DType,
     pub shape: Shape,
@@ -55,13 +59,22 @@ pub struct Tensor<'a> {
 impl<'a> Tensor<'a> {
     /// Fails if the data disagrees with the shape, or the elements are no plain values (`resource`, `variant`).
     pub fn new(proto: MessageRef<'a>) -> Result<Self> {
+        Self::read(proto, format_args!("a tensor"))
+    }
+
+    /// As [`Self::new`], with a name for the error.
+    pub fn named(proto: MessageRef<'a>, name: &str) -> Result<Self> {
+        Self::read(proto, format_args!("the tensor `{name}`"))
+    }
+
+    fn read(proto: MessageRef<'a>, subject: fmt::Arguments<'_>) -> Result<Self> {
         let ty = TensorType::of(proto);
-        let invalid = |predicate: &str| Failure::new(format!("a tensor of {ty} {predicate}"));
+        let invalid = |predicate: &str| Failure::new(format!("{subject} of {ty} {predicate}"));
         let encoding = ty.dtype.encoding().ok_or_else(|| invalid("has no values that can be decoded"))?;
         let sizes: Result<Vec<u64>, _> = ty.shape.0.iter().flatten().map(|&size| size.try_into()).collect();
         let sizes = sizes.map_err(|_| invalid("has a dimension of unknown size"))?;
-        let product = sizes.iter().try_fold(1_u64, |product, &size| product.checked_mul(size));
-        let elements = if sizes.contains(&0) { Some(0) } else { product };
+        // `make_ndarray` takes a shape without a rank for a scalar's.
+        let elements = if sizes.is_empty() { Some(1) } else { ty.shape.elements() };
         let elements = elements.ok_or_else(|| invalid("has more elements than can be counted"))?;
         let values = Values::of(proto, encoding, elements).map_err(|predicate| invalid(&predicate))?;
         Ok(Self { ty, encoding, sizes, elements, values })
@@ -70,6 +83,22 @@ impl<'a> Tensor<'a> {
     /// How many elements the shape has.
     pub fn elements(&self) -> u64 {
         self.elements
+    }
+
+    /// The bytes that the elements would take in memory.
+    pub fn size(&self) -> u64 {
+        let Some(last) = self.strings().last() else {
+            let size =
+                if self.encoding == Encoding::String { 0 } else { self.encoding.width() * self.encoding.parts() };
+            return self.elements.saturating_mul(size as u64);
+        };
+        let stored: usize = self.strings().iter().map(|string| string.len()).sum();
+        (self.elements - self.distinct()).saturating_mul(last.len() as u64).saturating_add(stored as u64)
+    }
+
+    /// The strings that are stored; none in a tensor of numbers.
+    fn strings(&self) -> &[&'a [u8]] {
+        if let Values::Strings(strings) = &self.values { strings } else { &[] }
     }
 
     /// How many elements come before the tail that only repeats the last of them.

@@ -16,6 +16,13 @@ impl Shape {
         let has_rank = !shape.has("unknown_rank").unwrap_or(false);
         Self(dims.filter(|dims| has_rank || !dims.is_empty()).and_then(|dims| dims.iter().map(size).collect()))
     }
+
+    /// How many elements there are, if that is known and can be counted.
+    pub fn elements(&self) -> Option<u64> {
+        let sizes = self.0.as_ref()?;
+        let product = sizes.iter().try_fold(1_u64, |product, &size| product.checked_mul(size.try_into().ok()?));
+        if sizes.contains(&0) { Some(0) } else { product }
+    }
 }
 
 impl fmt::Display for Shape {
