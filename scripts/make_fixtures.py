@@ -110,6 +110,22 @@ def example(out: Path) -> None:
     write(out / "example.pb", message)
 
 
+def record_files(out: Path) -> None:
+    """Ten Examples: compressed, and plain with the first length and the fourth payload damaged."""
+    folder = out / "records"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, compression in [("train.tfrecord.gz", "GZIP"), ("damaged.tfrecord", "")]:
+        with tf.io.TFRecordWriter(str(folder / name), compression) as writer:
+            for number in range(10):
+                message = tf.train.Example()
+                message.features.feature["id"].int64_list.value.append(number)
+                writer.write(message.SerializeToString())
+    data = bytearray((folder / "damaged.tfrecord").read_bytes())
+    data[0] ^= 1
+    data[3 * len(data) // 10 + 14] ^= 1
+    (folder / "damaged.tfrecord").write_bytes(data)
+
+
 def constants(out: Path) -> None:
     """Const nodes in each way that a tensor is stored, and the values that TensorFlow reads from them."""
     floats = ["float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
@@ -221,7 +237,7 @@ def main() -> None:
 
     recipes = [session_config, control_flow, converter_flags]
     if not IS_OLD:
-        recipes += [example, constants, saved_model, compatibility_graphs]
+        recipes += [example, record_files, constants, saved_model, compatibility_graphs]
     for recipe in recipes:
         recipe(folder / f"tf{RELEASE}" if IS_OLD else folder)
 
