@@ -64,35 +64,35 @@ impl<'a> Assembler<'a> {
     }
 
     /// The type of the open message.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn def(&self) -> &'a MessageDef {
         self.level.def
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn depth(&self) -> usize {
         self.outer.len()
     }
 
     /// The field that is being read, or was read last.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field(&self) -> Option<&'a FieldDef> {
         self.level.field
     }
 
     /// Says which field the next values are for, or that the parser is between fields.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn select(&mut self, field: Option<&'a FieldDef>) {
         self.level.field = field;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn count(&self, field: &FieldDef) -> u32 {
         self.counts[self.level.counts_start + usize::from(field.index)]
     }
 
     /// Refuses a second value for a singular field, and a second member for a oneof.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check_unset(&self, field: &FieldDef) -> Result<()> {
         let members = field.oneof.map_or(&[][..], |oneof| &self.def().oneofs[usize::from(oneof)].members);
         let is_taken = |index: &&u16| self.counts[self.level.counts_start + usize::from(**index)] > 0;
@@ -115,25 +115,25 @@ impl<'a> Assembler<'a> {
     }
 
     /// Counts a singular `field` as set, even if its value was a zero that is not written.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn mark_set(&mut self, field: &FieldDef) {
         self.counts[self.level.counts_start + usize::from(field.index)] = 1;
     }
 
     /// Notes that a value of `field` is about to be written.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn begin_value(&mut self, field: &FieldDef) {
         self.end_run();
         self.out.irregular |= field.index < self.level.last_written;
         self.level.last_written = field.index;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_value(&mut self, field: &FieldDef) {
         self.counts[self.level.counts_start + usize::from(field.index)] += 1;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_run(&mut self) {
         if let Some(run) = self.run.take() {
             self.out.writer.close(run);
@@ -141,7 +141,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// Whether to write a value of `field` that is zero or not. If so, keeps it if it is a key.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn admit(&mut self, field: &FieldDef, is_zero: bool, as_key: &[u8]) -> bool {
         if !self.def().is_map_entry {
             return !(is_zero && field.shape == Shape::Implicit);
@@ -154,7 +154,7 @@ impl<'a> Assembler<'a> {
         true
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn number(&mut self, field: &FieldDef, bits: u64) {
         if !self.admit(field, bits == 0, &bits.to_le_bytes()) {
             return;
@@ -172,7 +172,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// A string, which the caller has validated if its field demands that, or bytes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn bytes(&mut self, field: &FieldDef, bytes: &[u8]) {
         if self.admit(field, bytes.is_empty(), bytes) {
             self.begin_value(field);
@@ -189,7 +189,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// Opens a message in `field`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn enter(&mut self, field: &'a FieldDef, brace: Option<usize>) -> Result<()> {
         self.select(Some(field));
         self.check_depth()?;
@@ -214,12 +214,12 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check_depth(&self) -> Result<()> {
         if self.depth() < self.schema.limits().max_depth() { Ok(()) } else { Err(self.schema.limits().too_deep()) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn push(&mut self, def: &'a MessageDef, brace: Option<usize>, ending: Ending) {
         let inner = Level::new(def, self.counts.len(), self.keys.len(), brace, ending);
         self.counts.resize(self.counts.len() + def.fields.len(), 0);
@@ -227,7 +227,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// Closes the open message.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn leave(&mut self) -> Result<()> {
         self.end_run();
         let def = self.def();
@@ -306,7 +306,7 @@ pub(super) fn blame_open_brace(error: Error, owner: &MessageDef, source: &[u8], 
 }
 
 impl<'a> Level<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn new(def: &'a MessageDef, counts_start: usize, keys_start: usize, brace: Option<usize>, ending: Ending) -> Self {
         Self { def, field: None, last_written: 0, counts_start, keys_start, has_key: false, brace, ending }
     }

@@ -76,24 +76,24 @@ fn narrow(span: Range<usize>) -> Range<u32> {
     span.start as u32..span.end as u32
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn widen(span: &Range<u32>) -> Range<usize> {
     span.start as usize..span.end as usize
 }
 
 impl Slot {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn number(field: u16, bits: u64) -> Self {
         Self { field, form: 0, first: bits as u32, second: (bits >> 32) as u32 }
     }
 
     /// Bytes, an unknown field from its tag on, or a string that **has been found to be UTF-8**.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn span(field: u16, span: Range<usize>) -> Self {
         Self { field, form: 0, first: span.start as u32, second: (span.end - span.start) as u32 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn packed_fixed(field: u16, span: Range<usize>) -> Self {
         Self { form: 1, ..Self::span(field, span) }
     }
@@ -109,17 +109,17 @@ impl Slot {
     }
 
     /// For the slot of a list of numbers.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_packed(self) -> bool {
         self.form != 0
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn bits(self) -> u64 {
         u64::from(self.first) | u64::from(self.second) << 32
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn range(self) -> Range<usize> {
         self.first as usize..self.first as usize + self.second as usize
     }
@@ -127,7 +127,7 @@ impl Slot {
 
 impl Arena {
     /// The slot of a message whose own slots are `self.slots[first..]`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn message_slot(&mut self, field: u16, first: usize, span: Range<usize>) -> Slot {
         let (count, length) = (self.slots.len() - first, span.end - span.start);
         if count < SMALL_SLOTS && length < SMALL_LENGTH {
@@ -156,7 +156,7 @@ impl Arena {
     }
 
     /// The slot of `count` packed varints, which must be at least one.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn varints_slot(&mut self, field: u16, span: Range<usize>, count: usize) -> Slot {
         if count <= STRIDE {
             return Slot { form: count as u16, ..Slot::span(field, span) };
@@ -171,20 +171,20 @@ impl Arena {
         last_row(field, &self.lossy_texts)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn large(&self, message: &Slot) -> Option<&LargeMessage> {
         (message.form == IN_SIDE_TABLE).then(|| &self.large_messages[message.first as usize])
     }
 
     /// Where a message's own slots are.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn block(&self, message: &Slot) -> Range<usize> {
         let count = usize::from(message.form) & ((1 << SLOT_COUNT_BITS) - 1);
         self.large(message).map_or(message.first as usize..message.first as usize + count, |large| widen(&large.slots))
     }
 
     /// Where a message's bytes are; for one that was merged, where the first of them are.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn first_span(&self, message: &Slot) -> Range<usize> {
         let (start, length) = (message.second as usize, usize::from(message.form >> SLOT_COUNT_BITS));
         self.large(message).map_or(start..start + length, |large| widen(&large.span))
@@ -197,12 +197,12 @@ impl Arena {
     }
 
     /// The bytes of a string, a bytes value, an unknown field or a packed run of fixed width.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn bytes(&self, slot: &Slot) -> &[u8] {
         &self.input[slot.range()]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn string(&self, slot: &Slot) -> Item<'_> {
         if slot.form == IN_SIDE_TABLE {
             return Item::Lossy(&self.lossy_texts[slot.first as usize]);
@@ -217,7 +217,7 @@ impl Arena {
     }
 
     /// The bytes of a packed run of varints, and how many values they hold.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn varints(&self, slot: &Slot) -> (&[u8], usize) {
         if slot.form != IN_SIDE_TABLE {
             return (self.bytes(slot), slot.form.into());
@@ -240,7 +240,7 @@ impl Arena {
     }
 
     /// The values of `field`, given all of its slots.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn items<'a>(self: &'a Arc<Self>, field: &FieldDef, slots: &'a [Slot]) -> Items<'a> {
         match slots {
             [run] if field.kind.is_number() && run.is_packed() => match field.kind.wire_type() {
@@ -252,7 +252,7 @@ impl Arena {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn item<'a>(self: &'a Arc<Self>, kind: Kind, slot: &'a Slot) -> Item<'a> {
         match kind {
             Kind::Message | Kind::Group => Item::Message(Body::Decoded(Decoded { arena: self, slot })),
@@ -275,13 +275,13 @@ pub(crate) struct Decoded<'a> {
 }
 
 impl<'a> Decoded<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn slots(self) -> &'a [Slot] {
         &self.arena.slots[self.arena.block(self.slot)]
     }
 
     /// The slots of the field with this index.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn slots_of(self, field: u16) -> &'a [Slot] {
         let slots = self.slots();
         let rest = &slots[count_while(slots, |slot| slot.field < field)..];
@@ -302,13 +302,13 @@ impl<'a> Decoded<'a> {
 }
 
 /// How many of the leading slots pass a test that no slot passes after one has failed.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn count_while(slots: &[Slot], test: impl Fn(&Slot) -> bool) -> usize {
     if slots.len() <= 16 { slots.iter().take_while(|slot| test(slot)).count() } else { slots.partition_point(test) }
 }
 
 /// Steps through a packed run of varints.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn next_varint(run: &[u8], at: &mut usize) -> Option<u64> {
     let (value, next) = read_varint(run, *at)?;
     *at = next;

@@ -54,7 +54,7 @@ impl<'a> MessageRef<'a> {
     }
 
     /// The message `body`, which lies in `field`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn child(self, field: &FieldDef, body: Body<'a>) -> Self {
         Self::new(self.schema, self.schema.message_def(field.message_id()), body)
     }

@@ -64,7 +64,7 @@ impl Node {
         Self::Draft(Arc::new(Draft::EMPTY))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn body(&self) -> Body<'_> {
         match self {
             Self::Decoded(arena, slot) => Body::Decoded(Decoded { arena, slot }),
@@ -93,12 +93,12 @@ impl Draft {
         Self { edits: vec![edit(0, key), edit(1, value)], ..Self::EMPTY }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn base(&self) -> Option<Decoded<'_>> {
         self.base.as_ref().map(|(arena, slot)| Decoded { arena, slot })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn edits(&self) -> &[Edit] {
         &self.edits
     }
@@ -254,7 +254,7 @@ impl Content {
 }
 
 impl Stored {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn item(&self) -> Item<'_> {
         match self {
             Self::Bits(bits) => Item::Bits(*bits),

@@ -56,7 +56,7 @@ impl<'a> Body<'a> {
     }
 
     /// The decoded message that this one is, or was before its edits.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn base(self) -> Option<Decoded<'a>> {
         match self {
             Self::Decoded(decoded) => Some(decoded),
@@ -65,7 +65,7 @@ impl<'a> Body<'a> {
     }
 
     /// What is stored for `field`, which may be a zero that does not count as set.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn items(self, field: &FieldDef) -> Items<'a> {
         if let Self::Draft(draft) = self
             && let Some(content) = draft.content(field)
@@ -76,7 +76,7 @@ impl<'a> Body<'a> {
     }
 
     /// The value of a singular field, or its default.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn item(self, field: &'a FieldDef) -> Item<'a> {
         let stored = match self {
             Self::Decoded(decoded) => {
@@ -92,13 +92,13 @@ impl<'a> Body<'a> {
     }
 
     /// The fields that are set, in order of number.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn populated(self, def: &'a MessageDef) -> impl Iterator<Item = (&'a FieldDef, Items<'a>)> {
         self.stored(def).filter(|(field, items)| items.count_as_set(field))
     }
 
     /// As [`populated`](Self::populated), but with zeros that do not count as set, and cleared fields.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn stored(self, def: &'a MessageDef) -> StoredFields<'a> {
         let base = self.base();
         let edits = if let Self::Draft(draft) = self { draft.edits() } else { &[] };
@@ -124,7 +124,7 @@ pub(crate) struct StoredFields<'a> {
 impl<'a> Iterator for StoredFields<'a> {
     type Item = (&'a FieldDef, Items<'a>);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
         let decoded = self.slots.first().map_or(UNKNOWN_FIELD, |slot| slot.field);
         let edited = self.edits.first().map_or(UNKNOWN_FIELD, |edit| edit.field);
@@ -155,7 +155,7 @@ impl<'a> Item<'a> {
     }
 
     /// Whether a field with implicit presence takes this for unset. `-0.0` is no zero.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_zero(self, kind: Kind) -> bool {
         match self {
             Self::Bits(bits) => kind.canonical(bits) == 0,
@@ -165,13 +165,13 @@ impl<'a> Item<'a> {
     }
 
     /// The bits of a number; zero for anything else.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn bits(self) -> u64 {
         if let Self::Bits(bits) = self { bits } else { 0 }
     }
 
     /// The bytes of a string or bytes value; none for anything else.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn bytes(self) -> &'a [u8] {
         match self {
             Self::Text(text) => text.as_bytes(),
@@ -182,7 +182,7 @@ impl<'a> Item<'a> {
     }
 
     /// A string, with U+FFFD for what is not UTF-8; empty for anything else.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn text(self) -> &'a str {
         match self {
             Self::Text(text) => text,
@@ -192,7 +192,7 @@ impl<'a> Item<'a> {
     }
 
     /// A message; an empty one for anything else.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn body(self) -> Body<'a> {
         if let Self::Message(body) = self { body } else { Body::empty() }
     }
@@ -201,7 +201,7 @@ impl<'a> Item<'a> {
 impl<'a> Items<'a> {
     pub const NONE: Self = Self::Stored(&[]);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn len(self) -> usize {
         match self {
             Self::Slots(_, slots) => slots.len(),
@@ -212,7 +212,7 @@ impl<'a> Items<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(self, kind: Kind, index: usize) -> Option<Item<'a>> {
         Some(match self {
             Self::Slots(arena, slots) => arena.item(kind, slots.get(index)?),
@@ -223,12 +223,12 @@ impl<'a> Items<'a> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn iter(self, kind: Kind) -> ItemIter<'a> {
         ItemIter { items: self, kind, front: 0, back: self.len(), varint_at: 0 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn count_as_set(self, field: &FieldDef) -> bool {
         match field.shape {
             Shape::Implicit => self.get(field.kind, 0).is_some_and(|item| !item.is_zero(field.kind)),
@@ -258,7 +258,7 @@ pub(crate) struct ItemIter<'a> {
 impl<'a> Iterator for ItemIter<'a> {
     type Item = Item<'a>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Item<'a>> {
         if self.front == self.back {
             return None;

@@ -24,7 +24,7 @@ pub(crate) struct Key<'a> {
 }
 
 impl<'a> Key<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(kind: Kind, key: Item<'a>) -> Self {
         let bytes = key.bytes();
         let (head, tail) = match (kind, bytes.split_first_chunk()) {
@@ -41,13 +41,13 @@ impl<'a> Key<'a> {
         Self { head, tail, length: bytes.len() }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of_entry(key_field: &'a FieldDef, entry: Body<'a>) -> Self {
         Self::new(key_field.kind, entry.item(key_field))
     }
 
     /// Eight bits that differ for most keys that differ, for a filter that spares comparisons.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn fingerprint(self) -> u8 {
         let mixed = self.head ^ (self.length as u64) << 8 ^ self.tail.last().copied().map_or(0, u64::from);
         ((mixed ^ mixed >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as u8
@@ -62,12 +62,12 @@ pub(super) struct Keyed<'a> {
 }
 
 impl<'a> Keyed<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn entry(self, position: usize) -> Body<'a> {
         self.entries.get(Kind::Message, position).map_or(Body::empty(), Item::body)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn key(self, position: usize) -> Key<'a> {
         Key::of_entry(self.key_field, self.entry(position))
     }

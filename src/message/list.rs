@@ -63,7 +63,7 @@ pub struct ListIter<'a> {
 impl<'a> Iterator for ListIter<'a> {
     type Item = Value<'a>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Value<'a>> {
         self.items.next().map(|item| Value::new(self.schema, self.field, item))
     }

@@ -178,7 +178,7 @@ impl LiveEntries<'_> {
 impl<'a> Iterator for LiveEntries<'a> {
     type Item = Body<'a>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Body<'a>> {
         self.remaining = self.remaining.checked_sub(1)?;
         if self.has_repeats {
@@ -207,7 +207,7 @@ pub struct MapIter<'a> {
 impl<'a> Iterator for MapIter<'a> {
     type Item = (Value<'a>, Value<'a>);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
         let (entry, (key, value)) = (self.entries.next()?, self.fields);
         Some((Value::new(self.schema, key, entry.item(key)), Value::new(self.schema, value, entry.item(value))))

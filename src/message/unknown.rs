@@ -53,7 +53,7 @@ impl<'a> UnknownField<'a> {
 
 impl<'a> Body<'a> {
     /// A quick test for the usual case; `false` promises nothing.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn lacks_unknown(self) -> bool {
         match self {
             Self::Draft(draft) if draft.unknown.is_some() => false,

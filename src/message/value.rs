@@ -40,7 +40,7 @@ pub enum Value<'a> {
 
 impl<'a> Value<'a> {
     /// A singular field's value, or one element of a repeated field.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn new(schema: &'a Schema, field: &'a FieldDef, item: Item<'a>) -> Self {
         let bits = match item {
             Item::Bits(bits) => bits,
@@ -65,7 +65,7 @@ impl<'a> Value<'a> {
     }
 
     /// All that `field` of `owner` holds, given its `items`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn of_field(schema: &'a Schema, field: &'a FieldDef, owner: Body<'a>, items: Items<'a>) -> Self {
         match field.shape {
             Shape::List => Self::List(List { schema, field, items }),

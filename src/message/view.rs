@@ -25,7 +25,7 @@ pub struct MessageRef<'a> {
 }
 
 impl<'a> MessageRef<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn new(schema: &'a Schema, def: &'a MessageDef, body: Body<'a>) -> Self {
         Self { schema, def, body }
     }
@@ -79,10 +79,10 @@ impl<'a> MessageRef<'a> {
     }
 
     /// The fields that are set, with their values, in order of number.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn fields(self) -> impl Iterator<Item = (Field<'a>, Value<'a>)> {
         self.body.populated(self.def).map(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             move |(field, items)| {
                 (Field::new(self.schema, field), Value::of_field(self.schema, field, self.body, items))
             },

@@ -117,7 +117,7 @@ pub(crate) struct EnumDef {
 }
 
 impl MessageDef {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field(&self, index: u16) -> &FieldDef {
         &self.fields[usize::from(index)]
     }
@@ -170,13 +170,13 @@ impl FieldDef {
     }
 
     /// The type of a message field, or the entry type of a map.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn message_id(&self) -> MessageId {
         debug_assert!(self.kind.is_message());
         MessageId(self.target)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn enum_id(&self) -> EnumId {
         debug_assert!(self.kind == Kind::Enum);
         EnumId(self.target)

@@ -15,7 +15,7 @@ pub struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn new(schema: &'a Schema, def: &'a FieldDef) -> Self {
         Self { schema, def }
     }

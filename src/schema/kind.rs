@@ -64,7 +64,7 @@ impl Kind {
     }
 
     /// The bits that C++ writes for the value that it reads from `bits`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn canonical(self, bits: u64) -> u64 {
         match self {
             Self::Int32 | Self::Enum => bits as i32 as u64,
@@ -75,7 +75,7 @@ impl Kind {
     }
 
     /// The value of a signed integer or an enum from its bits on the wire.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn signed(self, bits: u64) -> i64 {
         match self {
             Self::Int32 | Self::Enum | Self::Sfixed32 => (bits as i32).into(),

@@ -214,7 +214,7 @@ impl Schema {
         MessageType::new(self.clone(), id)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn message_def(&self, id: MessageId) -> &MessageDef {
         match self.types.messages[id.0 as usize].get() {
             Some(def) => def,

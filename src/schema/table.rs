@@ -57,7 +57,7 @@ pub(crate) struct Order {
 
 impl Order {
     /// Notes the field, and says whether it is out of place.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_broken_by(&mut self, entry: &Entry) -> bool {
         let broken = (entry.rank < self.lowest_rank) | (entry.oneof & self.oneofs != 0);
         self.lowest_rank = entry.next_rank;
@@ -79,7 +79,7 @@ impl Table {
     }
 
     /// The entry for a tag, if its number is low enough to have one.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(&self, tag: usize) -> Option<&Entry> {
         self.by_tag.get(tag)
     }

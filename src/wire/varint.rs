@@ -2,7 +2,7 @@
 
 /// The value at `at` and the position after it; `None` if it is cut off or longer than ten bytes.
 /// As in C++, bits of the tenth byte that do not fit are dropped.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn read_varint(input: &[u8], at: usize) -> Option<(u64, usize)> {
     let first = *input.get(at)?;
     if first < 0x80 {

@@ -41,7 +41,7 @@ impl Writer {
         self.out.len().wrapping_add_signed(self.growth)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn varint(&mut self, value: u64) {
         if value < 0x80 {
             self.out.push(value as u8);
@@ -57,13 +57,13 @@ impl Writer {
         self.out.truncate(end);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn tag(&mut self, number: u32, wire_type: WireType) {
         self.varint(wire_type.tag(number).into());
     }
 
     /// A number without its tag; `wire_type` is one of the three for numbers.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn number(&mut self, wire_type: WireType, bits: u64) {
         match wire_type {
             WireType::Fixed32 => self.raw(&(bits as u32).to_le_bytes()),
@@ -72,13 +72,13 @@ impl Writer {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn raw(&mut self, bytes: &[u8]) {
         self.out.extend_from_slice(bytes);
     }
 
     /// A whole length-delimited field.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn delimited(&mut self, number: u32, bytes: &[u8]) {
         self.tag(number, WireType::Delimited);
         self.varint(bytes.len() as u64);
@@ -103,7 +103,7 @@ impl Writer {
     }
 
     /// Starts a length-delimited field that is guessed to be `likely_length` bytes long.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn open(&mut self, number: u32, likely_length: usize) -> Frame {
         self.tag(number, WireType::Delimited);
         let at = self.out.len();
@@ -111,7 +111,7 @@ impl Writer {
         Frame { start: self.out.len(), room: self.out.len() - at, growth: self.growth }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn close(&mut self, frame: Frame) {
         let length = (self.out.len() - frame.start).wrapping_add_signed(self.growth - frame.growth);
         if length < 0x80 && frame.room == 1 {

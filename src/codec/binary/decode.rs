@@ -245,7 +245,7 @@ impl<'a> Decoder<'a> {
 }
 
 /// A varint of one or two bytes, as nearly all tags and lengths are.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn short_varint(input: &[u8], at: usize) -> Option<(usize, usize)> {
     let low = usize::from(*input.get(at)?);
     if low < 0x80 {
@@ -263,7 +263,7 @@ fn search_entry(def: &MessageDef, input: &[u8], at: usize) -> Option<(Entry, usi
 }
 
 /// The span of the value whose length stands at `at`, if it ends by `end`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn delimited(input: &[u8], at: usize, end: usize) -> Option<Range<usize>> {
     let (length, start) = short_varint(input, at).or_else(|| long_length(input, at))?;
     (start + length <= end).then_some(start..start + length)
@@ -274,7 +274,7 @@ fn long_length(input: &[u8], at: usize) -> Option<(usize, usize)> {
     Reader::new(input).length_at(at).ok()
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn take<const N: usize>(input: &[u8], at: &mut usize) -> Option<[u8; N]> {
     let bytes = *input.get(*at..)?.first_chunk()?;
     *at += N;
@@ -283,7 +283,7 @@ fn take<const N: usize>(input: &[u8], at: &mut usize) -> Option<[u8; N]> {
 
 /// Looks at a whole window of the input and masks off what follows the string, so that no branch
 /// depends on the string's length. `false` only means that a closer look is needed.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn is_short_ascii(input: &[u8], span: &Range<usize>) -> bool {
     const WINDOW: usize = 64;
     static HIGH_BITS: [[u8; WINDOW]; 2] = [[0x80; WINDOW], [0; WINDOW]];
@@ -294,7 +294,7 @@ fn is_short_ascii(input: &[u8], span: &Range<usize>) -> bool {
 }
 
 /// How many varints a packed run holds, if all are whole and none is longer than ten bytes.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn count_varints(run: &[u8]) -> Option<usize> {
     if run.last().is_some_and(|&last| last >= 0x80) {
         return None;

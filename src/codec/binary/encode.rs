@@ -25,7 +25,7 @@ pub(crate) fn encode(message: MessageRef<'_>, style: Style, limits: Limits) -> R
     Ok(encoder.out.finish())
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn likely_length(body: Body<'_>) -> usize {
     body.base().map_or(0, |base| base.arena.first_span(base.slot).len())
 }
@@ -40,7 +40,7 @@ pub(super) struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn message(&mut self, def: &'a MessageDef, body: Body<'a>) {
         match body {
             Body::Decoded(decoded) if self.style != Style::AsRead && !def.is_message_set => self.decoded(def, decoded),
@@ -123,7 +123,7 @@ impl<'a> Encoder<'a> {
         self.sorted.truncate(first);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn entry(&mut self, def: &'a MessageDef, map: &FieldDef, entry: Body<'a>) {
         let frame = self.out.open(map.number, likely_length(entry));
         match self.style {
@@ -134,7 +134,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// An entry's key and value are both written, zero or not.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn entry_fields(&mut self, def: &'a MessageDef, entry: Body<'a>) {
         let (key, value) = def.key_and_value();
         self.element(def, key, entry.item(key));
@@ -143,7 +143,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// One value with its tag, as a field of `def`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn element(&mut self, def: &MessageDef, field: &'a FieldDef, item: Item<'a>) {
         // Edits can share one large value many times over, so stop once the output is refused anyway.
         if self.out.len() > self.max_size {
@@ -157,7 +157,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn nested(&mut self, number: u32, field: &FieldDef, body: Body<'a>) {
         let frame = self.out.open(number, likely_length(body));
         self.message(self.schema.message_def(field.message_id()), body);
@@ -179,7 +179,7 @@ impl<'a> Encoder<'a> {
         self.out.tag(number, WireType::EndGroup);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn number(&mut self, field: &FieldDef, bits: u64) {
         let wire_type = field.kind.wire_type();
         self.out.tag(field.number, wire_type);
@@ -210,7 +210,7 @@ impl<'a> Encoder<'a> {
         self.out.close(frame);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn unknown(&mut self, def: &'a MessageDef, body: Body<'a>) {
         if !body.lacks_unknown() {
             self.all_unknown(def, body);

@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Turns a result of ours into one of serde's.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check<T, E: de::Error>(&mut self, result: Result<T>) -> Result<T, E> {
         result.map_err(|error| self.fail(error))
     }
@@ -63,7 +63,7 @@ impl<'a> Reader<'a> {
 
     /// Opens the messages between the open one and the value, and gives the field that the value is
     /// for, or `None` if it is the content of the message now open.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn descend(&mut self, want: Want<'a, '_>) -> Result<Option<&'a FieldDef>> {
         let field = match want {
             Want::Message => return Ok(None),
@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
         self.out.enter(field, None).map(|()| None)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn ascend(&mut self, depth: usize) -> Result<()> {
         (depth..self.out.depth()).try_for_each(|_| self.out.leave())
     }
@@ -105,7 +105,7 @@ impl<'a> Reader<'a> {
         Error::new(ErrorKind::InvalidValue, format!("`{}` is a {shape}, and has to be {form}", field.name))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn read_scalar(&mut self, want: Want<'a, '_>, value: Scalar<'_>) -> Result<()> {
         if (matches!(value, Scalar::Null) || self.options.ignore_unknown) && self.is_nothing(want, value) {
             return Ok(());
@@ -136,7 +136,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn read_array<'de, A: SeqAccess<'de>>(&mut self, want: Want<'a, '_>, mut array: A) -> Result<(), A::Error> {
         let Some(field) = self.repeated(want, Shape::List)? else {
             return self.inside(want, "an array", |reader| reader.array_as_message(array));
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn read_object<'de, A: MapAccess<'de>>(&mut self, want: Want<'a, '_>, object: A) -> Result<(), A::Error> {
         match self.repeated(want, Shape::Map)? {
             Some(map) => self.entries(map, object),
@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The field that is wanted whole, if it has this shape.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn repeated<E: de::Error>(&mut self, want: Want<'a, '_>, shape: Shape) -> Result<Option<&'a FieldDef>, E> {
         let Want::Field(field) = want else { return Ok(None) };
         if field.shape == shape && self.out.count(field) > 0 {
@@ -167,7 +167,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Has `read` fill the message that is wanted.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn inside<E: de::Error>(
         &mut self,
         want: Want<'a, '_>,
@@ -245,7 +245,7 @@ struct FieldName<'r, 'a>(&'r mut Reader<'a>, usize);
 impl<'de, 'a> DeserializeSeed<'de> for FieldName<'_, 'a> {
     type Value = Option<&'a FieldDef>;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         deserializer.deserialize_str(self)
     }
@@ -258,7 +258,7 @@ impl<'a> Visitor<'_> for FieldName<'_, 'a> {
         f.write_str("a field's name")
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit_str<E: de::Error>(self, key: &str) -> Result<Self::Value, E> {
         let (Self(reader, likely), name) = (self, key.as_bytes());
         let def = reader.out.def();
@@ -285,7 +285,7 @@ impl<'a> Visitor<'_> for FieldName<'_, 'a> {
 impl<'de> DeserializeSeed<'de> for Seed<'_, '_, '_> {
     type Value = ();
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         deserializer.deserialize_any(self)
     }

@@ -41,7 +41,7 @@ impl Reader<'_> {
     }
 
     /// Writes a value of a field that holds no message.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn scalar(&mut self, field: &FieldDef, value: Scalar<'_>) -> Result<()> {
         let bits = match (field.kind, value) {
             (Kind::String, Scalar::Text(text)) => {
@@ -110,7 +110,7 @@ impl Reader<'_> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn integer(value: Scalar<'_>) -> Option<i128> {
     match value {
         Scalar::Integer(value) => Some(value),
@@ -144,7 +144,7 @@ fn is_numeral(text: &str) -> bool {
     text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) && text.parse::<f64>().is_ok()
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn float(value: Scalar<'_>) -> Option<f64> {
     match value {
         Scalar::Float(value) => Some(value),

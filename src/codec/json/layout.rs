@@ -22,12 +22,12 @@ impl Layout {
         Self { line_start: if pretty { vec![b'\n'] } else { Vec::new() }, has_member: false, number: Vec::new() }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_pretty(&self) -> bool {
         !self.line_start.is_empty()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn open<W: Write + ?Sized>(&mut self, out: &mut W, bracket: u8) -> Result<()> {
         if self.is_pretty() {
             self.line_start.extend_from_slice(b"  ");
@@ -36,7 +36,7 @@ impl Layout {
         out.write_all(&[bracket])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn close<W: Write + ?Sized>(&mut self, out: &mut W, bracket: u8) -> Result<()> {
         if self.is_pretty() {
             self.line_start.truncate(self.line_start.len() - 2);
@@ -47,7 +47,7 @@ impl Layout {
         out.write_all(&[bracket])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn member<W: Write + ?Sized>(&mut self, out: &mut W, is_first: bool) -> Result<()> {
         if !is_first {
             out.write_all(b",")?;
@@ -76,37 +76,37 @@ impl Formatter for Layout {
         self.float(out, |number| write_double(value, number))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn begin_array<W: Write + ?Sized>(&mut self, out: &mut W) -> Result<()> {
         self.open(out, b'[')
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn begin_array_value<W: Write + ?Sized>(&mut self, out: &mut W, is_first: bool) -> Result<()> {
         self.member(out, is_first)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_array<W: Write + ?Sized>(&mut self, out: &mut W) -> Result<()> {
         self.close(out, b']')
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn begin_object<W: Write + ?Sized>(&mut self, out: &mut W) -> Result<()> {
         self.open(out, b'{')
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn begin_object_key<W: Write + ?Sized>(&mut self, out: &mut W, is_first: bool) -> Result<()> {
         self.member(out, is_first)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> Result<()> {
         if self.is_pretty() { out.write_all(b": ") } else { out.write_all(b":") }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_object<W: Write + ?Sized>(&mut self, out: &mut W) -> Result<()> {
         self.close(out, b'}')
     }

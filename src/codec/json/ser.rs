@@ -73,7 +73,7 @@ impl<'a> At<'a> {
         object.end()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn note_unknown(self, message: MessageRef<'_>) {
         if message.may_hold_unknown() {
             message
@@ -82,7 +82,7 @@ impl<'a> At<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn count_fields(self, message: MessageRef<'_>) -> usize {
         match self.context.options.defaults {
             true => with_defaults(message).count(),
@@ -90,7 +90,7 @@ impl<'a> At<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn fields<M: SerializeMap>(self, message: MessageRef<'_>, object: &mut M) -> Result<(), M::Error> {
         let mut write = |(field, items): (&FieldDef, Items<'_>)| {
             let name =
@@ -105,7 +105,7 @@ impl<'a> At<'a> {
     }
 
     /// All that a field holds.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn whole<S: Serializer>(self, field: &FieldDef, items: Items<'_>, serializer: S) -> Result<S::Ok, S::Error> {
         match field.shape {
             Shape::List => self.list(field, items, serializer),
@@ -179,7 +179,7 @@ impl<'a> At<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn text<'s>(self, string: Item<'s>) -> &'s str {
         if let Item::Lossy(_) = string {
             self.lose(format_args!("the bytes that are not UTF-8"));
@@ -203,7 +203,7 @@ struct Whole<'a> {
 }
 
 impl Serialize for Whole<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.at.whole(self.field, self.items, serializer)
     }
@@ -216,7 +216,7 @@ struct Single<'a> {
 }
 
 impl Serialize for Single<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.at.single(self.field, self.item, serializer)
     }

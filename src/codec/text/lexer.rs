@@ -24,7 +24,7 @@ pub(super) enum Number<'s> {
     Float(&'s [u8]),
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn is_word(byte: u8) -> bool {
     static WORD: [bool; 256] = {
         let mut table = [false; 256];
@@ -41,7 +41,7 @@ fn is_word(byte: u8) -> bool {
 const ONES: u64 = 0x0101_0101_0101_0101;
 
 /// The high bit of the first byte of `word` that is `byte`, and perhaps of later ones.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn matches_of(word: u64, byte: u8) -> u64 {
     let zeros = word ^ (ONES * u64::from(byte));
     zeros.wrapping_sub(ONES) & !zeros & (ONES << 7)
@@ -54,24 +54,24 @@ impl<'s> Lexer<'s> {
         lexer
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn position(&self) -> usize {
         self.at
     }
 
     /// From `start` to the end of the last token that was taken.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn since(&self, start: usize) -> Range<usize> {
         start..self.previous_end.max(start)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn peek(&self) -> Option<u8> {
         self.source.get(self.at).copied()
     }
 
     /// Takes a token that ends at `end`, and the space and comments after it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn advance_to(&mut self, end: usize) {
         self.previous_end = end;
         let mut at = end;
@@ -103,7 +103,7 @@ impl<'s> Lexer<'s> {
             .map_or(self.source.len(), |length| start + length)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn eat(&mut self, symbol: u8) -> bool {
         let found = self.peek() == Some(symbol);
         if found {
@@ -112,13 +112,13 @@ impl<'s> Lexer<'s> {
         found
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn expect(&mut self, symbol: u8) -> Result<()> {
         if self.eat(symbol) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(symbol)))) }
     }
 
     /// Takes the identifier `name`, if it comes next.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn eat_identifier(&mut self, name: &[u8]) -> bool {
         let end = self.at + name.len();
         let found = self.source.get(end).is_some_and(|&after| !is_word(after)) && self.source[self.at..end] == *name;
@@ -128,7 +128,7 @@ impl<'s> Lexer<'s> {
         found
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn identifier(&mut self) -> Option<&'s [u8]> {
         self.peek().filter(|first| is_word(*first) && !first.is_ascii_digit())?;
         let start = self.at;
@@ -137,7 +137,7 @@ impl<'s> Lexer<'s> {
         Some(&self.source[start..end])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_of(&self, start: usize, test: impl Fn(u8) -> bool) -> usize {
         start + self.source[start..].iter().take_while(|&&byte| test(byte)).count()
     }
@@ -155,7 +155,7 @@ impl<'s> Lexer<'s> {
     }
 
     /// A number without its sign, if one comes next.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn number(&mut self) -> Result<Option<Number<'s>>> {
         let (start, mut end, mut value) = (self.at, self.at, 0_u64);
         while let Some(digit @ b'0'..=b'9') = self.source.get(end) {
@@ -216,7 +216,7 @@ impl<'s> Lexer<'s> {
 
     /// The value of one or more adjacent strings, if they come next: a part of the source if it
     /// can be, else built in `scratch`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn string<'o>(&mut self, scratch: &'o mut Vec<u8>) -> Result<Option<&'o [u8]>>
     where
         's: 'o,
@@ -238,7 +238,7 @@ impl<'s> Lexer<'s> {
     }
 
     /// Where the run of characters from `at` on ends that just stand for themselves.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn plain_end(&self, mut at: usize, quote: u8) -> usize {
         while let Some(window) = self.source[at..].first_chunk() {
             let word = u64::from_le_bytes(*window);

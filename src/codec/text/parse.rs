@@ -72,7 +72,7 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
     }
 
     /// Takes `closer` if it comes next. Another closer, or the end of the input, is an error.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_closed(&mut self, closer: Option<u8>, brace: Option<usize>) -> Result<bool> {
         match self.lexer.peek() {
             next if next == closer => Ok(closer.is_none_or(|closer| self.lexer.eat(closer))),
@@ -91,7 +91,7 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
     }
 
     /// Reads a field's name. What is no field of the type is dealt with here, value and all.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn field_name(&mut self, def: &'a MessageDef, likely: usize) -> Result<Option<&'a FieldDef>> {
         if let Some(field) =
             def.fields.get(likely).filter(|field| self.lexer.eat_identifier(field.text_name.as_bytes()))
@@ -157,7 +157,7 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
     }
 
     /// One value, or for a repeated field also a list in brackets.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn values(&mut self, field: &'a FieldDef) -> Result<()> {
         if !(field.is_repeated() && self.lexer.eat(b'[')) {
             return self.value(field);
@@ -181,7 +181,7 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn value(&mut self, field: &'a FieldDef) -> Result<()> {
         let start = self.lexer.position();
         match field.kind {
@@ -193,7 +193,7 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn message(&mut self, enter: impl FnOnce(&mut Assembler<'a>) -> Result<()>) -> Result<()> {
         let start = self.lexer.position();
         let closer = self.opener().ok_or_else(|| self.expected_value("`{`"))?;
@@ -203,7 +203,7 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
     }
 
     /// Takes an opening brace, if one comes next, and gives the one that closes it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn opener(&mut self) -> Option<u8> {
         if self.lexer.eat(b'{') { Some(b'}') } else { self.lexer.eat(b'<').then_some(b'>') }
     }
@@ -264,7 +264,7 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn numeral_bits(&self, field: &FieldDef, number: Number<'_>, is_negative: bool) -> Option<u64> {
         let size = match (field.kind, number) {
             (Kind::Float | Kind::Double, Number::Decimal(Some(whole), _)) => {
@@ -285,7 +285,7 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn word_bits(&self, field: &FieldDef, word: &[u8], is_negative: bool) -> Option<u64> {
         let is = |spelling: &[u8]| word.eq_ignore_ascii_case(spelling);
         match (field.kind, word) {
@@ -316,7 +316,7 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
         self.lexer.point(error, span)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn mark_value(&mut self, start: usize) {
         if let Some(outline) = &mut self.outline {
             outline.end_value(self.lexer.since(start));

@@ -62,7 +62,7 @@ impl<'a, 'w> Printer<'a, 'w> {
         printer.written
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn flush_if_full(&mut self) {
         if self.writer.is_some() && self.out.len() >= CHUNK {
             self.flush();
@@ -103,7 +103,7 @@ impl<'a, 'w> Printer<'a, 'w> {
         self.sorted.truncate(first);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field(&mut self, field: &'a FieldDef, item: Item<'a>) {
         self.start_line(field.text_name.as_bytes());
         match item {
@@ -123,7 +123,7 @@ impl<'a, 'w> Printer<'a, 'w> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start_line(&mut self, name: &[u8]) {
         const SPACES: [u8; 32] = [b' '; 32];
         let end = self.out.len() + self.indent;
@@ -137,27 +137,27 @@ impl<'a, 'w> Printer<'a, 'w> {
         self.out.extend_from_slice(name);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn end_line(&mut self) {
         self.out.push(if self.layout == Layout::Lines { b'\n' } else { b' ' });
         self.flush_if_full();
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn open(&mut self) {
         self.out.extend_from_slice(b" {");
         self.end_line();
         self.indent += self.indent_step();
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn close(&mut self) {
         self.indent -= self.indent_step();
         self.start_line(b"}");
         self.end_line();
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn indent_step(&self) -> usize {
         if self.layout == Layout::Lines { 2 } else { 0 }
     }
@@ -175,7 +175,7 @@ impl<'a, 'w> Printer<'a, 'w> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn write_number(value: Value<'_>, out: &mut Vec<u8>) {
     let mut digits = itoa::Buffer::new();
     let text = match value {
