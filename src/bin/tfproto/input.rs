@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use tfproto::{Bytes, DynamicMessage, Error, Schema};
+use tfproto::{Bytes, DynamicMessage, Schema};
 
 use crate::detect::{self, Reading, Sample, Verdict};
 use crate::failure::{Failure, Result};
@@ -60,15 +60,6 @@ pub enum Bar {
     Shown,
     /// For results that stream to the terminal.
     Hidden,
-}
-
-impl Opened {
-    /// The same input as another schema reads it, with its warnings, if that schema has the type.
-    pub fn read_with(&self, schema: &Schema) -> Option<tfproto::Result<(DynamicMessage, Vec<Error>)>> {
-        let own = self.message.message_type();
-        let ty = schema.with_limits(own.schema().limits()).message(own.full_name()).ok()?;
-        (ty.full_name() == own.full_name()).then(|| self.format.read(&ty, &self.source.bytes))
-    }
 }
 
 impl InputArgs {

@@ -16,6 +16,7 @@ mod report;
 mod schema_args;
 mod source;
 mod summary;
+mod specimen;
 mod target_args;
 #[allow(dead_code, unused_imports)]
 mod tensor;

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use tfproto::evolve::{Finding, Report, Target};
-use tfproto::{DynamicMessage, Flow, Schema, Value};
+use tfproto::{DynamicMessage, MessageType, Schema, Value};
 
 use crate::failure::{Failure, InFile, Result};
-use crate::input::{InputArgs, Opened};
+use crate::input::InputArgs;
+use crate::specimen::Specimens;
 use crate::report::{grouped, printable};
 use crate::schema_args::named_release;
 use crate::source::Stream;
@@ -25,7 +26,8 @@ pub struct TargetArgs {
 /// Makes targets for one file.
 pub struct Targets<'a> {
     input: &'a InputArgs,
-    opened: &'a Opened,
+    ty: MessageType,
+    reads_names: bool,
     op_lists: Vec<DynamicMessage>,
     target_type: Option<&'a str>,
 }
@@ -35,9 +37,10 @@ impl TargetArgs {
         !self.ops.is_empty()
     }
 
-    pub fn for_file<'a>(&'a self, input: &'a InputArgs, opened: &'a Opened) -> Result<Targets<'a>> {
+    pub fn for_file<'a>(&'a self, input: &'a InputArgs, file: &Specimens) -> Result<Targets<'a>> {
         let op_lists = self.ops.iter().map(|path| read_op_list(path).in_file(path.display())).collect::<Result<_>>()?;
-        Ok(Targets { input, opened, op_lists, target_type: self.target_type.as_deref() })
+        let (ty, reads_names) = (file.ty.clone(), file.format.has_names());
+        Ok(Targets { input, ty, reads_names, op_lists, target_type: self.target_type.as_deref() })
     }
 }
 
@@ -67,7 +70,7 @@ impl Targets<'_> {
 
     /// The release, under the `--schema` sources if the file's type is theirs and not TensorFlow's.
     pub fn with_own_types(&self, release: &Schema) -> Result<Schema> {
-        let name = self.target_type.unwrap_or(self.opened.message.message_type().full_name());
+        let name = self.target_type.unwrap_or(self.ty.full_name());
         let is_tensorflows = || Schema::releases().flat_map(Schema::tensorflow).any(|it| it.message(name).is_ok());
         let schema = if release.message(name).is_ok() || is_tensorflows() {
             release.clone()
@@ -78,25 +81,10 @@ impl Targets<'_> {
     }
 
     pub fn target(&self, schema: &Schema) -> Result<Target> {
-        let target = Target::new(schema).reading_names(self.opened.format.has_names());
+        let target = Target::new(schema).reading_names(self.reads_names);
         let target = self.op_lists.iter().try_fold(target, Target::with_ops)?;
         Ok(self.target_type.into_iter().try_fold(target, Target::with_type)?)
     }
-}
-
-/// The file as `schema` reads it, if that has a name for every field and enum value in it, embedded ones too.
-pub fn read_wholly(opened: &Opened, schema: &Schema) -> Option<DynamicMessage> {
-    let (message, warnings) = opened.read_with(schema)?.ok()?;
-    let mut is_whole = warnings.is_empty();
-    message.walk(|visit| {
-        is_whole &= match visit.value() {
-            Value::Message(inner) => inner.unknown_fields().next().is_none(),
-            Value::Enum(value) => value.name().is_some(),
-            _ => true,
-        };
-        if is_whole { Flow::Open } else { Flow::Stop }
-    });
-    is_whole.then_some(message)
 }
 
 /// A line for each distinct finding, with its first place and how many it has.

@@ -1,19 +1,20 @@
 //! `tfproto check`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
 use tfproto::Schema;
-use tfproto::evolve::{FindingKind, Releases, Report, Verdict};
+use tfproto::evolve::{Finding, FindingKind, Releases, Report, Target, Verdict};
 
 use super::Outcome;
-use crate::failure::Result;
-use crate::input::{InputArgs, Opened};
+use crate::failure::{Failure, Result};
+use crate::input::{Bar, InputArgs};
 use crate::output::Destination;
 use crate::report;
-use crate::target_args::{TargetArgs, Targets, finding_lines, read_wholly};
+use crate::specimen::{Specimen, Specimens};
+use crate::target_args::{TargetArgs, finding_lines};
 
 /// Tell whether a release can use a file: its fields, enum values, ops and attrs
 #[derive(clap::Args)]
@@ -32,34 +33,69 @@ pub struct Check {
     input: InputArgs,
 }
 
+/// One target, and what has been found against it so far.
+struct Trial {
+    schema: Schema,
+    target: Target,
+    report: Report,
+}
+
 impl Check {
     pub fn run(self) -> Result<Outcome> {
-        let opened = self.input.open(&self.file)?;
-        let targets = self.details.for_file(&self.input, &opened)?;
-        let is_compatible = Destination::Stdout.write(|out| match &self.target {
-            Some(name) => self.one_target(name, &opened, &targets, out),
-            None => self.all_releases(&opened, &targets, out),
+        let file = Specimens::open(&self.input, &self.file, Bar::Shown)?;
+        let targets = self.details.for_file(&self.input, &file)?;
+        let trial = |schema: Result<Schema>| {
+            let schema = schema?;
+            Ok::<_, Failure>(Trial { target: targets.target(&schema)?, schema, report: Report::default() })
+        };
+        let mut trials = match &self.target {
+            Some(name) => vec![trial(targets.schema(name))?],
+            // A release that lacks the target type, or what the user's own types import, cannot use the file.
+            None => Schema::releases().flat_map(Schema::tensorflow).flat_map(|it| trial(targets.with_own_types(&it))).collect(),
+        };
+        let mut depends_on_writer = false;
+        for specimen in file.messages {
+            let specimen = specimen?;
+            for trial in &mut trials {
+                let report = self.examine(&specimen, trial, &mut depends_on_writer);
+                let report = report.map_err(|error| specimen.blame(&file.name, error.into()))?;
+                specimen.add_report(report, &mut trial.report);
+            }
+        }
+        let is_compatible = Destination::Stdout.write(|out| match self.target {
+            Some(_) => self.write_verdict(&trials[0], out),
+            None => self.write_ranges(&trials, out),
         })?;
+        if depends_on_writer {
+            report::note(format!("the verdict may be worse if {} wrote the file; --tf says which release did", file.ty.schema()));
+        }
+        if trials.iter().any(|trial| !trial.report.unchecked().is_empty()) && !self.details.has_ops() {
+            report::note("--ops takes the target's op definitions, as an OpList");
+        }
         Ok(if is_compatible { Outcome::Success } else { Outcome::Finding })
     }
 
-    /// Unless the flags say who wrote the file, a target that knows all of it may have.
-    fn report(&self, opened: &Opened, targets: &Targets<'_>, schema: &Schema) -> Result<Report> {
-        let as_its_own = if self.input.schema.is_pinned() { None } else { read_wholly(opened, schema) };
-        let mut report = targets.target(schema)?.check(as_its_own.as_ref().unwrap_or(&opened.message))?;
+    fn examine(&self, specimen: &Specimen, trial: &Trial, depends_on_writer: &mut bool) -> tfproto::Result<Report> {
+        let mut report = trial.target.check(&specimen.message)?;
+        // Unless the flags say who wrote the file, a target that knows all of it may have.
+        if report.findings().iter().any(|finding| finding.node().is_none())
+            && !self.input.schema.is_pinned()
+            && let Some(as_its_own) = specimen.read_wholly(&trial.schema)
+        {
+            let as_newest = std::mem::replace(&mut report, trial.target.check(&as_its_own)?);
+            *depends_on_writer |= as_newest.verdict() > report.verdict();
+        }
         // Text can name a field without giving it a value to speak of, as in `new_flag: false`.
         if report.verdict() == Verdict::Compatible
-            && opened.format.has_names()
-            && let Some(Err(error)) = opened.read_with(schema)
+            && specimen.format.has_names()
+            && let Some(Err(error)) = specimen.read_with(&trial.schema)
         {
             report.add_unreadable(&error);
         }
         Ok(report)
     }
 
-    fn one_target(&self, name: &Path, opened: &Opened, targets: &Targets<'_>, out: &mut dyn Write) -> Result<bool> {
-        let schema = targets.schema(name)?;
-        let report = self.report(opened, targets, &schema)?;
+    fn write_verdict(&self, Trial { schema, report, .. }: &Trial, out: &mut dyn Write) -> Result<bool> {
         if self.json {
             let mut json = json!(report);
             json["target"] = schema.to_string().into();
@@ -67,57 +103,37 @@ impl Check {
         } else {
             let preposition = if report.verdict() == Verdict::Migratable { "to" } else { "with" };
             writeln!(out, "{} {preposition} {schema}", report.verdict())?;
-            finding_lines(&report).iter().try_for_each(|line| writeln!(out, "  {line}"))?;
+            finding_lines(report).iter().try_for_each(|line| writeln!(out, "  {line}"))?;
             report.unchecked().iter().try_for_each(|what| writeln!(out, "not checked: {what}"))?;
         }
-        if !report.unchecked().is_empty() && !self.details.has_ops() {
-            report::note("--ops takes the target's op definitions, as an OpList");
-        }
-        let is_compatible = report.verdict() == Verdict::Compatible;
-        if is_compatible && targets.target(&schema)?.check(&opened.message)?.verdict() != Verdict::Compatible {
-            let writer = opened.message.message_type().schema();
-            report::note(format!("the file means something else if {writer} wrote it; --tf says which release did"));
-        }
-        Ok(is_compatible)
+        Ok(report.verdict() == Verdict::Compatible)
     }
 
-    fn all_releases(&self, opened: &Opened, targets: &Targets<'_>, out: &mut dyn Write) -> Result<bool> {
-        let (mut verdicts, mut custom_ops, mut obstacles) = (HashMap::new(), BTreeSet::new(), None);
-        for version in Schema::releases() {
-            // A release that lacks the target type, or what the user's own types import, cannot use the file.
-            let schema = targets.with_own_types(&Schema::tensorflow(version)?);
-            let Some(schema) = schema.ok().filter(|schema| targets.target(schema).is_ok()) else { continue };
-            let report = self.report(opened, targets, &schema)?;
-            // Custom ops would rule out every release alike, so they are listed apart.
-            let (custom, rest): (Vec<_>, Vec<_>) =
-                report.findings().iter().partition(|it| it.kind() == FindingKind::CustomOp);
-            custom_ops.extend(custom.iter().map(|finding| finding.message().to_owned()));
-            let verdict = rest.iter().map(|finding| finding.verdict()).max().unwrap_or_default();
-            verdicts.insert(version, verdict);
-            if verdict != Verdict::Compatible {
-                obstacles = Some((schema, report));
-            }
-        }
-        let groups = [Verdict::Compatible, Verdict::Migratable, Verdict::Incompatible].map(|verdict| {
-            let verdict_of = |schema: &Schema| schema.release().and_then(|version| verdicts.get(version).copied());
-            (verdict, Releases::matching(|schema| verdict_of(schema).unwrap_or(Verdict::Incompatible) == verdict))
+    fn write_ranges(&self, trials: &[Trial], out: &mut dyn Write) -> Result<bool> {
+        // Custom ops would rule out every release alike, so they are listed apart.
+        let is_custom = |finding: &&Finding| finding.kind() == FindingKind::CustomOp;
+        let findings = trials.iter().flat_map(|trial| trial.report.findings());
+        let custom_ops: BTreeSet<_> = findings.filter(is_custom).map(Finding::message).collect();
+        let verdict_of = |trial: &Trial| {
+            trial.report.findings().iter().filter(|it| !is_custom(it)).map(Finding::verdict).max().unwrap_or_default()
+        };
+        let ranges = [Verdict::Compatible, Verdict::Migratable, Verdict::Incompatible].map(|verdict| {
+            let trial_of = |release: &Schema| trials.iter().find(|trial| trial.schema.release() == release.release());
+            (verdict, Releases::matching(|it| trial_of(it).map_or(Verdict::Incompatible, verdict_of) == verdict))
         });
         if self.json {
             let mut json = json!({ "custom_ops": custom_ops });
-            groups.iter().for_each(|(verdict, releases)| json[verdict.to_string()] = releases.versions().collect());
+            ranges.iter().for_each(|(verdict, releases)| json[verdict.to_string()] = releases.versions().collect());
             writeln!(out, "{json:#}")?;
         } else {
-            for (verdict, releases) in
-                groups.iter().filter(|(verdict, it)| *verdict == Verdict::Compatible || !it.is_empty())
-            {
-                writeln!(out, "{verdict}: {releases}")?;
-            }
+            let mut shown = ranges.iter().filter(|(verdict, it)| *verdict == Verdict::Compatible || !it.is_empty());
+            shown.try_for_each(|(verdict, releases)| writeln!(out, "{verdict}: {releases}"))?;
             custom_ops.iter().try_for_each(|words| writeln!(out, "needs a library: {words}"))?;
-            if let Some((schema, report)) = obstacles {
-                writeln!(out, "\nWhy not {schema}:")?;
-                finding_lines(&report).iter().try_for_each(|line| writeln!(out, "  {line}"))?;
+            if let Some(newest) = trials.iter().rfind(|trial| verdict_of(trial) != Verdict::Compatible) {
+                writeln!(out, "\nWhy not {}:", newest.schema)?;
+                finding_lines(&newest.report).iter().try_for_each(|line| writeln!(out, "  {line}"))?;
             }
         }
-        Ok(!groups[0].1.is_empty() && custom_ops.is_empty())
+        Ok(!ranges[0].1.is_empty() && custom_ops.is_empty())
     }
 }

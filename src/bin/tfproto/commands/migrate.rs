@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use tfproto::evolve::{MatchBy, Releases, Report, Target, Verdict};
-use tfproto::{DynamicMessage, ErrorKind, Schema};
+use tfproto::evolve::{MatchBy, Releases, Report, Target, Verdict, diff_reachable};
+use tfproto::{DynamicMessage, Error, ErrorKind, Schema};
 
 use super::Outcome;
 use crate::failure::{Failure, Result};
-use crate::input::{InputArgs, Opened};
+use crate::input::InputArgs;
+use crate::specimen::{Specimen, Specimens};
 use crate::output::OutputArgs;
 use crate::report;
-use crate::target_args::{TargetArgs, finding_lines, read_wholly};
+use crate::target_args::{TargetArgs, finding_lines};
 
 /// Rewrite a file for another release, and report each change
 #[derive(clap::Args)]
@@ -41,65 +42,86 @@ type Migration = tfproto::Result<(DynamicMessage, Report)>;
 
 impl Migrate {
     pub fn run(self) -> Result<Outcome> {
-        let opened = self.input.open(&self.file)?;
-        let targets = self.details.for_file(&self.input, &opened)?;
+        let destination = self.output.destination();
+        let file = Specimens::open(&self.input, &self.file, destination.bar())?;
+        let targets = self.details.for_file(&self.input, &file)?;
         let target = targets.target(&targets.schema(&self.target)?)?.lossy(self.output.lossy);
         let target = match self.match_by {
             Some(MatchFlag::Name) => target.with_match(MatchBy::Name),
             Some(MatchFlag::Number) => target.with_match(MatchBy::Number),
             None => target,
         };
-        let migration = target.migrate(&opened.message);
-        if !self.input.schema.is_pinned() {
-            require_one_result(&opened, &target, &migration).map_err(|failure| failure.in_file(&opened.source.name))?;
+        let writers = if self.input.schema.is_pinned() { Vec::new() } else { possible_writers(&file) };
+        let format = self.output.format(file.format.into());
+        if format.is_binary() {
+            destination.refuse_terminal()?;
         }
-        let (message, changes) = migration.map_err(|error| explain(error).in_file(&opened.source.name))?;
-        self.output.write(message.as_view(), opened.format.into())?;
 
-        for ((finding, _), line) in changes.grouped().into_iter().zip(finding_lines(&changes)) {
-            let line = format!("{}: {line}", finding.kind().to_string().replace('_', " "));
-            if finding.verdict() == Verdict::Incompatible {
-                report::warning(&Failure::new(line))
-            } else {
-                report::note(line)
+        let (mut changes, mut has_comments) = (Report::default(), false);
+        destination.write(|out| {
+            for specimen in file.messages {
+                let specimen = specimen?;
+                let migration = migrate(&specimen, &target, &writers);
+                let (message, report) = migration.map_err(|failure| specimen.blame(&file.name, failure))?;
+                self.output.encode(message.as_view(), format, out)?;
+                specimen.add_report(report, &mut changes);
+                let mut lines = specimen.bytes.split(|&byte| byte == b'\n');
+                has_comments |= file.format.has_names() && lines.any(|line| line.trim_ascii().starts_with(b"#"));
             }
-        }
-        changes.unchecked().iter().for_each(|what| report::warning(&Failure::new(format!("not checked: {what}"))));
-        if changes.findings().is_empty() {
-            report::note(format!("no value needs to change for {target}"));
-        }
-        if opened.format.has_names()
-            && opened.source.bytes.split(|&byte| byte == b'\n').any(|line| line.trim_ascii().starts_with(b"#"))
-        {
+            Ok(())
+        })?;
+        tell(&changes, &target);
+        if has_comments {
             report::note("comments are not carried over");
         }
         Ok(Outcome::Success)
     }
 }
 
-/// A file does not say which release wrote it, so all those that could have must agree.
-fn require_one_result(opened: &Opened, target: &Target, newest: &Migration) -> Result<()> {
-    let outcome =
-        |migration: &Migration| migration.as_ref().map(|(message, _)| message.clone()).map_err(|error| error.kind());
-    let mut groups = vec![(outcome(newest), Vec::new())];
-    for schema in Schema::releases().rev().flat_map(Schema::tensorflow) {
-        let Some(message) = read_wholly(opened, &schema) else { continue };
+/// The releases to try each message with. Records are many, so only those with another form of their type.
+fn possible_writers(file: &Specimens) -> Vec<Schema> {
+    let may_differ = |release: &Schema| !file.format.holds_records() || !diff_reachable(&file.ty, release).is_empty();
+    Schema::releases().flat_map(Schema::tensorflow).filter(may_differ).collect()
+}
+
+/// A file does not say which release wrote it, so all the `writers` that know all of it must agree.
+fn migrate(specimen: &Specimen, target: &Target, writers: &[Schema]) -> Result<(DynamicMessage, Report)> {
+    let outcome = |migration: &Migration| migration.as_ref().map(|(message, _)| message.clone()).map_err(Error::kind);
+    let (newest, own_schema) = (target.migrate(&specimen.message), specimen.message.message_type().schema());
+    let mut groups = vec![(outcome(&newest), vec![own_schema])];
+    for schema in writers.iter().rev().filter(|schema| *schema != own_schema) {
+        let Some(message) = specimen.read_wholly(schema) else { continue };
         let result = outcome(&target.migrate(&message));
         match groups.iter_mut().find(|(other, _)| *other == result) {
             Some((_, releases)) => releases.push(schema),
             None => groups.push((result, vec![schema])),
         }
     }
-    let ranges = groups.iter().rev().map(|(_, releases)| Releases::matching(|schema| releases.contains(schema)));
-    let ranges: Vec<_> = ranges.filter(|range| !range.is_empty()).map(|range| range.to_string()).collect();
     if groups.len() == 1 {
-        return Ok(());
+        return newest.map_err(explain);
     }
-    let failure = Failure::new(format!("the result depends on which release wrote the file: {}", ranges.join("; or ")));
+    let ranges = groups.iter().rev().map(|(_, releases)| Releases::matching(|it| releases.contains(&it)).to_string());
+    let ranges = ranges.collect::<Vec<_>>().join("; or ");
+    let failure = Failure::new(format!("the result depends on which release wrote it: {ranges}"));
     Err(failure.with_hint("name that release with --tf"))
 }
 
-fn explain(error: tfproto::Error) -> Failure {
+/// Notes each change, and warns of what the target still lacks.
+fn tell(changes: &Report, target: &Target) {
+    for ((finding, _), line) in changes.grouped().into_iter().zip(finding_lines(changes)) {
+        let line = format!("{}: {line}", finding.kind().to_string().replace('_', " "));
+        match finding.verdict() {
+            Verdict::Incompatible => report::warning(&Failure::new(line)),
+            _ => report::note(line),
+        }
+    }
+    changes.unchecked().iter().for_each(|what| report::warning(&Failure::new(format!("not checked: {what}"))));
+    if changes.findings().is_empty() {
+        report::note(format!("no value needs to change for {target}"));
+    }
+}
+
+fn explain(error: Error) -> Failure {
     let hint = match error.kind() {
         ErrorKind::InvalidValue => "choose with --match name or --match number",
         ErrorKind::DataLoss => "--lossy drops what has no place, and writes the rest",
