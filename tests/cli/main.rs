@@ -6,4 +6,5 @@ mod support;
 
 mod convert;
 mod docs;
+mod evolve;
 mod records;

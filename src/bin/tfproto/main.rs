@@ -15,8 +15,8 @@ mod record_input;
 mod report;
 mod schema_args;
 mod source;
-mod summary;
 mod specimen;
+mod summary;
 mod target_args;
 #[allow(dead_code, unused_imports)]
 mod tensor;

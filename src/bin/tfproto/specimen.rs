@@ -40,7 +40,12 @@ impl Specimens {
                 let (name, ty, format) = (payloads.name.clone(), decoder.message_type.clone(), payloads.format);
                 let records = payloads.map(move |payload| {
                     let payload = payload?;
-                    Ok(Specimen { message: decoder.decode(&payload)?, format, bytes: payload.bytes, record: Some(payload.index) })
+                    Ok(Specimen {
+                        message: decoder.decode(&payload)?,
+                        format,
+                        bytes: payload.bytes,
+                        record: Some(payload.index),
+                    })
                 });
                 Ok(Self { name, ty, format, messages: Box::new(records) })
             }

@@ -7,10 +7,10 @@ use tfproto::{DynamicMessage, MessageType, Schema, Value};
 
 use crate::failure::{Failure, InFile, Result};
 use crate::input::InputArgs;
-use crate::specimen::Specimens;
 use crate::report::{grouped, printable};
 use crate::schema_args::named_release;
 use crate::source::Stream;
+use crate::specimen::Specimens;
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -51,7 +51,10 @@ impl Check {
         let mut trials = match &self.target {
             Some(name) => vec![trial(targets.schema(name))?],
             // A release that lacks the target type, or what the user's own types import, cannot use the file.
-            None => Schema::releases().flat_map(Schema::tensorflow).flat_map(|it| trial(targets.with_own_types(&it))).collect(),
+            None => Schema::releases()
+                .flat_map(Schema::tensorflow)
+                .flat_map(|it| trial(targets.with_own_types(&it)))
+                .collect(),
         };
         let mut depends_on_writer = false;
         for specimen in file.messages {
@@ -67,7 +70,10 @@ impl Check {
             None => self.write_ranges(&trials, out),
         })?;
         if depends_on_writer {
-            report::note(format!("the verdict may be worse if {} wrote the file; --tf says which release did", file.ty.schema()));
+            report::note(format!(
+                "the verdict may be worse if {} wrote the file; --tf says which release did",
+                file.ty.schema()
+            ));
         }
         if trials.iter().any(|trial| !trial.report.unchecked().is_empty()) && !self.details.has_ops() {
             report::note("--ops takes the target's op definitions, as an OpList");

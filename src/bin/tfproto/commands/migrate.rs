@@ -8,9 +8,9 @@ use tfproto::{DynamicMessage, Error, ErrorKind, Schema};
 use super::Outcome;
 use crate::failure::{Failure, Result};
 use crate::input::InputArgs;
-use crate::specimen::{Specimen, Specimens};
 use crate::output::OutputArgs;
 use crate::report;
+use crate::specimen::{Specimen, Specimens};
 use crate::target_args::{TargetArgs, finding_lines};
 
 /// Rewrite a file for another release, and report each change

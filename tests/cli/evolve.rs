@@ -1,0 +1,204 @@
+//! `schema`, `check` and `migrate`: their output, their exit status, and the flags that load schemas.
+
+use std::fs;
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+use tfproto::Schema;
+
+use crate::support::{failure, fixtures, run_with, success, tfproto};
+
+fn command(line: &str) -> Command {
+    tfproto(line.split_whitespace())
+}
+
+fn run(line: &str) -> Output {
+    command(line).output().unwrap()
+}
+
+fn status_and_json(output: Output) -> (i32, Value) {
+    (output.status.code().unwrap(), serde_json::from_slice(&output.stdout).unwrap())
+}
+
+fn text(output: Output) -> String {
+    String::from_utf8(success(output)).unwrap()
+}
+
+#[test]
+fn each_listed_release_exports_its_descriptors() {
+    let list = text(run("schema list"));
+    assert!(list.lines().map(|line| line.split(' ').next().unwrap()).eq(Schema::releases()));
+    let imported = fs::read(fixtures().join("../../descriptors/2.10.1/schema.binpb")).unwrap();
+    assert!(success(run("schema export --tf 2.10")) == imported);
+    assert!(success(run("schema import ../../descriptors/2.10.1/schema.binpb")) == imported);
+}
+
+#[test]
+fn show_prints_searches_and_suggests() {
+    assert_run!("schema_show_dropped_type", command("schema show toco.ModelFlags.ModelCheck"));
+    assert_eq!(text(run("schema show whilecontext")), "tensorflow.WhileContextDef\n");
+    assert!(failure(run("schema show GrapDef")).contains("did you mean `tensorflow.GraphDef`?"));
+    assert!(failure(run("schema show Toggle")).contains("tensorflow.RewriterConfig.Toggle"));
+}
+
+#[test]
+fn sources_come_from_the_flag_or_the_environment() {
+    let folder = tempfile::tempdir().unwrap();
+    let [job, step, include] = ["job.proto", "step.proto", "include"].map(|name| folder.path().join(name));
+    fs::create_dir(&include).unwrap();
+    fs::write(include.join("unit.proto"), "message Unit { optional int32 size = 1; }").unwrap();
+    fs::write(&job, "import 'unit.proto'; message Job { optional Unit unit = 1; }").unwrap();
+    fs::write(&step, "message Step {}").unwrap();
+
+    let convert = || command("convert - --type Job --to binary");
+    let list = std::env::join_paths([&step, &job]).unwrap();
+    let by_variable = run_with(convert().env("TFPROTO_SCHEMA", list).arg("-I").arg(&include), b"unit { size: 7 }");
+    assert_eq!(success(by_variable), b"\x0a\x02\x08\x07");
+    assert!(failure(run_with(convert().arg("--schema").arg(&job), b"")).contains("unit.proto"));
+}
+
+#[test]
+fn a_whole_release_as_a_source_is_not_mixed_with_the_latest() {
+    let loaded = "--schema ../../descriptors/2.10.1/schema.binpb";
+    assert_eq!(text(run(&format!("schema show {loaded}"))), text(run("schema show --tf 2.10")));
+    assert!(text(run(&format!("schema show {loaded} --tf 2.22"))).contains("tflite.ConverterFlags"));
+}
+
+#[test]
+fn diff_exits_with_one_only_for_a_breaking_change() {
+    let (status, report) = status_and_json(run("schema diff 2.13 2.14 --type TocoFlags --json"));
+    let change =
+        report["changes"].as_array().unwrap().iter().find(|change| change["kind"] == "default_changed").unwrap();
+    assert_eq!(
+        (status, &change["symbol"], &change["breaks"]),
+        (1, &json!("toco.TocoFlags.unfold_batchmatmul"), &json!(["meaning"]))
+    );
+    assert_run!("schema_diff_safe", command("schema diff 2.11 2.12 --type TensorProto"));
+    assert!(failure(run("schema diff 2.12 2.99")).contains("not bundled"));
+}
+
+#[test]
+fn a_part_of_a_release_is_compared_as_an_edit_of_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("edit.proto");
+    fs::write(
+        &path,
+        "syntax = 'proto3'; package tensorflow; message VersionDef { int32 producer = 1; int32 min_consumer = 2; }",
+    )
+    .unwrap();
+    let (status, report) = status_and_json(command("schema diff --json 2.10").arg(path).output().unwrap());
+    assert_eq!((status, report["changes"].as_array().unwrap().len()), (1, 1));
+    assert_eq!(report["changes"][0]["symbol"], "tensorflow.VersionDef.bad_consumers");
+}
+
+#[test]
+fn a_snapshot_is_checked_against_a_saved_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("schema.snap");
+    let saved = text(run("schema snapshot --tf 2.10"));
+    let check = |content: &str| {
+        fs::write(&path, content).unwrap();
+        command("schema snapshot --tf 2.10 --check").arg(&path).output().unwrap()
+    };
+    assert_eq!(success(check(&saved.replace('\n', "\r\n"))), b"");
+    assert!(failure(check(&saved.replace("format 1", "format 0"))).contains("another format"));
+
+    let differing = check(&saved.replace("VersionDef.producer", "VersionDef.maker"));
+    assert_eq!(differing.status.code(), Some(1));
+    let diff = String::from_utf8(differing.stdout).unwrap();
+    assert!(
+        diff.contains("\n-  int32 tensorflow.VersionDef.maker = 1\n+  int32 tensorflow.VersionDef.producer = 1\n"),
+        "{diff}"
+    );
+}
+
+#[test]
+fn check_reports_a_verdict_and_its_findings() {
+    assert_run!("check_incompatible", command("check compat/topk_int64.pb --type GraphDef --target 2.10"));
+    assert_run!("check_json", command("check compat/maxpool.pb --type GraphDef --target 1.15 --json"));
+    assert_eq!(text(run("check compat/add.pb --type GraphDef --target 1.15")), "compatible with TensorFlow 1.15.5\n");
+}
+
+#[test]
+fn without_a_target_check_gives_ranges_apart_from_custom_ops() {
+    let graph = b"node { op: 'Mine' } versions { min_consumer: 130 }";
+    let (status, report) = status_and_json(run_with(&mut command("check - --type GraphDef --json"), graph));
+    // 2.0 branched off before 1.15 did.
+    assert_eq!((status, &report["incompatible"], &report["compatible"][0]), (1, &json!(["2.0.4"]), &json!("1.15.5")));
+    assert_eq!(report["custom_ops"], json!(["op Mine is custom: no bundled release has it"]));
+}
+
+#[test]
+fn a_target_that_is_not_bundled_needs_its_ops() {
+    let check = "check compat/matmul.pb --type GraphDef --json --target ../../descriptors/1.15.5/schema.binpb";
+    let (_, without) = status_and_json(run(check));
+    assert!(without["unchecked"][0].as_str().unwrap().starts_with("ops and attrs"));
+    let (_, with) = status_and_json(run(&format!("{check} --ops ../../descriptors/1.15.5/ops.binpb")));
+    assert_eq!((&with["verdict"], &with["unchecked"]), (&json!("migratable"), &json!([])));
+    assert!(failure(run(&format!("{check} --ops config.pb"))).contains("not an OpList"));
+}
+
+#[test]
+fn text_that_names_a_newer_field_is_not_compatible_even_at_zero() {
+    let output =
+        run_with(&mut command("check - --type ConfigProto --target 1.15 --json"), b"experimental { use_tfrt: false }");
+    assert_eq!(status_and_json(output).1["verdict"], "migratable");
+}
+
+#[test]
+fn the_graphs_in_a_record_file_are_checked_and_migrated() {
+    let mut event = Schema::latest().message("Event").unwrap().parse_text("step: 1").unwrap();
+    let mut writer = tfproto::records::Writer::new(Vec::new());
+    writer.write(&event.encode_to_vec().unwrap()).unwrap();
+    event.set("graph_def", fs::read(fixtures().join("compat/maxpool.pb")).unwrap()).unwrap();
+    writer.write(&event.encode_to_vec().unwrap()).unwrap();
+    let events = writer.finish().unwrap();
+
+    let check = |events| status_and_json(run_with(&mut command("check - --type Event --target 1.15 --json"), events)).1;
+    assert_eq!(check(&events)["findings"][0]["path"], "[1].graph_def.node[1].attr[explicit_paddings]");
+    let migrated = success(run_with(&mut command("migrate - --type Event --target 1.15"), &events));
+    assert_eq!(check(&migrated)["verdict"], "compatible");
+    assert_eq!(tfproto::records::Reader::new(&migrated[..]).unwrap().count(), 2);
+}
+
+#[test]
+fn migrate_asks_for_what_it_cannot_know() {
+    let migrate = |flags| {
+        run_with(&mut command(&format!("migrate - --type TocoFlags --target 2.5 {flags}")), b"inference_type: INT8")
+    };
+    assert!(failure(migrate("")).contains("--tf"));
+    assert!(failure(migrate("--tf 2.4")).contains("--match"));
+    assert_eq!(text(migrate("--tf 2.4 --match number")), "inference_type: QUANTIZED_INT8\n");
+    assert!(failure(run("migrate converter_flags.pb --type ConverterFlags --target 2.10")).contains("toco.TocoFlags"));
+}
+
+#[test]
+fn a_loss_writes_nothing_unless_it_is_allowed() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.pb");
+    let migrate = |flag| {
+        command(&format!("migrate compat/topk_int64.pb --type GraphDef --target 2.10 {flag} -o"))
+            .arg(&path)
+            .output()
+            .unwrap()
+    };
+    assert!(failure(migrate("")).contains("attr[index_type]") && !path.exists());
+    let lossy = migrate("--lossy");
+    assert!(String::from_utf8_lossy(&lossy.stderr).contains("warning: dropped: node[2].attr[index_type]"));
+    success(lossy);
+    success(command("check --type GraphDef --target 2.10").arg(&path).output().unwrap());
+}
+
+#[test]
+#[ignore = "reads TFPROTO_TEST_DATA"]
+fn verdicts_and_their_causes_are_the_reference_ones() {
+    let folder = std::path::absolute(std::env::var_os("TFPROTO_TEST_DATA").unwrap()).unwrap().join("compat");
+    for row in fs::read_to_string(folder.join("verdicts.tsv")).unwrap().lines().skip(1) {
+        let [file, target, verdict, causes, _] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+        let mut check = command(&format!("check --type GraphDef --json --target {target}"));
+        let (status, report) = status_and_json(check.arg(folder.join(file)).output().unwrap());
+        assert_eq!((status == 0, &report["verdict"]), (verdict == "compatible", &json!(verdict)), "{row}");
+        let findings = report["findings"].to_string();
+        assert!(causes.split(',').all(|cause| cause == "-" || findings.contains(cause)), "{row}: {findings}");
+    }
+}
