@@ -1,8 +1,46 @@
 //! The formats that `--from` and `--to` name.
 
+use std::borrow::Cow;
 use std::path::Path;
 
+use tfproto::records::Compression;
 use tfproto::{Bytes, DynamicMessage, Error, MessageType};
+
+/// What some editors on Windows put at the start of a file in UTF-8.
+pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+/// Text with its ASCII characters as single bytes, also if it is UTF-16 or UTF-32, and without a byte order mark.
+pub fn narrowed(bytes: &[u8]) -> Cow<'_, [u8]> {
+    // The size of a code unit, and where its lowest byte is.
+    let (width, low) = match bytes {
+        [0xFF, 0xFE, 0, 0, ..] | [b'\t'..=b'~', 0, 0, 0, b'\t'..=b'~', 0, 0, 0, ..] => (4, 0),
+        [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, b'\t'..=b'~', ..] => (4, 3),
+        [0xFF, 0xFE, ..] | [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..] => (2, 0),
+        [0xFE, 0xFF, ..] | [0, b'\t'..=b'~', ..] => (2, 1),
+        _ => {
+            return std::iter::successors(Some(bytes), |rest| rest.strip_prefix(BYTE_ORDER_MARK))
+                .last()
+                .unwrap_or(bytes)
+                .into();
+        }
+    };
+    let is_ascii = |unit: &[u8]| unit.iter().enumerate().all(|(at, &byte)| at == low || byte == 0);
+    let units = bytes.chunks_exact(width).skip_while(|unit| unit[low] == 0xFF);
+    units.map(|unit| if is_ascii(unit) { unit[low] } else { b'?' }).collect()
+}
+
+/// The compression that a file's extension stands for.
+pub fn compression_of_path(path: &Path) -> Compression {
+    match extension(path).as_deref() {
+        Some("gz" | "gzip") => Compression::Gzip,
+        Some("zz" | "zlib") => Compression::Zlib,
+        _ => Compression::None,
+    }
+}
+
+fn extension(path: &Path) -> Option<String> {
+    Some(path.extension()?.to_str()?.to_ascii_lowercase())
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum InputFormat {
@@ -47,21 +85,6 @@ impl InputFormat {
             Self::Json | Self::Jsonl => Ok((ty.parse_json(bytes)?, Vec::new())),
         }
     }
-
-    /// The formats that `bytes` could be in, the likeliest first.
-    pub fn guesses(bytes: &[u8]) -> &'static [Self] {
-        let start = &bytes[..bytes.len().min(4096)];
-        let is_wide =
-            matches!(start, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, _, ..] | [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..]);
-        let mut visible = start.iter().filter(|byte| byte.is_ascii_graphic());
-        if !is_wide && start.iter().any(|&byte| byte < b' ' && !b"\t\n\x0B\x0C\r".contains(&byte)) {
-            &[Self::Binary, Self::Text]
-        } else if visible.next() == Some(&b'{') {
-            &[Self::Json, Self::Binary]
-        } else {
-            &[Self::Text, Self::Binary]
-        }
-    }
 }
 
 impl OutputFormat {
@@ -72,7 +95,8 @@ impl OutputFormat {
 
     /// The format that a file's extension stands for.
     pub fn of_path(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        let inner = if compression_of_path(path) == Compression::None { path } else { Path::new(path.file_stem()?) };
+        match extension(inner)?.as_str() {
             "pb" | "binpb" | "bin" | "meta" => Some(Self::Binary),
             "pbtxt" | "txtpb" | "textproto" | "prototxt" | "pbtext" | "txt" | "config" => Some(Self::Text),
             "json" => Some(Self::Json),

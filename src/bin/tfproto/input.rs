@@ -5,9 +5,9 @@
 
 use std::path::Path;
 
-use tfproto::{Bytes, DynamicMessage, Schema};
+use tfproto::{Bytes, DynamicMessage, MessageType, Schema};
 
-use crate::detect::{self, Reading, Sample, Verdict};
+use crate::detect::{self, Detected, Sample, Verdict};
 use crate::failure::{Failure, Result};
 use crate::format::InputFormat;
 use crate::progress::Progress;
@@ -97,14 +97,13 @@ impl InputArgs {
 
     fn open_message(&self, stream: Stream) -> Result<Result<Opened, (Bytes, Failure)>> {
         let mut source = stream.read(self.limits.limits()?.max_size())?;
-        let (format, mut reading) = match detect::message(self, &mut source)? {
-            (format, Verdict::Read(reading)) => (format, reading),
-            (_, Verdict::Untyped(failure)) => return Ok(Err((source.bytes, failure.in_file(source.name)))),
+        let Detected { message, format, warnings } = match detect::message(self, &mut source)? {
+            Verdict::Typed(detected) => detected,
+            Verdict::Untyped(failure) => return Ok(Err((source.bytes, failure))),
         };
-        self.remark_on(&mut reading, &source.name);
-        let message = reading.messages.swap_remove(0);
-        if let Err(missing) = message.check_required() {
-            report::warning(&Failure::from(missing).in_file(&source.name));
+        self.note_release(message.message_type(), &source.name);
+        for warning in warnings.into_iter().chain(message.check_required().err()) {
+            report::warning(&Failure::from(warning).in_file(&source.name));
         }
         Ok(Ok(Opened { message, format, source }))
     }
@@ -113,24 +112,23 @@ impl InputArgs {
         let messages = payloads.sample();
         let sample = Sample { messages: &messages, format: payloads.format, name: &payloads.name };
         Ok(match detect::records(self, sample)? {
-            Verdict::Read(mut reading) => {
-                self.remark_on(&mut reading, &payloads.name);
-                Input::Records(Records::new(payloads, reading.ty))
+            Verdict::Typed(ty) => {
+                self.note_release(&ty, &payloads.name);
+                Input::Records(Records::new(payloads, ty))
             }
             Verdict::Untyped(failure) => {
-                let failure = failure.in_file(&payloads.name);
+                // If the first record is damaged, that is the better reason.
+                if messages.is_empty() {
+                    payloads.next().transpose()?;
+                }
                 Input::Untyped(Untyped::Records(payloads), failure)
             }
         })
     }
 
-    fn remark_on(&self, reading: &mut Reading, file: &str) {
-        let schema = reading.ty.schema();
-        if !self.schema.is_pinned() && *schema != Schema::latest() {
-            report::note(format!("reading {file} with {schema}, the newest release that knows all of it"));
-        }
-        for warning in reading.warnings.drain(..) {
-            report::warning(&Failure::from(warning).in_file(file));
+    fn note_release(&self, ty: &MessageType, file: &str) {
+        if !self.schema.is_pinned() && *ty.schema() != Schema::latest() {
+            report::note(format!("reading {file} with {}, the newest release that knows all of it", ty.schema()));
         }
     }
 }

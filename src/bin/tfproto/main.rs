@@ -10,6 +10,7 @@ mod input;
 mod literal;
 mod output;
 mod page;
+mod parallel;
 mod progress;
 mod record_input;
 mod report;

@@ -4,11 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use tfproto::records::Writer;
+use flate2::write::{GzEncoder, ZlibEncoder};
+use tfproto::records::{Compression, Writer};
 use tfproto::{ErrorKind, JsonOptions, MessageRef, TextOptions};
 
 use crate::failure::{Failure, InFile, Result};
-use crate::format::OutputFormat;
+use crate::format::{OutputFormat, compression_of_path};
 use crate::input::Bar;
 use crate::literal::{self, Syntax};
 
@@ -18,7 +19,8 @@ pub struct OutputArgs {
     /// The format of the output [default: by the extension of -o]
     #[arg(long, value_name = "FORMAT")]
     pub to: Option<OutputFormat>,
-    /// The file to write, which is left as it was if anything fails [default: standard output]
+    /// The file to write, which is left as it was if anything fails, and compressed if its name ends in .gz or
+    /// .zz [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Write binary as C++ does in its deterministic mode, with fields and map keys sorted
@@ -41,10 +43,16 @@ impl OutputArgs {
     /// Writes a message as the flags say.
     pub fn write(&self, message: MessageRef<'_>, default: OutputFormat) -> Result<()> {
         let format = self.format(default);
+        self.write_with(format, |out| self.encode(message, format, out))
+    }
+
+    /// Has `produce` write output in `format`, which is compressed if the file's name says so.
+    pub fn write_with(&self, format: OutputFormat, produce: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         if format.is_binary() {
             self.destination().refuse_terminal()?;
         }
-        self.destination().write(|out| self.encode(message, format, out))
+        let compression = self.output.as_deref().map_or(Compression::None, compression_of_path);
+        self.destination().write(|out| compressing(compression, out, produce))
     }
 
     pub fn encode(&self, message: MessageRef<'_>, format: OutputFormat, out: &mut dyn Write) -> Result<()> {
@@ -74,6 +82,27 @@ impl OutputArgs {
 
     fn binary(&self, message: MessageRef<'_>) -> tfproto::Result<Vec<u8>> {
         if self.canonical { message.encode_canonical() } else { message.encode_to_vec() }
+    }
+}
+
+/// Has `produce` write to `out` through a compressor.
+pub fn compressing(
+    compression: Compression,
+    out: &mut dyn Write,
+    produce: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    match compression {
+        Compression::Gzip => {
+            let mut encoder = GzEncoder::new(out, flate2::Compression::default());
+            buffered(&mut encoder, produce)?;
+            Ok(encoder.try_finish()?)
+        }
+        Compression::Zlib => {
+            let mut encoder = ZlibEncoder::new(out, flate2::Compression::default());
+            buffered(&mut encoder, produce)?;
+            Ok(encoder.try_finish()?)
+        }
+        _ => produce(out),
     }
 }
 

@@ -1,11 +1,14 @@
-//! Tells a file of records from a single message, by its start alone.
+//! Tells the format of an input: whether it holds records, and how a message is spelt.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
 
 use tfproto::records::starts_with_header;
 
+use super::outline::start_of;
 use crate::decompress::inflating;
-use crate::format::InputFormat;
+use crate::format::{BYTE_ORDER_MARK, InputFormat, OutputFormat};
+use crate::literal;
 use crate::source::Stream;
 
 /// A first line that is longer is taken for one JSON message, unless the file's name says otherwise.
@@ -14,13 +17,20 @@ const LONGEST_FIRST_LINE: u64 = 32 << 20;
 /// The format of the stream, if it is one of records. Nothing of the stream is used up.
 pub fn record_format(stream: &mut Stream) -> Option<InputFormat> {
     let compression = stream.compression();
-    let is_named_jsonl = [".jsonl", ".ndjson"].iter().any(|extension| stream.name.contains(extension));
+    let name = stream.path.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    let is_named_jsonl = [".jsonl", ".ndjson"].iter().any(|mark| name.contains(mark));
+    let is_named_tfrecord = [".tfrec", ".record", "tfevents"].iter().any(|mark| name.contains(mark));
     stream.peek(|stored| {
         let (mut content, mut start) = (inflating(stored, compression), Vec::new());
         content.by_ref().take(12).read_to_end(&mut start).ok()?;
-        if starts_with_header(&start) {
+        // The upper half of a length is zero, also in a header that is cut off or damaged elsewhere.
+        if starts_with_header(&start) || is_named_tfrecord && start.iter().take(8).skip(4).all(|&byte| byte == 0) {
             return Some(InputFormat::Tfrecord);
         }
+        if start.is_empty() {
+            return is_named_jsonl.then_some(InputFormat::Jsonl);
+        }
+        let start = start.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&start);
         let text = BufReader::new(start.chain(content).take(LONGEST_FIRST_LINE));
         is_json_lines(text, is_named_jsonl).ok()?.then_some(InputFormat::Jsonl)
     })
@@ -42,4 +52,27 @@ fn is_json_lines(mut text: impl BufRead, is_named_jsonl: bool) -> io::Result<boo
 
 fn next_visible(text: &mut impl BufRead) -> io::Result<Option<u8>> {
     text.bytes().find(|byte| !byte.as_ref().is_ok_and(u8::is_ascii_whitespace)).transpose()
+}
+
+/// The formats that a single message could be in, the likeliest first.
+pub fn formats(bytes: &[u8], name: &str) -> Vec<InputFormat> {
+    use InputFormat::{Binary, Hex, Json, Text};
+    let start = start_of(&bytes[..bytes.len().min(4096)]);
+    if bytes.is_empty() {
+        vec![if OutputFormat::of_path(Path::new(name)) == Some(OutputFormat::Text) { Text } else { Binary }]
+    } else if start.iter().any(|byte| matches!(byte, ..b'\t' | 0x0E..b' ')) {
+        vec![Binary, Text]
+    } else if is_literal(&start) {
+        vec![Hex, Text, Binary]
+    } else if start.trim_ascii_start().starts_with(b"{") {
+        vec![Json, Binary]
+    } else {
+        vec![Text, Binary]
+    }
+}
+
+fn is_literal(start: &[u8]) -> bool {
+    // `12: 34` is a field that goes by its number.
+    let is_numbered_field = start.trim_ascii_start().iter().skip_while(|byte| byte.is_ascii_digit()).take(2).eq(b": ");
+    !is_numbered_field && literal::read(start).map_or_else(|fault| fault.bytes_read >= 4, |bytes| !bytes.is_empty())
 }

@@ -1,14 +1,32 @@
 //! Tells the format, the type and the release of an input from its content.
+//!
+//! A bounded sample is held against each type ([`by_number`], [`by_name`]) until one wins the
+//! [`contest`]. Only then is the input really read, with the [`release`] that suits it.
 
+mod by_name;
+mod by_number;
 mod container;
+mod contest;
+mod fit;
+mod foreign;
+mod hints;
+mod outline;
+mod release;
+mod unsure;
+mod wire;
 
 use tfproto::{Bytes, DynamicMessage, Error, ErrorKind, Limits, MessageType};
 
 pub use container::record_format;
+use contest::{BEYOND_DOUBT, Contest, MARGIN};
+use outline::Outline;
+use release::Reading;
 
-use crate::failure::{Failure, Result};
-use crate::format::InputFormat;
+use crate::failure::{Failure, InFile, Result};
+use crate::format::{InputFormat, narrowed};
 use crate::input::InputArgs;
+use crate::literal;
+use crate::report;
 use crate::source::Source;
 
 /// What an input is judged by: its one message, or its first records.
@@ -19,87 +37,139 @@ pub struct Sample<'a> {
     pub name: &'a str,
 }
 
-/// A sample as one type reads it.
-pub struct Reading {
-    pub ty: MessageType,
-    pub messages: Vec<DynamicMessage>,
-    pub warnings: Vec<Error>,
-}
-
-pub enum Verdict {
-    Read(Reading),
-    /// Why no type is chosen, for data that can still be shown without one.
+pub enum Verdict<T> {
+    Typed(T),
+    /// Why no type is chosen, for binary data that can still be shown without one.
     Untyped(Failure),
 }
 
-impl Reading {
-    fn new(ty: MessageType, sample: Sample<'_>) -> tfproto::Result<Self> {
-        let mut reading = Self { ty, messages: Vec::new(), warnings: Vec::new() };
-        for bytes in sample.messages {
-            let (message, warnings) = sample.format.read(&reading.ty, bytes)?;
-            reading.messages.push(message);
-            reading.warnings.extend(warnings);
-        }
-        Ok(reading)
-    }
-
-    fn is_whole(&self) -> bool {
-        self.warnings.is_empty() && !self.messages.iter().any(|message| message.as_view().has_unknown_fields())
-    }
+pub struct Detected {
+    pub message: DynamicMessage,
+    pub format: InputFormat,
+    pub warnings: Vec<Error>,
 }
 
-pub fn message(args: &InputArgs, source: &mut Source) -> Result<(InputFormat, Verdict)> {
-    if args.from == Some(InputFormat::Hex) {
-        source.bytes =
-            crate::literal::read(&source.bytes).map_err(|fault| Failure::from(fault).in_file(&source.name))?.into();
-    }
-    let formats = if args.from.is_some() { args.from.as_slice() } else { InputFormat::guesses(&source.bytes) };
-    let judge =
-        |format| records(args, Sample { messages: std::slice::from_ref(&source.bytes), format, name: &source.name });
-    match judge(formats[0]) {
-        Ok(verdict) => Ok((formats[0], verdict)),
-        Err(failure) => match formats.get(1).map(|&format| judge(format)) {
-            // A less likely format has to explain every byte: broken text can pass for unknown binary fields.
-            Some(Ok(Verdict::Read(reading))) if reading.is_whole() => Ok((formats[1], Verdict::Read(reading))),
-            _ => Err(source.damaged_zlib.take().unwrap_or(failure)),
-        },
-    }
+struct Judgement {
+    /// Or why there is none.
+    reading: Result<Reading>,
+    /// A type that fits much better than the one that `--type` names.
+    better: Option<MessageType>,
 }
 
-/// The reading of the newest release that knows all of the sample, or else of the newest that has the type.
-pub fn records(args: &InputArgs, sample: Sample<'_>) -> Result<Verdict> {
-    let Some(name) = &args.type_name else {
-        return Ok(Verdict::Untyped(Failure::new("the message type is not known").with_hint("name it with --type")));
-    };
-    let (mut no_such_type, mut fallback) = (None, None);
-    for schema in args.schema.candidates()? {
-        let reading = match schema.with_limits(args.limits.limits()?).message(name) {
-            Ok(ty) => Reading::new(ty, sample),
-            Err(error) => {
-                no_such_type.get_or_insert(error);
-                continue;
-            }
+/// Reads the message in `source`. If that is in hex, its bytes become those that the digits stand for.
+pub fn message(args: &InputArgs, source: &mut Source) -> Result<Verdict<Detected>> {
+    let formats = args.from.map_or_else(|| container::formats(&source.bytes, &source.name), |format| vec![format]);
+    let attempt = |format| -> Result<(InputFormat, Bytes, Judgement)> {
+        let bytes = match format {
+            InputFormat::Hex => literal::read(&narrowed(&source.bytes)).in_file(&source.name)?.into(),
+            _ => source.bytes.clone(),
         };
-        let may_depend_on_release =
-            |error: &Error| matches!(error.kind(), ErrorKind::UnknownName | ErrorKind::InvalidValue);
-        let is_final = reading.as_ref().is_err_and(|error| fallback.is_none() && !may_depend_on_release(error));
-        match reading {
-            Ok(reading) if reading.is_whole() => return Ok(Verdict::Read(reading)),
-            _ => _ = fallback.get_or_insert(reading),
-        }
-        if is_final {
-            break;
+        let judgement = judge(args, Sample { messages: std::slice::from_ref(&bytes), format, name: &source.name })?;
+        Ok((format, bytes, judgement))
+    };
+    let mut chosen = attempt(formats[0]);
+    let is_read = |reading: &Result<Reading>| reading.as_ref().is_ok_and(|reading| reading.messages.is_ok());
+    if !chosen.as_ref().is_ok_and(|(.., judgement)| is_read(&judgement.reading)) {
+        // A less likely format has to explain every byte: broken text can pass for unknown binary fields.
+        let mut others = formats[1..].iter().flat_map(|&format| attempt(format));
+        let convincing = others.find(|(.., judgement)| judgement.reading.as_ref().is_ok_and(Reading::knows_all_fields));
+        chosen = convincing.map_or(chosen, Ok);
+    }
+    let (format, bytes, Judgement { reading, better }) = chosen?;
+    source.bytes = bytes;
+
+    if !is_read(&reading) {
+        // A type that was told from the content outweighs a likeness to something else.
+        let is_recognised = reading.is_ok() && args.type_name.is_none() || better.is_some();
+        let foreign = || foreign::identify(&source.bytes, &source.name).filter(|_| !is_recognised);
+        if let Some(failure) = source.damaged_zlib.take().or_else(foreign) {
+            return Err(failure.in_file(&source.name));
         }
     }
-    match (fallback, no_such_type) {
-        (Some(reading), _) => reading.map(Verdict::Read).map_err(|error| explain(error).in_file(sample.name)),
-        (None, error) => Err(error.map_or_else(|| Failure::new("there is no schema"), Failure::from)),
+    match reading {
+        Ok(Reading { ty, messages }) => {
+            note_better(better, &ty, &source.name);
+            let (mut messages, warnings) = messages.map_err(|error| explain(error, &ty, args)).in_file(&source.name)?;
+            Ok(Verdict::Typed(Detected { message: messages.swap_remove(0), format, warnings }))
+        }
+        Err(failure) if format.has_names() || wire::first_fault(&source.bytes).is_some() => Err(failure),
+        Err(failure) => Ok(Verdict::Untyped(failure)),
     }
 }
 
-fn explain(error: Error) -> Failure {
+/// The type of a file's records. One that cannot be read is reported when its turn comes.
+pub fn records(args: &InputArgs, sample: Sample<'_>) -> Result<Verdict<MessageType>> {
+    let is_sound = |bytes: &&Bytes| sample.format.has_names() || wire::first_fault(bytes).is_none();
+    let sound: Vec<Bytes> = sample.messages.iter().filter(is_sound).cloned().collect();
+    let messages = if 2 * sound.len() >= sample.messages.len() { &sound } else { sample.messages };
+    let Judgement { reading, better } = judge(args, Sample { messages, ..sample })?;
+    match reading {
+        Ok(Reading { ty, .. }) => {
+            note_better(better, &ty, sample.name);
+            Ok(Verdict::Typed(ty))
+        }
+        Err(failure) if sample.format.has_names() && !messages.is_empty() => Err(failure),
+        Err(failure) => Ok(Verdict::Untyped(failure)),
+    }
+}
+
+fn judge(args: &InputArgs, sample: Sample<'_>) -> Result<Judgement> {
+    let (schema, limits) = (args.schema.load()?, args.limits.limits()?);
+    let read_as =
+        |name: &str| Ok::<_, Failure>(release::best_reading(name, sample, args.schema.candidates()?, limits)?);
+    let texts = sample.messages.iter().filter(|_| sample.format.has_names());
+    let texts: Vec<_> = texts.map(|bytes| outline::start_of(bytes)).collect();
+    let outlines: Vec<_> = texts.iter().map(|text| Outline::new(text, sample.format != InputFormat::Text)).collect();
+    let mut contest = Contest::new(sample, &outlines);
+
+    if let Some(name) = &args.type_name {
+        let reading = read_as(name)?;
+        let (fit, is_known) = (contest.fit(&reading.ty), reading.knows_all_fields());
+        let is_suspect = !(is_known && fit.score() >= BEYOND_DOUBT && fit.is_clean());
+        if is_suspect && !contest.try_likely_types(&schema) && !is_known {
+            contest.try_all_types(&schema, std::iter::empty());
+        }
+        let is_better = |(ty, other): &(&MessageType, fit::Fit)| {
+            ty.full_name() != reading.ty.full_name() && other.score() >= fit.score() + MARGIN
+        };
+        return Ok(Judgement {
+            better: contest.winner().filter(is_better).map(|(ty, _)| ty.clone()),
+            reading: Ok(reading),
+        });
+    }
+
+    let declared = texts.first().and_then(|text| read_as(hints::declared_type(text)?).ok());
+    let declared = match declared {
+        Some(reading) if reading.messages.is_ok() => return Ok(Judgement { reading: Ok(reading), better: None }),
+        unreadable => unreadable,
+    };
+    if !contest.try_likely_types(&schema) {
+        contest.try_all_types(&schema, args.schema.candidates()?.skip(1));
+    }
+    let reading = match contest.winner() {
+        Some((winner, _)) => {
+            let reading = read_as(winner.full_name())?;
+            // What tells an Example from a SequenceExample can lie beyond the sample.
+            let rivals = contest.candidates().into_iter().filter(|rival| *rival != winner && reading.messages.is_err());
+            let rival = rivals.flat_map(|rival| read_as(rival.full_name())).find(Reading::knows_all_fields);
+            Ok(rival.unwrap_or(reading))
+        }
+        None => declared.ok_or_else(|| unsure::explain(sample, &outlines, &contest.candidates()).in_file(sample.name)),
+    };
+    Ok(Judgement { reading, better: None })
+}
+
+fn note_better(better: Option<MessageType>, named: &MessageType, file: &str) {
+    if let Some(better) = better {
+        report::note(format!("{file} fits {named} badly; it looks like {better}"));
+    }
+}
+
+fn explain(error: Error, ty: &MessageType, args: &InputArgs) -> Failure {
     if error.kind() == ErrorKind::LimitExceeded && error.message().contains("levels") {
         Failure::from(error).with_hint(format!("--max-depth raises the limit, to {} at most", Limits::DEPTH_CEILING))
+    } else if args.type_name.is_none() {
+        Failure::from(error).with_hint(format!("it was read as {ty}; --type names another type"))
     } else {
         error.into()
     }

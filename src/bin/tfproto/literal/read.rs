@@ -23,7 +23,6 @@ impl From<Fault> for Failure {
 }
 
 pub fn read(text: &[u8]) -> Result<Vec<u8>, Fault> {
-    let text = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text);
     let mut reader = Reader { rest: text, bytes: Vec::new() };
     match reader.statement() {
         Ok(()) => Ok(reader.bytes),

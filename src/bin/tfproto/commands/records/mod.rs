@@ -3,12 +3,13 @@
 mod scan;
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use tfproto::records::{Compression, Writer};
 
 use super::Outcome;
 use crate::failure::{Failure, Result};
+use crate::format::compression_of_path;
 use crate::output::Destination;
 use crate::progress;
 use crate::report::{self, printable};
@@ -84,14 +85,6 @@ impl Records {
             }
         };
         Ok(if has_found { Outcome::Finding } else { Outcome::Success })
-    }
-}
-
-fn compression_of_path(path: &Path) -> Compression {
-    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("gz" | "gzip") => Compression::Gzip,
-        Some("zz" | "zlib") => Compression::Zlib,
-        _ => Compression::None,
     }
 }
 
