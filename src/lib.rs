@@ -1,5 +1,5 @@
 //! TensorFlow's protocol buffers, for every release, without TensorFlow.
-
+//!
 #![deny(missing_docs)]
 
 mod codec;
@@ -8,6 +8,7 @@ mod escape;
 pub mod evolve;
 #[cfg(feature = "import")]
 mod import;
+pub mod interop;
 mod message;
 mod path;
 pub mod prelude;

@@ -32,6 +32,10 @@ impl<'a> EnumType<'a> {
         self.schema.enum_def(self.id)
     }
 
+    pub(crate) fn schema(self) -> &'a Schema {
+        self.schema
+    }
+
     /// The name without package or enclosing types, such as `DataType`.
     pub fn name(self) -> &'a str {
         short_name(self.full_name())

@@ -9,6 +9,7 @@ mod defs;
 mod descriptor;
 mod embedded;
 mod enum_type;
+mod exported_pool;
 mod features;
 mod field;
 mod index;
@@ -71,6 +72,7 @@ struct Types {
     messages: Box<[OnceCell<MessageDef>]>,
     enums: Box<[OnceCell<EnumDef>]>,
     pool: OnceCell<DescriptorPool>,
+    exported_pool: OnceCell<DescriptorPool>,
 }
 
 #[derive(Clone, Copy)]
@@ -167,7 +169,7 @@ impl Schema {
     fn new(origin: Origin, index: Index) -> Self {
         let messages = index.messages.iter().map(|_| OnceCell::new()).collect();
         let enums = index.enums.iter().map(|_| OnceCell::new()).collect();
-        let types = Types { origin, index, messages, enums, pool: OnceCell::new() };
+        let types = Types { origin, index, messages, enums, pool: OnceCell::new(), exported_pool: OnceCell::new() };
         Self { types: Arc::new(types), limits: Limits::new() }
     }
 
@@ -186,6 +188,11 @@ impl Schema {
     /// bundled one did when it was imported, and is spared the time until someone asks.
     pub(crate) fn pool(&self) -> Result<&DescriptorPool> {
         self.types.pool.get_or_try_init(|| pool::build(self.files()))
+    }
+
+    /// As [`pool`](Self::pool), fit for reading and writing messages as well.
+    pub(crate) fn exported_pool(&self) -> Result<&DescriptorPool> {
+        self.types.exported_pool.get_or_try_init(|| exported_pool::build(self))
     }
 
     pub(crate) fn message_id(&self, full_name: &str) -> Option<MessageId> {

@@ -3,6 +3,7 @@
 mod engine;
 #[cfg(feature = "import")]
 mod evolve;
+mod interop;
 mod paths;
 mod records;
 mod text_edits;
