@@ -101,6 +101,58 @@ def converter_flags(out: Path) -> None:
     write(out / "model_flags.pb", model)
 
 
+def every_field(out: Path) -> None:
+    """Messages in which each field has a value of its own, so that an accessor of the wrong field shows."""
+    from tensorflow.core.protobuf.control_flow_pb2 import WhileContextDef
+    from tensorflow.core.protobuf.rewriter_config_pb2 import RewriterConfig
+
+    def value(field: Any, offset: int = 0) -> Any:
+        number = field.number + offset
+        if field.enum_type:
+            return field.enum_type.values[1 + number % (len(field.enum_type.values) - 1)].number
+        by_type = {
+            field.CPPTYPE_BOOL: not field.default_value,
+            field.CPPTYPE_FLOAT: number + 0.5,
+            field.CPPTYPE_INT32: -number,
+            field.CPPTYPE_INT64: (number << 32) + 1,
+            field.CPPTYPE_STRING: f"{field.name}{offset or ''}",
+        }
+        return by_type.get(field.cpp_type, number)
+
+    def fill(message: Any, outer: tuple[Any, ...] = ()) -> Any:
+        """A type is left empty inside itself, and of a oneof's members the first is set."""
+        message.SetInParent()
+        if message.DESCRIPTOR in outer:
+            return message
+        outer += (message.DESCRIPTOR,)
+        for field in message.DESCRIPTOR.fields:
+            held = getattr(message, field.name)
+            if field.containing_oneof and message.WhichOneof(field.containing_oneof.name):
+                continue
+            if field.message_type and field.message_type.GetOptions().map_entry:
+                key, entry = field.message_type.fields
+                if entry.message_type:
+                    held[value(key)].i = 1
+                else:
+                    held[value(key)] = value(entry)
+            elif field.message_type:
+                fill(held.add() if field.label == field.LABEL_REPEATED else held, outer)
+            elif field.label == field.LABEL_REPEATED:
+                held.extend([value(field), value(field, 1)])
+            else:
+                setattr(message, field.name, value(field))
+        return message
+
+    messages = {
+        "rewriter_config": RewriterConfig(),
+        "while_context": WhileContextDef(),
+        "step_stats": v1.RunMetadata().step_stats,
+        "toco_flags": type(lite.build_conversion_flags())(),
+    }
+    for name, message in messages.items():
+        write(out / "every_field" / f"{name}.pb", fill(message))
+
+
 def example(out: Path) -> None:
     message = tf.train.Example()
     features = message.features.feature
@@ -238,6 +290,8 @@ def main() -> None:
     recipes = [session_config, control_flow, converter_flags]
     if not IS_OLD:
         recipes += [example, record_files, constants, saved_model, compatibility_graphs]
+    if RELEASE == "2.10":
+        recipes.append(every_field)
     for recipe in recipes:
         recipe(folder / f"tf{RELEASE}" if IS_OLD else folder)
 

@@ -1,5 +1,6 @@
 //! TensorFlow's protocol buffers, for every release, without TensorFlow.
 //!
+#![cfg_attr(feature = "typed", doc = include_str!("../docs/cookbook.md"))]
 #![deny(missing_docs)]
 
 mod codec;

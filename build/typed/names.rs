@@ -15,9 +15,9 @@ const PATH_KEYWORDS: &str = "crate extern self Self super";
 /// What every message has through a trait, and an accessor of the same name would hide.
 const MESSAGE_METHODS: &str = "as_dynamic as_dynamic_mut as_mut as_view check_required clear clear_unknown_fields \
     clone clone_from decode decode_in decode_slice default descriptor descriptor_in deserialize detach encode \
-    encode_canonical encode_to_vec encoded_len eq fmt from from_dynamic from_prost into into_dynamic merge \
+    encode_canonical encode_to_vec encoded_len eq fmt from from_dynamic into into_dynamic merge \
     merge_from_bytes message_type ne new new_in parse_json parse_json_in parse_text parse_text_in serialize to_json \
-    to_message to_owned to_prost to_string to_text try_from try_into unknown_fields";
+    to_message to_owned to_string to_text try_from try_into unknown_fields";
 
 /// The names that are taken among a module's types, an enum's variants or a message's methods.
 #[derive(Default)]
