@@ -3,6 +3,10 @@
 mod commands;
 mod decompress;
 mod detect;
+mod differ;
+mod display;
+mod edits;
+mod embedded;
 mod failure;
 mod format;
 mod graphs;
@@ -12,6 +16,7 @@ mod output;
 mod page;
 mod parallel;
 mod progress;
+mod query;
 mod record_input;
 mod report;
 mod schema_args;
@@ -19,7 +24,6 @@ mod source;
 mod specimen;
 mod summary;
 mod target_args;
-#[allow(dead_code, unused_imports)]
 mod tensor;
 mod trace;
 

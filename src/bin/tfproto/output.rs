@@ -125,7 +125,7 @@ impl<'a> Destination<'a> {
         path.filter(|path| *path != Path::new("-")).map_or(Self::Stdout, Self::File)
     }
 
-    fn is_terminal(self) -> bool {
+    pub fn is_terminal(self) -> bool {
         match self {
             Self::Stdout => io::stdout().is_terminal(),
             Self::File(path) => {

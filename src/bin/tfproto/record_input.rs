@@ -79,6 +79,11 @@ impl Payloads {
         Ok(Self { name, format, compression, size, unread, sampled, skip, left, cut_off: None, progress })
     }
 
+    /// Whether reading has ended at a record that is cut off.
+    pub fn is_cut_off(&self) -> bool {
+        self.cut_off.is_some()
+    }
+
     /// The first records of the file, selected or not, to tell their type by. They are not used up.
     pub fn sample(&mut self) -> Vec<Bytes> {
         const MOST_RECORDS: usize = 32;

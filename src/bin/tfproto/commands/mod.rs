@@ -3,10 +3,15 @@
 mod check;
 mod completions;
 mod convert;
+mod diff;
+mod get;
 mod inspect;
 mod migrate;
+mod new;
 mod records;
 mod schema;
+mod set;
+mod show;
 mod tensor;
 mod trace;
 
@@ -15,6 +20,11 @@ use crate::failure::Result;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Convert(convert::Convert),
+    Show(show::Show),
+    Get(get::Get),
+    Set(set::Set),
+    New(new::New),
+    Diff(diff::Diff),
     Inspect(inspect::Inspect),
     Tensor(tensor::TensorCommand),
     Trace(trace::TraceCommand),
@@ -38,6 +48,11 @@ impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
             Self::Convert(command) => command.run(),
+            Self::Show(command) => command.run(),
+            Self::Get(command) => command.run(),
+            Self::Set(command) => command.run(),
+            Self::New(command) => command.run(),
+            Self::Diff(command) => command.run(),
             Self::Inspect(command) => command.run(),
             Self::Tensor(command) => command.run(),
             Self::Trace(command) => command.run(),

@@ -16,6 +16,7 @@ use std::fmt;
 
 use tfproto::MessageRef;
 
+pub use compare::Changes;
 pub use dtype::DType;
 use dtype::Encoding;
 pub use element::Element;

@@ -1,0 +1,64 @@
+//! The edits on a command line, for `set` and `new`.
+
+use tfproto::{DynamicMessage, FieldPath, Match};
+
+use crate::failure::{Failure, Result};
+
+pub struct Edit {
+    path: FieldPath,
+    action: Action,
+}
+
+enum Action {
+    Set(String),
+    Append(String),
+    Unset,
+}
+
+impl Edit {
+    /// Reads `PATH=VALUE` or `PATH+=VALUE`.
+    pub fn assignment(text: &str) -> Result<Self> {
+        let (path, rest) = FieldPath::split(text)?;
+        let action = match rest.trim_start().split_once('=') {
+            Some(("", value)) => Action::Set(value_after(rest, value)),
+            Some(("+", value)) => Action::Append(value_after(rest, value)),
+            _ => {
+                let failure = Failure::new(format!("`{}` is no edit", crate::report::printable(text)));
+                return Err(failure.with_hint(format!("write `{path}=VALUE`, or `{path}+=VALUE` to add to a list")));
+            }
+        };
+        Ok(Self { path, action })
+    }
+
+    pub fn removal(path: &str) -> Result<Self> {
+        Ok(Self { path: path.parse()?, action: Action::Unset })
+    }
+
+    pub fn apply(&self, message: &mut DynamicMessage) -> tfproto::Result<()> {
+        let path = self.path.to_string();
+        match &self.action {
+            Action::Set(value) => message.set_path(&path, value),
+            Action::Append(value) => message.append_path(&path, value),
+            Action::Unset => message.remove_path(&path),
+        }
+    }
+
+    /// A warning if the edit dropped a message, which can hold much, by choosing another member of its oneof.
+    pub fn displaced(&self, before: &DynamicMessage, after: &DynamicMessage) -> Option<Failure> {
+        let rival = |place: Match| {
+            let field = place.field()?;
+            let owner = place.path().strip_suffix(field.name())?;
+            let mut rivals = field.oneof()?.fields().filter(|rival| *rival != field && rival.message_type().is_some());
+            let rival = rivals.find_map(|rival| before.select(&format!("{owner}{}", rival.name())).ok()?.pop())?;
+            let (new, old) = (place.path(), rival.path());
+            Some(Failure::new(format!("setting `{new}` unsets `{old}`, as they are members of one oneof")))
+        };
+        let starts = std::iter::successors(Some(self.path.clone()), FieldPath::parent);
+        starts.flat_map(|start| start.select(after).unwrap_or_default()).find_map(rival)
+    }
+}
+
+/// In `PATH = VALUE` the spaces are layout; in `PATH= VALUE` the space is the value's.
+fn value_after(rest: &str, value: &str) -> String {
+    if rest.starts_with(' ') { value.trim_start() } else { value }.into()
+}
