@@ -9,6 +9,7 @@ same bytes, so tests that pin a fixture's values need a review when one is repla
 from __future__ import annotations
 
 import argparse
+import gzip
 import json
 from pathlib import Path
 from typing import Any, Callable
@@ -16,6 +17,7 @@ from typing import Any, Callable
 import numpy as np
 import tensorflow as tf
 from tensorflow.lite.python import convert as lite
+from tensorflow.python.client import timeline
 
 v1 = tf.compat.v1
 RELEASE = ".".join(tf.__version__.split(".")[:2])
@@ -84,7 +86,31 @@ def trace_and_freeze(out: Path, x: Any, y: Any) -> None:
         tracing = v1.RunOptions(trace_level=v1.RunOptions.FULL_TRACE)
         session.run(y, feed_dict={x: np.ones((1, 4))}, options=tracing, run_metadata=metadata)
         write(out / "step_stats.pb", metadata.step_stats)
+        write_timeline(out, metadata.step_stats)
         write(out / "graph.pb", v1.graph_util.convert_variables_to_constants(session, session.graph_def, ["y"]))
+
+
+def write_timeline(out: Path, step_stats: Any) -> None:
+    trace = timeline.Timeline(step_stats).generate_chrome_trace_format(show_memory=True)
+    (out / "step_stats.chrome.json.gz").write_bytes(gzip.compress(trace.encode()))
+
+
+def event_log(out: Path) -> None:
+    """Scalars as tensors and as simple values, and summaries that are no scalars."""
+    plugin = v1.SummaryMetadata.PluginData
+    with tf.io.TFRecordWriter(str(out / "training.tfevents")) as writer:
+        writer.write(v1.Event(wall_time=1.7e9, file_version="brain.Event:2").SerializeToString())
+        for step in range(0, 3000, 100):
+            event = v1.Event(wall_time=1.7e9 + step / 10, step=step)
+            add = event.summary.value.add
+            scalars = v1.SummaryMetadata(plugin_data=plugin(plugin_name="scalars"))
+            add(tag="loss", tensor=tf.make_tensor_proto(2 * 0.999**step), metadata=scalars)
+            add(tag="accuracy", simple_value=step / (step + 300))
+            if step % 1000 == 0:
+                add(tag="weights", histo=v1.HistogramProto(num=2, bucket_limit=[0, 1], bucket=[1, 1]))
+                text = v1.SummaryMetadata(plugin_data=plugin(plugin_name="text"))
+                add(tag="note", tensor=tf.make_tensor_proto(f"step {step}"), metadata=text)
+            writer.write(event.SerializeToString())
 
 
 def converter_flags(out: Path) -> None:
@@ -289,7 +315,7 @@ def main() -> None:
 
     recipes = [session_config, control_flow, converter_flags]
     if not IS_OLD:
-        recipes += [example, record_files, constants, saved_model, compatibility_graphs]
+        recipes += [example, record_files, event_log, constants, saved_model, compatibility_graphs]
     if RELEASE == "2.10":
         recipes.append(every_field)
     for recipe in recipes:

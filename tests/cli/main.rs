@@ -7,4 +7,7 @@ mod support;
 mod convert;
 mod docs;
 mod evolve;
+mod inspect;
 mod records;
+mod tensor;
+mod trace;

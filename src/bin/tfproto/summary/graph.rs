@@ -70,10 +70,9 @@ impl Contents {
         if let Variables { count: count @ 1.., elements } = self.variables {
             page.fact("variables", &format!("{}, with {}", grouped(count), figures::counted(elements, "element")));
         }
-        page.fact(
-            "constants",
-            &format!("{}, of {}", grouped(self.constants.count), figures::bytes(self.constants.bytes)),
-        );
+        if let Constants { count: count @ 1.., bytes, .. } = self.constants {
+            page.fact("constants", &format!("{}, of {}", grouped(count), figures::bytes(bytes)));
+        }
     }
 
     pub fn print_rankings(&self, page: &mut Page) {

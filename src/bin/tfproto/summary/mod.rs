@@ -23,7 +23,7 @@ pub use identity::Identity;
 use sizes::Sizes;
 
 use crate::failure::Result;
-use crate::page::Page;
+use crate::page::{Page, figures};
 
 /// What there is to say about messages of some type. It keeps none of them, so records can stream past.
 trait Summary {
@@ -128,12 +128,16 @@ impl Report {
             report["records"] = records.into();
         }
         report["files"] = json!(self.files);
+        report["unknown_bytes"] = self.sizes.unknown().into();
         report["size_by_field"] = self.sizes.json();
         report
     }
 
     pub fn print(&self, page: &mut Page) {
         identity::print(&self.files, page);
+        if let bytes @ 1.. = self.sizes.unknown() {
+            page.fact("unknown", &format!("{} in fields that this schema lacks", figures::bytes(bytes)));
+        }
         if let Some(summary) = &self.summary {
             summary.print(page);
         }

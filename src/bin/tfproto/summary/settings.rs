@@ -65,7 +65,7 @@ impl Summary for Settings {
         if self.settings.is_empty() {
             return page.paragraph("Nothing is set.");
         }
-        let columns = [Column::Whole("field"), Column::Whole("value"), Column::Whole("default")];
+        let columns = [Column::Whole("field"), Column::Whole("value"), Column::Fixed("default")];
         page.table(Table::new(columns, self.settings.iter().map(Setting::row)));
     }
 }

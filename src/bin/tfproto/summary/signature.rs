@@ -48,16 +48,17 @@ impl Signature {
     pub fn print(&self, name: &str, page: &mut Page) {
         let method = if self.method_name.is_empty() { String::new() } else { format!(" ({})", self.method_name) };
         page.heading(&format!("Signature {name}{method}"));
-        let directions = [("input", &self.inputs), ("output", &self.outputs)];
-        let rows = directions.into_iter().flat_map(|(direction, arguments)| {
-            arguments.iter().map(move |(key, Argument { name: tensor, ty, components })| {
-                let tensor = if components.is_empty() { tensor.clone() } else { components.join(" ") };
-                match is_internal(name) {
+        let mut rows = Vec::new();
+        for (direction, arguments) in [("input", &self.inputs), ("output", &self.outputs)] {
+            for (key, Argument { name: tensor, ty, components }) in arguments {
+                let tensor = if components.is_empty() { tensor.clone() } else { "made of:".into() };
+                rows.push(match is_internal(name) {
                     true => ["op".into(), String::new(), String::new(), tensor],
                     false => [direction.into(), key.clone(), ty.to_string(), tensor],
-                }
-            })
-        });
+                });
+                rows.extend(components.iter().map(|part| [String::new(), String::new(), String::new(), part.clone()]));
+            }
+        }
         page.table(Table::new([Column::Fixed(""), Column::Whole(""), Column::Fixed(""), Column::Whole("")], rows));
     }
 }

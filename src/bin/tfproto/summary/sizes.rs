@@ -42,8 +42,13 @@ impl Sizes {
         self.0[index].divide(binary, DEEPEST);
     }
 
+    /// The bytes of fields that the schema lacks, at any depth.
+    pub fn unknown(&self) -> u64 {
+        self.0.iter().map(Share::unknown).sum()
+    }
+
     pub fn json(&self) -> Value {
-        self.0.iter().flat_map(|root| root.json_parts(root.bytes)).collect()
+        self.0.iter().flat_map(|root| root.json_parts(0, root.bytes)).collect()
     }
 
     pub fn print(&self, page: &mut Page) {
@@ -98,6 +103,10 @@ impl Share {
         self.parts.last_mut().expect("it was just pushed")
     }
 
+    fn unknown(&self) -> u64 {
+        self.parts.iter().map(|part| if part.number == 0 { part.bytes } else { part.unknown() }).sum()
+    }
+
     /// The parts of at least `least` bytes, largest first. Those of a map are those of its values, as in a path.
     fn largest_parts(&self, least: u64) -> Vec<&Self> {
         if self.is_map {
@@ -117,10 +126,9 @@ impl Share {
             .for_each(|part| part.add_rows(depth + 1, whole, rows));
     }
 
-    /// All of these parts, and the notable ones inside them.
-    fn json_parts(&self, whole: u64) -> Vec<Value> {
-        let least = if self.number == 0 { 0 } else { whole.div_ceil(NOTABLE_FRACTION) };
-        let describe = |part: &Self| json!({ "field": part.name, "count": part.count, "bytes": part.bytes, "fields": part.json_parts(whole) });
+    fn json_parts(&self, least: u64, whole: u64) -> Vec<Value> {
+        let notable = whole.div_ceil(NOTABLE_FRACTION);
+        let describe = |part: &Self| json!({ "field": part.name, "count": part.count, "bytes": part.bytes, "fields": part.json_parts(notable, whole) });
         self.largest_parts(least).into_iter().map(describe).collect()
     }
 }

@@ -104,8 +104,8 @@ impl Summary for Steps {
         let columns = [
             Column::Short("allocator"),
             Column::Number("by one node"),
-            Column::Number("in outputs"),
-            Column::Number("in all"),
+            Column::Number("live outputs"),
+            Column::Number("allocated"),
             Column::Fixed(""),
         ];
         page.ranking("Peak memory", columns, &allocators, |(name, peaks)| {

@@ -29,8 +29,8 @@ const NO_OUTPUTS: [&str; 12] = [
     "Variable",
 ];
 
-/// `tf.cond` and savers leave nodes of these names unused.
-const SCAFFOLDING: [&str; 3] = ["switch_t", "switch_f", "control_dependency"];
+/// Conds, variables, savers and gradients leave unused nodes with one of these in their names.
+const SCAFFOLDING: [&str; 5] = ["switch_t", "switch_f", "read", "control_dependency", "gradients"];
 
 #[derive(Serialize)]
 pub struct Wiring {
@@ -65,7 +65,7 @@ impl Wiring {
         let used: HashSet<_> = own_nodes().flat_map(|node| node.def.input()).map(node_of).collect();
         let is_output = |node: &Node<'_>| {
             let (name, op) = (node.def.name(), node.def.op());
-            let is_scaffolding = name.rsplit_once('/').is_some_and(|(_, last)| SCAFFOLDING.contains(&last));
+            let is_scaffolding = name.contains('/') && name.split('/').any(|part| SCAFFOLDING.contains(&part));
             !used.contains(name) && !is_scaffolding && !NO_OUTPUTS.iter().any(|start| op.starts_with(start))
         };
         let outputs = own_nodes().filter(is_output).map(|node| Output { name: node.name(), op: node.def.op().into() });
