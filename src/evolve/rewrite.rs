@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use bytes::Bytes;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::compatibility::reads_on_the_wire;
 use super::ops::Ops;
@@ -22,10 +22,14 @@ use crate::{DynamicMessage, ErrorKind, Field, Kind, MessageType, Result};
 /// not, and TensorFlow loads a model whatever it says.
 const PRODUCER_OPS: &str = "tensorflow.MetaGraphDef.MetaInfoDef.stripped_op_list";
 
+/// Longer attrs are mostly weights, which do not repeat.
+const LONGEST_REMEMBERED: usize = 512;
+
 /// `message` as the bytes of a `ty`, with all that a lossy migration would do to it.
 pub(super) fn rewrite(message: &DynamicMessage, ty: &MessageType, target: &Target) -> Result<(Vec<u8>, Report)> {
     let input = Bytes::from(message.encode_to_vec()?);
-    let mut rewriter = Rewriter { target, report: Report::default(), plans: HashMap::new() };
+    let mut rewriter =
+        Rewriter { target, report: Report::default(), plans: HashMap::new(), unremarkable: HashSet::new() };
     let producer = Ops::of(message.message_type().schema());
     let place = Place { trail: &Trail::Root, depth: 0, producer: &producer, in_graph: false, is_advisory: false };
     let mut out = Writer::with_capacity(input.len());
@@ -37,6 +41,8 @@ struct Rewriter<'a> {
     target: &'a Target,
     report: Report,
     plans: HashMap<(MessageId, MessageId), Rc<Plan>>,
+    /// The entries of a graph's maps that needed no change. A graph repeats a few attrs thousands of times.
+    unremarkable: HashSet<(MessageId, Bytes)>,
 }
 
 /// Where the walk stands, and what it knows from the messages around it.
@@ -217,9 +223,16 @@ impl Rewriter<'_> {
                 out.delimited(field.number(), &entry.finish());
             }
         } else {
-            let frame = out.open(field.number(), content.len());
+            let is_attr = place.in_graph && field.is_map() && content.len() <= LONGEST_REMEMBERED;
+            let attr = is_attr.then(|| (old_type.def().id, content.clone()));
+            if attr.as_ref().is_some_and(|attr| self.unremarkable.contains(attr)) {
+                out.delimited(field.number(), content);
+                return Ok(());
+            }
+            let (frame, before) = (out.open(field.number(), content.len()), self.report.findings().len());
             self.message(content, old_type, new_type, place, out)?;
             out.close(frame);
+            self.unremarkable.extend(attr.filter(|_| self.report.findings().len() == before));
         }
         Ok(())
     }
