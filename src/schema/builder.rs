@@ -78,7 +78,8 @@ impl SchemaBuilder {
     pub(crate) fn importable(&self, name: &str) -> Option<prost_reflect::prost_types::FileDescriptorProto> {
         let known = || self.files.iter().chain(self.base.iter().flat_map(Schema::files));
         let find = |name: &str| known().find(|file| file.name == name);
-        let file = find(name).cloned().or_else(|| layers::moved_file(name, self.base.as_ref()?))?;
+        let moved = || layers::moved_file(name, &layers::types_and_files(self.base.as_ref()?).collect());
+        let file = find(name).cloned().or_else(|| Some(moved()?.0))?;
         let mut proto = prost::Message::decode(file.bytes).ok()?;
         super::pool::simplify_file(&mut proto);
         // The compiler follows public imports only one step, so it is shown all that the file leads to.

@@ -22,30 +22,43 @@ pub(super) fn merge(sources: &[File], base: Option<&Schema>) -> Result<(Vec<File
         let lower = yielding_to(&files, base)?;
         files.extend(lower);
         drop_broken(&mut files, source_count);
-        drop_unused_leftovers(&mut files, source_count);
-        let present: HashSet<&String> = files.iter().map(|file| &file.name).collect();
-        let imports = files[..source_count].iter().flat_map(|file| &file.imports).map(|import| &import.name);
-        let missing: BTreeSet<_> = imports.filter(|name| !present.contains(name)).collect();
-        let forwarders = missing.into_iter().filter_map(|name| moved_file(name, base));
-        files.extend(forwarders.map(|file| Outline::new(&file)).collect::<Result<Vec<_>>>()?);
+        let (forwarders, forwarded) = forward_missing_imports(&files, source_count);
+        drop_unused_leftovers(&mut files, source_count, forwarded);
+        files.extend(forwarders.iter().map(Outline::new).collect::<Result<Vec<_>>>()?);
     }
     import_new_homes(&mut files);
     Ok((files.into_iter().map(Outline::into_file).collect(), source_count))
 }
 
-/// For a file that only other releases have under this name, one that forwards to where `base` has its types.
-pub(super) fn moved_file(name: &str, base: &Schema) -> Option<File> {
-    let mut releases = Schema::releases().rev().filter_map(|release| Schema::tensorflow(release).ok());
-    let homes = releases.find_map(|release| {
-        let theirs = types_and_files(&release).filter(|(_, file)| *file == name);
-        let theirs: HashSet<&str> = theirs.map(|(symbol, _)| symbol).collect();
-        let homes = types_and_files(base).filter(|(symbol, _)| theirs.contains(symbol));
-        Some(homes.map(|(_, file)| file.to_owned()).collect::<BTreeSet<_>>()).filter(|homes| !homes.is_empty())
-    })?;
-    Some(forwarding_file(name, homes))
+/// A file for each import of the sources that has moved, and the types that those files pass on.
+fn forward_missing_imports(files: &[Outline], source_count: usize) -> (Vec<File>, HashSet<Box<str>>) {
+    let (homes, present): (_, HashSet<&String>) = (homes(files), files.iter().map(|file| &file.name).collect());
+    let imports = files[..source_count].iter().flat_map(|file| &file.imports).map(|import| &import.name);
+    let missing: BTreeSet<_> = imports.filter(|name| !present.contains(name)).collect();
+    let (forwarders, types): (_, Vec<_>) = missing.into_iter().filter_map(|name| moved_file(name, &homes)).unzip();
+    (forwarders, types.into_iter().flatten().collect())
 }
 
-fn types_and_files(schema: &Schema) -> impl Iterator<Item = (&str, &str)> {
+/// For a file that only other releases have under this name, one that forwards to the `homes` of its
+/// types, and those types.
+pub(super) fn moved_file(name: &str, homes: &HashMap<&str, &str>) -> Option<(File, Vec<Box<str>>)> {
+    if name.starts_with("google/") {
+        return None;
+    }
+    Schema::releases().rev().flat_map(Schema::tensorflow).find_map(|release| {
+        // What a move leaves behind is a file with no types, which imports the new one.
+        let file = release.files().iter().find(|file| file.name == name)?;
+        let is_empty = types_and_files(&release).all(|(_, home)| home != name);
+        let is_inside = |home: &str| home == name || (is_empty && file.imports.iter().any(|import| import == home));
+        let types = types_and_files(&release).filter(|(symbol, home)| is_inside(home) && homes.contains_key(symbol));
+        let types: Vec<Box<str>> = types.map(|(symbol, _)| symbol.into()).collect();
+        let targets: BTreeSet<_> = types.iter().map(|symbol| homes[&**symbol].to_owned()).collect();
+        (!types.is_empty()).then(|| (forwarding_file(name, targets), types))
+    })
+}
+
+/// The full name of each message and enum, and the name of its file.
+pub(super) fn types_and_files(schema: &Schema) -> impl Iterator<Item = (&str, &str)> {
     let index = &schema.types.index;
     let messages = index.messages.iter().map(|message| (&*message.full_name, message.file));
     let enums = index.enums.iter().map(|enumeration| (&*enumeration.full_name, enumeration.file));
@@ -125,9 +138,9 @@ fn drop_broken(files: &mut [Outline], source_count: usize) {
 }
 
 /// What a source left out of a file that it replaces is gone, unless something still uses it.
-fn drop_unused_leftovers(files: &mut Vec<Outline>, source_count: usize) {
+fn drop_unused_leftovers(files: &mut Vec<Outline>, source_count: usize, mut used: HashSet<Box<str>>) {
     let mut leftovers: Vec<_> = files.extract_if(source_count.., |file| file.name.starts_with(REPLACED)).collect();
-    let mut used: HashSet<Box<str>> = definitions(files).flat_map(|user| user.references.clone()).collect();
+    used.extend(definitions(files).flat_map(|user| user.references.clone()));
     let is_used = |used: &HashSet<_>, leftover: &Definition| leftover.symbols.iter().any(|name| used.contains(name));
     loop {
         let before = used.len();

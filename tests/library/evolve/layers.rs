@@ -33,6 +33,12 @@ fn an_import_of_a_file_that_has_moved_finds_its_types() {
 }
 
 #[test]
+fn a_newer_file_finds_the_types_that_have_moved_out_of_it() {
+    // 2.22's summary.proto imports HistogramProto, which 2.10 has in the very file that it replaces.
+    parse(&file_over("2.10", "2.22", "Summary").unwrap(), "Summary", "value { histo { min: 1 } }");
+}
+
+#[test]
 fn what_a_replaced_file_lacks_is_gone_unless_the_base_needs_it() {
     let schema =
         over("2.22", &[("tensorflow/core/framework/attr_value.proto", "package tensorflow; message Other {}")])
