@@ -5,9 +5,12 @@
 mod support;
 
 mod convert;
+mod diff;
 mod docs;
+mod edit;
 mod evolve;
 mod inspect;
+mod query;
 mod records;
 mod tensor;
 mod trace;

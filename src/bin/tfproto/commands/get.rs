@@ -48,7 +48,7 @@ impl Get {
         }
         let input = self.input.open_any(&self.file, self.selection, destination.bar())?;
         let is_terminal = destination.is_terminal();
-        let mut total = 0;
+        let (mut total, has_wildcard) = (0, path.to_string().contains("[*]"));
         query::run(input, &path, destination, |found, out| {
             total += found.places.iter().map(count).sum::<usize>();
             if total > 1 && format == OutputFormat::Binary {
@@ -56,7 +56,9 @@ impl Get {
                     Failure::new(format!("`{path}` selects more than one value, and binary output holds one"));
                 return Err(failure.with_hint("choose one, or write --to tfrecord"));
             }
-            let is_alone = total == 1 && found.record.is_none();
+            // A script can rely on the layout: it does not change when a list happens to have one element.
+            let is_list = matches!(found.places[0].value(), Value::List(_) | Value::Map(_));
+            let is_alone = total == 1 && found.record.is_none() && !is_list && !has_wildcard;
             let printer = Printer { output: &self.output, format, is_alone, is_terminal };
             found.places.iter().try_for_each(|place| printer.print(place.value(), Surroundings::of(place), out))
         })
