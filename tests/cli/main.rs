@@ -5,11 +5,14 @@
 mod support;
 
 mod convert;
+mod convert_records;
+mod detect;
 mod diff;
 mod docs;
 mod edit;
 mod evolve;
 mod inspect;
+mod literals;
 mod query;
 mod records;
 mod tensor;

@@ -113,6 +113,14 @@ impl Probe {
                 }
                 Ok(if bytes.is_empty() { 0 } else { 2 })
             }
+            // An `Any` explains nothing of its payload, and would lose to any type with a string before a message.
+            (Kind::String, Wire::Delimited(url)) if place.depth == 1 && url.starts_with(b"type.googleapis.com/") => {
+                if field.name().ends_with("url") {
+                    Ok(IMPOSSIBLE)
+                } else {
+                    Err(UNHEARD_OF)
+                }
+            }
             (Kind::String, Wire::Delimited(bytes)) => text(bytes, field.checks_utf8()),
             (Kind::Bytes, Wire::Delimited(bytes)) => {
                 if let Some(ty) = field.embedded_type(None).filter(|_| !is_cut_off && place.depth < Place::DEEPEST) {
@@ -125,6 +133,8 @@ impl Probe {
                 _ if is_cut_off => Ok(0),
                 Some(width) if !bytes.len().is_multiple_of(width) => Err(IMPOSSIBLE),
                 None if bytes.last().is_some_and(|&byte| byte >= 0x80) => Err(IMPOSSIBLE),
+                // Nearly all bytes pass for varints, but few varints pass for a message.
+                None if place.depth <= 2 && bytes.len() > 16 && starts_with_whole_fields(bytes) => Err(UNUSUAL),
                 _ if !field.is_packed() => Err(UNUSUAL),
                 _ => Ok(0),
             },
@@ -155,6 +165,12 @@ fn text(bytes: &[u8], must_be_utf8: bool) -> Result<i32, i32> {
     } else {
         Ok(i32::from(!bytes.is_empty()))
     }
+}
+
+fn starts_with_whole_fields(bytes: &[u8]) -> bool {
+    let mut fields = Fields::new(bytes);
+    let delimited = fields.by_ref().take(16).filter(|(_, wire)| matches!(wire, Wire::Delimited(_))).count();
+    delimited > 0 && (delimited == 16 || fields.is_at_end()) && !fields.is_cut_off
 }
 
 fn is_zero(wire: Wire<'_>) -> bool {

@@ -49,7 +49,8 @@ pub fn explain(sample: Sample<'_>, outlines: &[Outline<'_>], candidates: &[&Mess
             .with_hint(format!("if that is right, say so with --type {only}"))
             .with_hint(OWN_SCHEMA),
         _ => untold(&format!("{} types fit", candidates.len()))
-            .with_hint(format!("choose with --type: {}", listed(candidates.iter().map(ToString::to_string).collect()))),
+            .with_hint(format!("choose with --type: {}", listed(candidates.iter().map(ToString::to_string).collect())))
+            .with_hint(OWN_SCHEMA),
     }
 }
 
