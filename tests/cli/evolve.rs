@@ -149,9 +149,9 @@ fn text_that_names_a_newer_field_is_not_compatible_even_at_zero() {
 fn the_graphs_in_a_record_file_are_checked_and_migrated() {
     let mut event = Schema::latest().message("Event").unwrap().parse_text("step: 1").unwrap();
     let mut writer = tfproto::records::Writer::new(Vec::new());
-    writer.write(&event.encode_to_vec().unwrap()).unwrap();
+    writer.write(event.encode_to_vec().unwrap()).unwrap();
     event.set("graph_def", fs::read(fixtures().join("compat/maxpool.pb")).unwrap()).unwrap();
-    writer.write(&event.encode_to_vec().unwrap()).unwrap();
+    writer.write(event.encode_to_vec().unwrap()).unwrap();
     let events = writer.finish().unwrap();
 
     let check = |events| status_and_json(run_with(&mut command("check - --type Event --target 1.15 --json"), events)).1;
