@@ -44,7 +44,7 @@ where
 #[inline]
 pub(super) fn has<'s, 'o>(form: &'s impl AsView<'s, 'o>, slot: usize) -> bool {
     let message = form.view();
-    bind::field(message.schema, message.def, slot).is_some_and(|field| message.body.items(field).count_as_set(field))
+    bind::field(message.schema, message.def, slot).is_some_and(|field| message.body.has(field))
 }
 
 /// The borrowed enum of a oneof.
