@@ -119,3 +119,20 @@ fn records_are_compared_in_turn() {
 fn both_files_cannot_be_standard_input() {
     assert!(failure(run_with(&mut tfproto(["diff", "-", "-"]), b"")).contains("only one"));
 }
+
+#[test]
+fn two_types_are_compared_only_if_one_succeeds_the_other() {
+    assert_run!("diff_renamed_type", tfproto(["diff", "tf2.10/toco_flags.pb", "converter_flags.pb"]));
+    assert_run!("diff_other_type", tfproto(["diff", "config.pb", "consts.pb"]));
+}
+
+#[test]
+fn a_file_too_small_to_tell_is_read_as_the_type_of_the_other() {
+    let small = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&small, [0x10, 0x08]).unwrap();
+    let (small, session) = (small.path().to_str().unwrap(), "session.pbtxt");
+    for files in [[small, session], [session, small]] {
+        let ignored = ["--ignore", "gpu_options", "--ignore", "device_filters"];
+        assert_eq!(success(tfproto(["diff"]).args(files).args(ignored).output().unwrap()), b"");
+    }
+}

@@ -2,12 +2,14 @@
 
 use std::io::Write;
 
+use tfproto::records::Compression;
 use tfproto::{DynamicMessage, FieldPath, Match, Value};
 
 use crate::commands::Outcome;
 use crate::failure::{Failure, InFile, Result};
+use crate::format::compression_of_path;
 use crate::input::Input;
-use crate::output::Destination;
+use crate::output::{Destination, compressing};
 use crate::report;
 
 /// What a path selects in one message.
@@ -29,7 +31,7 @@ pub fn run(
         return Err(failure);
     }
     let mut is_miss = false;
-    let written = destination.write(|out| {
+    let produce = |out: &mut dyn Write| {
         let miss = match &mut input {
             Input::Message(opened) => match select(path, &opened.message)? {
                 places if places.is_empty() => explain(path, &opened.message).in_file(&opened.source.name),
@@ -63,8 +65,10 @@ pub fn run(
         };
         is_miss = true;
         Err(miss)
-    });
-    match written {
+    };
+    let compression =
+        if let Destination::File(path) = destination { compression_of_path(path) } else { Compression::None };
+    match destination.write(|out| compressing(compression, out, produce)) {
         Err(miss) if is_miss => {
             report::warning(&miss);
             Ok(Outcome::Finding)

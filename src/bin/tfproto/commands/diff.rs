@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use tfproto::{DynamicMessage, ErrorKind, FieldPath, MessageType};
+use tfproto::{DynamicMessage, ErrorKind, Field, FieldPath, MessageType};
 
 use super::Outcome;
 use crate::differ::Differ;
@@ -102,8 +102,7 @@ impl Diff {
         };
         inputs.swap(0, 1 - lead);
         match inputs.each_ref().map(type_of) {
-            // Types move between packages, as `toco.ModelFlags` did to `tflite.ModelFlags`.
-            [old, new] if old.name() != new.name() => {
+            [old, new] if !are_kin(old, new) => {
                 let (a, b) = (self.a.display(), self.b.display());
                 let failure = Failure::new(format!("{a} is of type {old}, and {b} of type {new}"));
                 Err(failure.with_hint("--type reads both as one type"))
@@ -130,6 +129,13 @@ fn type_of(input: &Input) -> &MessageType {
         Input::Records(records) => &records.decoder.message_type,
         Input::Untyped(..) => unreachable!("it has been refused"),
     }
+}
+
+/// Whether two types are one, which a release may have moved or renamed: `toco.TocoFlags` lives on as
+/// `tflite.ConverterFlags`, with most of its fields.
+fn are_kin(old: &MessageType, new: &MessageType) -> bool {
+    let is_kept = |field: &Field<'_>| new.field(field.number()).is_ok_and(|theirs| theirs.name() == field.name());
+    old.name() == new.name() || old.fields().filter(is_kept).count() * 2 > old.fields().len().max(new.fields().len())
 }
 
 /// Removes what `path` selects from both messages. Its names need only suit one, as releases differ.

@@ -109,7 +109,9 @@ impl Printer<'_> {
                 if message.has_unknown_fields() {
                     self.output.encode(message, OutputFormat::Text, &mut io::sink())?;
                 }
-                Ok(writeln!(out, "{}", Value::Message(message))?)
+                // Without its braces, each line is a document in the text format.
+                let braced = Value::Message(message).to_string();
+                Ok(writeln!(out, "{}", braced[1..braced.len() - 1].trim())?)
             }
             OutputFormat::Json if !self.is_alone => self.output.encode(message, OutputFormat::Jsonl, out),
             format => self.output.encode(message, format, out),

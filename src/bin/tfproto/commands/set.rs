@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, ArgMatches};
-use flate2::write::{GzEncoder, ZlibEncoder};
 use tfproto::records::Compression;
 use tfproto::{DynamicMessage, ErrorKind, Flow, JsonOptions};
 
@@ -13,7 +12,7 @@ use crate::edits::Edit;
 use crate::failure::{Failure, InFile, Result};
 use crate::format::{InputFormat, OutputFormat};
 use crate::input::{Input, InputArgs, Opened};
-use crate::output::{Destination, OutputArgs};
+use crate::output::{Destination, OutputArgs, compressing};
 use crate::record_input::{Records, Selection};
 use crate::report;
 
@@ -130,19 +129,9 @@ impl Set {
                 let hint = "or see the result with --to text, or keep it with --in-place";
                 self.output.destination().refuse_terminal().map_err(|failure| failure.with_hint(hint))?;
             }
-            return self.output.destination().write(produce);
+            return self.output.write_with(format, produce);
         }
-        Destination::File(file).write(|out| match compression {
-            Compression::Gzip => {
-                let mut stream = GzEncoder::new(out, flate2::Compression::default());
-                produce(&mut stream).and_then(|()| Ok(stream.try_finish()?))
-            }
-            Compression::Zlib => {
-                let mut stream = ZlibEncoder::new(out, flate2::Compression::default());
-                produce(&mut stream).and_then(|()| Ok(stream.try_finish()?))
-            }
-            _ => produce(out),
-        })
+        Destination::File(file).write(|out| compressing(compression, out, produce))
     }
 }
 
@@ -166,7 +155,9 @@ fn first_field_with_two_names(message: &DynamicMessage) -> Option<String> {
 
 /// Each edit as it was typed, with the way to read it. They apply in the order of the command
 /// line, which derived arguments would lose between the two kinds.
-struct EditArgs(Vec<(fn(&str) -> Result<Edit>, String)>);
+struct EditArgs(Vec<(EditReader, String)>);
+
+type EditReader = fn(&str) -> Result<Edit>;
 
 impl clap::Args for EditArgs {
     fn augment_args(command: clap::Command) -> clap::Command {
@@ -185,7 +176,7 @@ impl clap::Args for EditArgs {
 impl clap::FromArgMatches for EditArgs {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut edits = std::collections::BTreeMap::new();
-        for (id, read) in [("edits", Edit::assignment as fn(&str) -> _), ("unset", Edit::removal)] {
+        for (id, read) in [("edits", Edit::assignment as EditReader), ("unset", Edit::removal)] {
             let texts = matches.get_many::<String>(id).into_iter().flatten().map(|text| (read, text.clone()));
             edits.extend(matches.indices_of(id).into_iter().flatten().zip(texts));
         }
