@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use insta_cmd::SpawnExt;
 use serde_json::{Value, json};
 
 use crate::support::{failure, fixtures, run_with, success, tfproto};

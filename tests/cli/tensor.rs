@@ -5,7 +5,6 @@ use std::fs;
 use std::io::{Cursor, Read};
 use std::process::Output;
 
-use insta_cmd::SpawnExt;
 use serde_json::Value;
 
 use crate::support::{failure, fixtures, run_with, success, tfproto};

@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::path::Path;
 
-use insta_cmd::SpawnExt;
 use serde_json::Value;
 
 use crate::support::{failure, fixtures, success, tfproto};
