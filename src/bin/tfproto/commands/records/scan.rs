@@ -12,8 +12,9 @@ use tfproto::records::Reader;
 use tfproto::{Bytes, Error, ErrorKind, Limits};
 
 use crate::failure::{Failure, InFile, Result};
+use crate::page::figures::counted;
 use crate::progress::Progress;
-use crate::report::{self, grouped};
+use crate::report;
 use crate::source::Stream;
 
 /// How many events a file may get ahead of the output, which keeps memory constant.
@@ -193,8 +194,4 @@ impl AddAssign for Tally {
         self.damaged += other.damaged;
         self.cut_off += other.cut_off;
     }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
