@@ -78,6 +78,13 @@ fn a_fault_in_json_lines_names_its_line() {
 }
 
 #[test]
+fn json_of_several_messages_in_another_shape_is_explained() {
+    let wide: Vec<u8> = lines(1..=2).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(failure(run_with(&mut convert(""), &wide)).contains("save them as UTF-8"));
+    assert!(failure(run_with(&mut convert("--type Event"), b"[{}, {}]")).contains("this is a JSON array"));
+}
+
+#[test]
 fn records_that_are_no_messages_can_only_be_copied() {
     let payloads = [b"first line".to_vec(), b"other line".to_vec()];
     assert_run!("convert_records_no_messages", convert("").pass_stdin(plain(&payloads)));

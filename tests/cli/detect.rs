@@ -112,6 +112,21 @@ fn the_release_is_the_newest_that_reads_all() {
 }
 
 #[test]
+fn an_open_enums_number_without_a_name_is_not_wholly_read() {
+    // 2.12 removed the name of 3, and no release has one for 9.
+    let release = |number: u8| detect([0x82, 0x01, 3, 0x88, 0x01, number], "--type ConfigProto")[2].clone();
+    assert_eq!((release(3).as_str(), Some(release(9).as_str())), ("2.11.1", tfproto::Schema::latest().release()));
+}
+
+#[test]
+fn an_any_is_not_taken_for_a_type_with_a_string_and_a_message() {
+    let (url, graph) = ("type.googleapis.com/tensorflow.GraphDef", fixture("compat/add.pb"));
+    let any = [&[0x0A, url.len() as u8], url.as_bytes(), &[0x12, graph.len() as u8, 1], &graph].concat();
+    let found = identity(&run_with(&mut command("inspect - --json"), &any));
+    assert!(found.as_ref().is_none_or(|[ty, ..]| ty == "google.protobuf.Any"), "{found:?}");
+}
+
+#[test]
 fn names_and_headers_break_ties_but_overrule_no_content() {
     let folder = TempDir::new().unwrap();
     let named = |name: &str, content: &[u8]| {
@@ -161,6 +176,12 @@ fn what_cannot_be_told_or_read_is_explained() {
     for (name, content) in cases {
         assert_run!(format!("detect_{name}"), command("convert -").pass_stdin(content));
     }
+}
+
+#[test]
+fn groups_without_end_are_not_read_through_for_each_type() {
+    let stderr = failure(run_with(&mut command("convert - --tf 2.22"), &vec![0x0B; 4 << 20]));
+    assert!(stderr.contains("not a protobuf message"), "{stderr}");
 }
 
 #[test]

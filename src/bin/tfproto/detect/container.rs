@@ -1,5 +1,6 @@
 //! Tells the format of an input: whether it holds records, and how a message is spelt.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -7,6 +8,7 @@ use tfproto::records::starts_with_header;
 
 use super::outline::start_of;
 use crate::decompress::inflating;
+use crate::failure::Failure;
 use crate::format::{BYTE_ORDER_MARK, InputFormat, OutputFormat};
 use crate::literal;
 use crate::source::Stream;
@@ -69,6 +71,18 @@ pub fn formats(bytes: &[u8], name: &str) -> Vec<InputFormat> {
     } else {
         vec![Text, Binary]
     }
+}
+
+/// Says what is wrong with JSON that holds several messages, but not as `--from jsonl` takes them.
+pub fn misshapen_records(bytes: &[u8]) -> Option<Failure> {
+    let start = start_of(bytes);
+    if start.trim_ascii_start().strip_prefix(b"[").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"{")) {
+        let hint = "`jq -c '.[]'` turns it into JSON Lines, which are read as records";
+        return Some(Failure::new("this is a JSON array, not a message").with_hint(hint));
+    }
+    let is_wide = matches!(start, Cow::Owned(_));
+    (is_wide && is_json_lines(&*start, false).ok()?)
+        .then(|| Failure::new("these JSON Lines are in UTF-16 or UTF-32").with_hint("save them as UTF-8"))
 }
 
 fn is_literal(start: &[u8]) -> bool {

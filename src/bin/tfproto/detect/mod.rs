@@ -82,7 +82,8 @@ pub fn message(args: &InputArgs, source: &mut Source) -> Result<Verdict<Detected
         // A type that was told from the content outweighs a likeness to something else.
         let is_recognised = reading.is_ok() && args.type_name.is_none() || better.is_some();
         let foreign = || foreign::identify(&source.bytes, &source.name).filter(|_| !is_recognised);
-        if let Some(failure) = source.damaged_zlib.take().or_else(foreign) {
+        let misshapen = || container::misshapen_records(&source.bytes);
+        if let Some(failure) = source.damaged_zlib.take().or_else(foreign).or_else(misshapen) {
             return Err(failure.in_file(&source.name));
         }
     }

@@ -13,6 +13,8 @@ pub struct Fields<'a> {
     rest: &'a [u8],
     /// Set once the data has ended inside a field.
     pub is_cut_off: bool,
+    /// A group has no length to skip it by, so one with more fields than this counts as cut off.
+    longest_group: usize,
 }
 
 const START_GROUP: u64 = 3;
@@ -20,7 +22,7 @@ const END_GROUP: u64 = 4;
 
 impl<'a> Fields<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, is_cut_off: false }
+        Self { rest: bytes, is_cut_off: false, longest_group: 1_000 }
     }
 
     /// Whether the fields so far have used up the data. If there are no more, the rest is malformed.
@@ -57,7 +59,7 @@ impl<'a> Fields<'a> {
 
     fn group(&mut self) -> Option<&'a [u8]> {
         let (start, mut open) = (self.rest, 1_usize);
-        loop {
+        for _ in 0..self.longest_group {
             let inside = &start[..start.len() - self.rest.len()];
             match self.varint()? & 7 {
                 START_GROUP => open += 1,
@@ -66,6 +68,9 @@ impl<'a> Fields<'a> {
                 wire_type => _ = self.value(wire_type)?,
             }
         }
+        let inside = &start[..start.len() - self.rest.len()];
+        (self.rest, self.is_cut_off) = (&[], true);
+        Some(inside)
     }
 }
 
@@ -88,7 +93,7 @@ impl<'a> Iterator for Fields<'a> {
 
 /// Where the first field starts that is malformed or cut off.
 pub fn first_fault(bytes: &[u8]) -> Option<usize> {
-    let mut fields = Fields::new(bytes);
+    let mut fields = Fields { longest_group: usize::MAX, ..Fields::new(bytes) };
     while !fields.is_at_end() {
         let start = bytes.len() - fields.rest.len();
         if fields.next().is_none() || fields.is_cut_off {
