@@ -180,7 +180,7 @@ fn what_cannot_be_told_or_read_is_explained() {
 
 #[test]
 fn groups_without_end_are_not_read_through_for_each_type() {
-    let stderr = failure(run_with(&mut command("convert - --tf 2.22"), &vec![0x0B; 4 << 20]));
+    let stderr = failure(run_with(&mut command("convert - --tf 2.22"), &vec![0x13; 4 << 20]));
     assert!(stderr.contains("not a protobuf message"), "{stderr}");
 }
 

@@ -2,7 +2,7 @@
 //! memory follows the largest record, not the file.
 
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader};
 
 use tfproto::records::{Compression, Reader};
 use tfproto::{Bytes, DynamicMessage, ErrorKind, MessageType};
@@ -145,22 +145,42 @@ fn explain_fault(error: tfproto::Error) -> Failure {
 fn lines(mut input: impl BufRead, max_size: usize) -> impl Iterator<Item = Result<Payload>> {
     let (mut index, mut lines_read) = (0, 0);
     let mut next = move || loop {
-        let mut line = Vec::new();
-        if input.by_ref().take(max_size as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+        if input.fill_buf()?.is_empty() {
             return Ok(None);
         }
         lines_read += 1;
-        line.pop_if(|end| *end == b'\n');
-        if line.len() > max_size {
+        let Some(line) = read_line(&mut input, max_size)? else {
             let (line, limit) = (grouped(lines_read as u64), grouped(max_size as u64));
             return Err(Failure::new(format!("line {line} is larger than the limit of {limit} bytes")));
-        }
+        };
         if !line.trim_ascii().is_empty() {
             index += 1;
             return Ok(Some(Payload { index: index - 1, lines_before: lines_read - 1, bytes: line.into() }));
         }
     };
     std::iter::from_fn(move || next().transpose())
+}
+
+/// The next line without its end, or `None` if it has more than `max_size` bytes. Memory may end
+/// before the limit does, and being too large is then the better reason.
+fn read_line(input: &mut impl BufRead, max_size: usize) -> io::Result<Option<Vec<u8>>> {
+    let (mut line, mut length) = (Ok(Vec::new()), 0);
+    loop {
+        let buffered = input.fill_buf()?;
+        let end = memchr::memchr(b'\n', buffered);
+        let part = &buffered[..end.unwrap_or(buffered.len())];
+        length += part.len();
+        if length > max_size {
+            return Ok(None);
+        }
+        line = line
+            .and_then(|mut line| line.try_reserve(part.len()).map(|()| line.extend_from_slice(part)).map(|()| line));
+        let (used, is_whole) = (part.len() + usize::from(end.is_some()), end.is_some() || buffered.is_empty());
+        input.consume(used);
+        if is_whole {
+            return Ok(Some(line?));
+        }
+    }
 }
 
 /// Makes messages of payloads. It can be shared between threads.
