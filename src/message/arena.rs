@@ -23,6 +23,8 @@ pub(crate) struct Arena {
     pub depth: usize,
     /// Whether any message in it has unknown fields.
     pub has_unknown: bool,
+    /// Whether the slots of some message are not just its fields in the order of the input.
+    pub irregular: bool,
     large_messages: Vec<LargeMessage>,
     long_runs: Vec<LongRun>,
     lossy_texts: Vec<LossyText>,
@@ -38,12 +40,14 @@ pub(crate) struct Arena {
 /// | message                    | length and slots     | first slot  | start       |
 /// | anything in a side table   | `IN_SIDE_TABLE`      | its row     |             |
 /// | a field's unknown value    | the field's index +1 | as above    | as above    |
+///
+/// The four parts are kept as two words, because a processor stalls on loading a word that it has
+/// just stored in halves.
 #[derive(Clone, Copy)]
+#[repr(C, packed(4))]
 pub(crate) struct Slot {
-    pub field: u16,
-    form: u16,
-    first: u32,
-    second: u32,
+    first_and_second: u64,
+    field_and_form: u32,
 }
 
 const IN_SIDE_TABLE: u16 = u16::MAX;
@@ -83,45 +87,81 @@ fn widen(span: &Range<u32>) -> Range<usize> {
 
 impl Slot {
     #[cfg_attr(not(debug_assertions), inline(always))]
+    fn new(field: u16, form: u16, first: usize, second: usize) -> Self {
+        Self::number(field, first as u64 | (second as u64) << 32).with_form(form)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn number(field: u16, bits: u64) -> Self {
-        Self { field, form: 0, first: bits as u32, second: (bits >> 32) as u32 }
+        Self { first_and_second: bits, field_and_form: field.into() }
     }
 
     /// Bytes, an unknown field from its tag on, or a string that **has been found to be UTF-8**.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn span(field: u16, span: Range<usize>) -> Self {
-        Self { field, form: 0, first: span.start as u32, second: (span.end - span.start) as u32 }
+        Self::new(field, 0, span.start, span.end - span.start)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn packed_fixed(field: u16, span: Range<usize>) -> Self {
-        Self { form: 1, ..Self::span(field, span) }
+        Self::span(field, span).with_form(1)
     }
 
     /// This number or span as an unknown field, because a closed enum refuses the value.
     pub fn refused(self) -> Self {
-        Self { field: UNKNOWN_FIELD, form: self.field + 1, ..self }
+        Self::number(UNKNOWN_FIELD, self.bits()).with_form(self.field() + 1)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn with_form(self, form: u16) -> Self {
+        Self { field_and_form: self.field_and_form | u32::from(form) << 16, ..self }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn field(self) -> u16 {
+        self.field_and_form as u16
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn form(self) -> u16 {
+        (self.field_and_form >> 16) as u16
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn first(self) -> usize {
+        self.first_and_second as u32 as usize
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn second(self) -> usize {
+        (self.first_and_second >> 32) as usize
     }
 
     /// The field that refused this unknown value, if one did.
     pub fn refused_by(self) -> Option<u16> {
-        self.form.checked_sub(1)
+        self.form().checked_sub(1)
+    }
+
+    /// Whether this is just a number or a span: no packed run, and nothing in a side table.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn is_plain(self) -> bool {
+        self.form() == 0
     }
 
     /// For the slot of a list of numbers.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_packed(self) -> bool {
-        self.form != 0
+        self.form() != 0
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn bits(self) -> u64 {
-        u64::from(self.first) | u64::from(self.second) << 32
+        self.first_and_second
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn range(self) -> Range<usize> {
-        self.first as usize..self.first as usize + self.second as usize
+        self.first()..self.first() + self.second()
     }
 }
 
@@ -132,34 +172,39 @@ impl Arena {
         let (count, length) = (self.slots.len() - first, span.end - span.start);
         if count < SMALL_SLOTS && length < SMALL_LENGTH {
             let form = (length << SLOT_COUNT_BITS | count) as u16;
-            return Slot { field, form, first: first as u32, second: span.start as u32 };
+            return Slot::new(field, form, first, span.start);
         }
         self.merged_message_slot(field, first, span, &[])
     }
 
     /// As [`message_slot`](Self::message_slot), for a message that occurs again in `later_spans`.
-    #[inline(never)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn merged_message_slot(
         &mut self,
         field: u16,
         first: usize,
         span: Range<usize>,
-        later_spans: &[Range<usize>],
+        later: &[Range<usize>],
     ) -> Slot {
+        self.add_large_message(first, span, later);
+        last_row(field, &self.large_messages)
+    }
+
+    #[cold]
+    fn add_large_message(&mut self, first: usize, span: Range<usize>, later_spans: &[Range<usize>]) {
         self.large_messages.push(LargeMessage {
             slots: narrow(first..self.slots.len()),
             span: narrow(span),
             later_spans: later_spans.iter().cloned().map(narrow).collect(),
             key_indexes: OnceCell::new(),
         });
-        last_row(field, &self.large_messages)
     }
 
     /// The slot of `count` packed varints, which must be at least one.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn varints_slot(&mut self, field: u16, span: Range<usize>, count: usize) -> Slot {
         if count <= STRIDE {
-            return Slot { form: count as u16, ..Slot::span(field, span) };
+            return Slot::span(field, span).with_form(count as u16);
         }
         self.long_runs.push(LongRun { span: narrow(span), count: count as u32, marks: OnceCell::new() });
         last_row(field, &self.long_runs)
@@ -173,20 +218,20 @@ impl Arena {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn large(&self, message: &Slot) -> Option<&LargeMessage> {
-        (message.form == IN_SIDE_TABLE).then(|| &self.large_messages[message.first as usize])
+        (message.form() == IN_SIDE_TABLE).then(|| &self.large_messages[message.first()])
     }
 
     /// Where a message's own slots are.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn block(&self, message: &Slot) -> Range<usize> {
-        let count = usize::from(message.form) & ((1 << SLOT_COUNT_BITS) - 1);
-        self.large(message).map_or(message.first as usize..message.first as usize + count, |large| widen(&large.slots))
+        let count = usize::from(message.form()) & ((1 << SLOT_COUNT_BITS) - 1);
+        self.large(message).map_or(message.first()..message.first() + count, |large| widen(&large.slots))
     }
 
     /// Where a message's bytes are; for one that was merged, where the first of them are.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn first_span(&self, message: &Slot) -> Range<usize> {
-        let (start, length) = (message.second as usize, usize::from(message.form >> SLOT_COUNT_BITS));
+        let (start, length) = (message.second(), usize::from(message.form() >> SLOT_COUNT_BITS));
         self.large(message).map_or(start..start + length, |large| widen(&large.span))
     }
 
@@ -204,8 +249,8 @@ impl Arena {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn string(&self, slot: &Slot) -> Item<'_> {
-        if slot.form == IN_SIDE_TABLE {
-            return Item::Lossy(&self.lossy_texts[slot.first as usize]);
+        if slot.form() == IN_SIDE_TABLE {
+            return Item::Lossy(&self.lossy_texts[slot.first()]);
         }
         let bytes = self.bytes(slot);
         debug_assert!(std::str::from_utf8(bytes).is_ok());
@@ -219,10 +264,10 @@ impl Arena {
     /// The bytes of a packed run of varints, and how many values they hold.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn varints(&self, slot: &Slot) -> (&[u8], usize) {
-        if slot.form != IN_SIDE_TABLE {
-            return (self.bytes(slot), slot.form.into());
+        if slot.form() != IN_SIDE_TABLE {
+            return (self.bytes(slot), slot.form().into());
         }
-        let run = &self.long_runs[slot.first as usize];
+        let run = &self.long_runs[slot.first()];
         (&self.input[widen(&run.span)], run.count as usize)
     }
 
@@ -233,8 +278,7 @@ impl Arena {
             || std::iter::once(0).chain((1..).zip(bytes).filter(|(_, byte)| **byte < 0x80).map(|(next, _)| next));
         let mut at = 0;
         if (STRIDE..count).contains(&index) {
-            at = self.long_runs[slot.first as usize].marks.get_or_init(|| starts().step_by(STRIDE).collect())
-                [index / STRIDE];
+            at = self.long_runs[slot.first()].marks.get_or_init(|| starts().step_by(STRIDE).collect())[index / STRIDE];
         }
         (index < count).then(|| crate::wire::packed_varints(&bytes[at as usize..]).nth(index % STRIDE))?
     }
@@ -263,8 +307,9 @@ impl Arena {
     }
 }
 
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn last_row<T>(field: u16, table: &[T]) -> Slot {
-    Slot { field, form: IN_SIDE_TABLE, first: table.len() as u32 - 1, second: 0 }
+    Slot::new(field, IN_SIDE_TABLE, table.len() - 1, 0)
 }
 
 /// A message in an arena.
@@ -283,9 +328,20 @@ impl<'a> Decoded<'a> {
     /// The slots of the field with this index.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn slots_of(self, field: u16) -> &'a [Slot] {
+        let rest = self.slots_from(field);
+        &rest[..count_while(rest, |slot| slot.field() == field)]
+    }
+
+    /// The first slot of the field with this index.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn slot_of(self, field: u16) -> Option<&'a Slot> {
+        self.slots_from(field).first().filter(|slot| slot.field() == field)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn slots_from(self, field: u16) -> &'a [Slot] {
         let slots = self.slots();
-        let rest = &slots[count_while(slots, |slot| slot.field < field)..];
-        &rest[..count_while(rest, |slot| slot.field == field)]
+        &slots[count_while(slots, |slot| slot.field() < field)..]
     }
 
     /// The bytes that the message was read from, unless they were several pieces.

@@ -11,7 +11,8 @@ use super::arena::{Arena, Decoded, Slot};
 use super::items::{Body, Item, Items, LossyText};
 use super::keys::Entries;
 use super::map::Map;
-use crate::schema::{FieldDef, MessageDef, Schema, Shape, UNKNOWN_FIELD};
+use super::shared::Shared;
+use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape, UNKNOWN_FIELD};
 use crate::wire::WireType;
 
 /// An owned message without its type. Clones share everything until one is edited.
@@ -46,6 +47,8 @@ pub(crate) enum Content {
     /// A list of anything else.
     Many(Vec<Stored>),
     Map(Box<Entries>),
+    /// A list or map that is still in its arena. It turns into one of the above to change its shape.
+    Shared(Box<Shared>),
 }
 
 /// An owned [`Item`].
@@ -123,11 +126,12 @@ impl Draft {
     pub fn replace(&mut self, schema: &Schema, field: &FieldDef, content: Content) -> &mut Content {
         if let Some(oneof) = field.oneof {
             let members = &schema.message_def(field.owner).oneofs[usize::from(oneof)].members;
-            if self.base.is_some() {
-                // All of them: the input may hold an earlier member that the last one hid.
-                members.iter().for_each(|&member| _ = self.put(member, Content::Cleared));
-            } else {
-                self.edits.retain(|edit| !members.contains(&edit.field));
+            self.edits.retain(|edit| !members.contains(&edit.field));
+            for &member in members.iter().filter(|&&member| member != field.index) {
+                // Irregular input may hold an earlier member that the last one hid.
+                if self.base().is_some_and(|base| base.arena.irregular || base.slot_of(member).is_some()) {
+                    self.put(member, Content::Cleared);
+                }
             }
         }
         self.put(field.index, content)
@@ -168,11 +172,24 @@ impl Draft {
         self.unknown = Some(unknown);
     }
 
+    /// As [`thaw`](Self::thaw) for a list or a map, but it may stay [`Content::Shared`].
+    #[inline]
+    pub fn share(&mut self, schema: &Schema, field: &FieldDef) -> &mut Content {
+        match self.position(field.index) {
+            Ok(at) if matches!(self.edits[at].content, Content::Shared(_)) => &mut self.edits[at].content,
+            Ok(_) => self.thaw(schema, field),
+            Err(_) => match self.base().and_then(|base| Shared::of(base, field)) {
+                Some(shared) => self.put(field.index, Content::Shared(Box::new(shared))),
+                None => self.thaw(schema, field),
+            },
+        }
+    }
+
     /// What a list, a map or a message field holds, in a form that can be edited in place.
     #[inline]
     pub fn thaw(&mut self, schema: &Schema, field: &FieldDef) -> &mut Content {
         if let Ok(at) = self.position(field.index)
-            && !matches!(self.edits[at].content, Content::Cleared)
+            && !matches!(self.edits[at].content, Content::Cleared | Content::Shared(_))
         {
             return &mut self.edits[at].content;
         }
@@ -185,7 +202,7 @@ impl Draft {
                 content.append(field, items);
                 content
             }
-            _ => Content::One(items.to_stored(field.kind).next().unwrap_or_else(|| Stored::Message(Node::empty()))),
+            _ => Content::One(items.stored_at(field.kind, 0)),
         };
         self.replace(schema, field, content)
     }
@@ -211,13 +228,29 @@ impl Content {
             Self::Numbers(bytes) => Items::Fixed64(bytes.as_chunks().0),
             Self::Many(stored) => Items::Stored(stored),
             Self::Map(entries) => Items::Stored(entries.as_slice()),
+            Self::Shared(shared) => Items::Shared(shared),
         }
+    }
+
+    /// A list that owns all of its elements, and so can change its length.
+    #[inline]
+    pub fn unshared(&mut self, field: &FieldDef) -> &mut Self {
+        if let Self::Shared(shared) = self {
+            *self = Self::Many(Items::Shared(shared).to_stored(field.kind).collect());
+        }
+        self
+    }
+
+    /// Whether the element at `index` can be changed as things are.
+    #[inline]
+    pub fn can_change(&self, index: usize) -> bool {
+        !matches!(self, Self::Shared(shared) if !shared.can_change(index))
     }
 
     /// Adds to the end of a list.
     #[inline]
     pub fn push(&mut self, field: &FieldDef, element: Stored) {
-        match (self, element) {
+        match (self.unshared(field), element) {
             (Self::Numbers(bytes), Stored::Bits(bits)) if number_width(field) == 4 => {
                 bytes.extend((bits as u32).to_le_bytes())
             }
@@ -237,13 +270,14 @@ impl Content {
         }
     }
 
-    /// The message at `index` of a singular field, a list, or a map's entries.
+    /// The message at `index` of a singular field, a list, or a map's entries, which [can change](Self::can_change).
     #[inline]
     pub fn draft_at(&mut self, index: usize) -> &mut Draft {
         let stored = match self {
             Self::One(stored) => Some(stored),
             Self::Many(elements) => elements.get_mut(index),
             Self::Map(entries) => entries.get_mut(index),
+            Self::Shared(shared) => Some(shared.change(index, |items| items.stored_at(Kind::Message, index))),
             Self::Cleared | Self::Numbers(_) => None,
         };
         match stored {

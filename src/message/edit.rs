@@ -111,7 +111,7 @@ impl<'a> MessageMut<'a> {
         if target.field.shape != Shape::List {
             return Err(target.misuse("is not a list"));
         }
-        Ok(ListMut::new(target, self.draft.thaw(self.schema, target.field)))
+        Ok(ListMut::new(target, self.draft.share(self.schema, target.field)))
     }
 
     /// As [`map_mut`](Self::map_mut), for as long as this message was borrowed.

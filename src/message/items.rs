@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::arena::{Arena, Decoded, Slot, count_while, next_varint};
 use super::draft::{Draft, Edit, Node, Stored};
+use super::shared::Shared;
 use crate::schema::{DefaultValue, FieldDef, Kind, MessageDef, Shape, UNKNOWN_FIELD};
 
 /// A message without its type.
@@ -31,6 +32,7 @@ pub(crate) enum Item<'a> {
 pub(crate) enum Items<'a> {
     Slots(&'a Arc<Arena>, &'a [Slot]),
     Stored(&'a [Stored]),
+    Shared(&'a Shared),
     Fixed32(&'a [[u8; 4]]),
     Fixed64(&'a [[u8; 8]]),
     Varints(&'a Arena, &'a Slot),
@@ -79,9 +81,7 @@ impl<'a> Body<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn item(self, field: &'a FieldDef) -> Item<'a> {
         let stored = match self {
-            Self::Decoded(decoded) => {
-                decoded.slots_of(field.index).first().map(|slot| decoded.arena.item(field.kind, slot))
-            }
+            Self::Decoded(decoded) => decoded.slot_of(field.index).map(|slot| decoded.arena.item(field.kind, slot)),
             Self::Draft(_) => self.items(field).get(field.kind, 0),
         };
         stored.unwrap_or_else(|| Item::default_of(field))
@@ -126,12 +126,12 @@ impl<'a> Iterator for StoredFields<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
-        let decoded = self.slots.first().map_or(UNKNOWN_FIELD, |slot| slot.field);
+        let decoded = self.slots.first().map_or(UNKNOWN_FIELD, |slot| slot.field());
         let edited = self.edits.first().map_or(UNKNOWN_FIELD, |edit| edit.field);
         let index = decoded.min(edited);
         let field = self.def.fields.get(usize::from(index))?;
         let count = match field.is_repeated() {
-            true => count_while(self.slots, |slot| slot.field == index),
+            true => count_while(self.slots, |slot| slot.field() == index),
             false => usize::from(decoded == index),
         };
         let slots = self.slots.split_off(..count)?;
@@ -206,6 +206,7 @@ impl<'a> Items<'a> {
         match self {
             Self::Slots(_, slots) => slots.len(),
             Self::Stored(stored) => stored.len(),
+            Self::Shared(shared) => shared.len(),
             Self::Fixed32(numbers) => numbers.len(),
             Self::Fixed64(numbers) => numbers.len(),
             Self::Varints(arena, run) => arena.varints(run).1,
@@ -217,6 +218,7 @@ impl<'a> Items<'a> {
         Some(match self {
             Self::Slots(arena, slots) => arena.item(kind, slots.get(index)?),
             Self::Stored(stored) => stored.get(index)?.item(),
+            Self::Shared(shared) => shared.get(kind, index)?,
             Self::Fixed32(numbers) => Item::Bits(u32::from_le_bytes(*numbers.get(index)?).into()),
             Self::Fixed64(numbers) => Item::Bits(u64::from_le_bytes(*numbers.get(index)?)),
             Self::Varints(arena, run) => Item::Bits(arena.varint(run, index)?),
@@ -238,11 +240,25 @@ impl<'a> Items<'a> {
 
     /// The values in a form that a draft can own. Bytes and messages are shared, not copied.
     pub fn to_stored(self, kind: Kind) -> impl Iterator<Item = Stored> {
-        self.iter(kind).enumerate().map(move |(index, item)| match (self, item) {
+        self.iter(kind).enumerate().map(move |(index, item)| self.own(index, item))
+    }
+
+    /// As [`to_stored`](Self::to_stored) for one value, or an empty message if there is none at `index`.
+    #[inline]
+    pub fn stored_at(self, kind: Kind, index: usize) -> Stored {
+        self.get(kind, index).map_or_else(|| Stored::Message(Node::empty()), |item| self.own(index, item))
+    }
+
+    #[inline]
+    fn own(self, index: usize, item: Item<'_>) -> Stored {
+        match (self, item) {
             (Self::Stored(stored), _) => stored[index].clone(),
+            (Self::Shared(shared), _) => {
+                shared.changed_at(index).cloned().unwrap_or_else(|| shared.original().own(index, item))
+            }
             (Self::Slots(arena, _), Item::Bytes(bytes)) => Stored::Bytes(arena.input.slice_ref(bytes)),
             _ => Stored::from(item),
-        })
+        }
     }
 }
 

@@ -60,7 +60,7 @@ impl<'a> ListMut<'a> {
     #[inline]
     pub(crate) fn try_extend<'v>(&mut self, mut values: impl Iterator<Item = Result<NewValue<'v>>>) -> Result<()> {
         let length = self.as_view().len();
-        match self.content {
+        match self.content.unshared(self.target.field) {
             Content::Numbers(bytes) => bytes.reserve(values.size_hint().0 * number_width(self.target.field)),
             Content::Many(elements) => elements.reserve(values.size_hint().0),
             _ => {}
@@ -86,19 +86,27 @@ impl<'a> ListMut<'a> {
     pub fn into_message_mut(self, index: usize) -> Result<MessageMut<'a>> {
         self.expect_messages()?;
         self.expect_index(index, self.as_view().len())?;
-        Ok(MessageMut::inside(self.target, self.content, index))
+        let content =
+            if self.content.can_change(index) { self.content } else { self.content.unshared(self.target.field) };
+        Ok(MessageMut::inside(self.target, content, index))
     }
 
     /// Replaces the element at `index`.
     pub fn set<'v>(&mut self, index: usize, value: impl Into<NewValue<'v>>) -> Result<()> {
         self.expect_index(index, self.as_view().len())?;
-        self.splice(index..index + 1, value.into())
+        let element = self.target.element(value.into())?;
+        match self.content {
+            Content::Shared(shared) if shared.can_change(index) => *shared.change(index, |_| Stored::Bits(0)) = element,
+            _ => self.splice(index..index + 1, element),
+        }
+        Ok(())
     }
 
     /// Adds an element before the one at `index`, or at the end if `index` is the length.
     pub fn insert<'v>(&mut self, index: usize, value: impl Into<NewValue<'v>>) -> Result<()> {
         self.expect_index(index, self.as_view().len() + 1)?;
-        self.splice(index..index, value.into())
+        self.splice(index..index, self.target.element(value.into())?);
+        Ok(())
     }
 
     /// Drops the element at `index`.
@@ -117,7 +125,7 @@ impl<'a> ListMut<'a> {
 
     /// Drops all elements after the first `length`.
     pub fn truncate(&mut self, length: usize) {
-        match self.content {
+        match self.content.unshared(self.target.field) {
             Content::Numbers(bytes) => bytes.truncate(length.saturating_mul(number_width(self.target.field))),
             Content::Many(elements) => elements.truncate(length),
             _ => {}
@@ -126,16 +134,16 @@ impl<'a> ListMut<'a> {
 
     /// Drops the elements at `indexes`, which are sorted and in range.
     pub(crate) fn remove_all(&mut self, indexes: &[usize]) {
-        match self.content {
+        match self.content.unshared(self.target.field) {
             Content::Numbers(bytes) => remove_positions(bytes, number_width(self.target.field), indexes),
             Content::Many(elements) => remove_positions(elements, 1, indexes),
             _ => {}
         }
     }
 
-    fn splice(&mut self, range: std::ops::Range<usize>, value: NewValue<'_>) -> Result<()> {
-        let (element, width) = (self.target.element(value)?, number_width(self.target.field));
-        match self.content {
+    fn splice(&mut self, range: std::ops::Range<usize>, element: Stored) {
+        let width = number_width(self.target.field);
+        match self.content.unshared(self.target.field) {
             Content::Numbers(bytes) => {
                 let number = element.item().bits().to_le_bytes().into_iter().take(width);
                 bytes.splice(range.start * width..range.end * width, number);
@@ -143,7 +151,6 @@ impl<'a> ListMut<'a> {
             Content::Many(elements) => _ = elements.splice(range, [element]),
             _ => {}
         }
-        Ok(())
     }
 
     #[inline]

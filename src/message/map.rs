@@ -94,7 +94,7 @@ impl<'a> Map<'a> {
     #[inline]
     fn index(self, keyed: Keyed<'a>) -> Option<&'a KeyIndex> {
         if let Body::Draft(draft) = self.owner
-            && let Some(content) = draft.content(self.field)
+            && let Some(content) = draft.content(self.field).filter(|content| !matches!(content, Content::Shared(_)))
         {
             return if let Content::Map(entries) = content { entries.index() } else { None };
         }
@@ -115,7 +115,7 @@ impl<'a> Map<'a> {
         let (index, count) = (self.index(keyed), keyed.entries.len());
         let remaining = match (index, keyed.entries) {
             (Some(index), _) => index.len(),
-            (None, Items::Slots(..)) if count > 1 => count_distinct(keyed),
+            (None, Items::Slots(..) | Items::Shared(_)) if count > 1 => count_distinct(keyed),
             (None, _) => count,
         };
         LiveEntries { keyed, index, has_repeats: remaining < count, position: 0, remaining }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::draft::{Content, Draft, Node, Stored};
-use super::items::Body;
+use super::items::{Body, Item};
 use super::keys::Entries;
 use super::store::{NewValue, Target};
 use super::{Map, MessageMut, Value};
@@ -39,10 +39,11 @@ impl<'a> MapMut<'a> {
     pub fn insert<'k, 'v>(&mut self, key: impl Into<NewValue<'k>>, value: impl Into<NewValue<'v>>) -> Result<()> {
         let (keys, values) = self.target.key_and_value()?;
         let (key, value) = (keys.element(key.into())?, values.element(value.into())?);
-        let content = self.owner.thaw(keys.schema, self.target.field);
-        match entries(content).find(keys.field, key.item()) {
-            Some(position) => _ = content.draft_at(position).replace(keys.schema, values.field, Content::One(value)),
-            None => _ = entries(content).push(keys.field, entry(key, value)),
+        match find(self.target, self.owner, key.item()) {
+            (content, Some(position)) => {
+                _ = content.draft_at(position).replace(keys.schema, values.field, Content::One(value))
+            }
+            (content, None) => _ = entries(content).push(keys.field, entry(key, value)),
         }
         Ok(())
     }
@@ -61,8 +62,7 @@ impl<'a> MapMut<'a> {
         }
         values.depth_inside()?;
         let key = keys.element(key.into())?;
-        let content = self.owner.thaw(keys.schema, self.target.field);
-        let found = entries(content).find(keys.field, key.item());
+        let (content, found) = find(self.target, self.owner, key.item());
         let position =
             found.unwrap_or_else(|| entries(content).push(keys.field, entry(key, Stored::Message(Node::empty()))));
         Ok(MessageMut::inside(values, content.draft_at(position).thaw(keys.schema, values.field), 0))
@@ -99,6 +99,22 @@ impl<'a> MapMut<'a> {
         }
         positions.len()
     }
+}
+
+/// The map's content, ready for a change to the entry for `key` or for a new one, and that entry's position.
+#[inline]
+fn find<'a>(map: Target<'_>, owner: &'a mut Draft, key: Item<'_>) -> (&'a mut Content, Option<usize>) {
+    let key_field = map.message_def().key_and_value().0;
+    if owner.base().is_some() && owner.content(map.field).is_none_or(|content| matches!(content, Content::Shared(_))) {
+        let position =
+            Map::new(map.schema, map.field, Body::Draft(owner)).position(Value::new(map.schema, key_field, key));
+        if position.is_some_and(|position| owner.share(map.schema, map.field).can_change(position)) {
+            return (owner.share(map.schema, map.field), position);
+        }
+    }
+    let content = owner.thaw(map.schema, map.field);
+    let position = entries(content).find(key_field, key);
+    (content, position)
 }
 
 #[inline]

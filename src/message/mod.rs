@@ -12,6 +12,7 @@ mod list_mut;
 mod map;
 mod map_mut;
 mod merge;
+mod shared;
 mod store;
 mod trail;
 mod unknown;
@@ -21,7 +22,7 @@ mod view;
 use std::fmt;
 
 pub(crate) use arena::{Arena, Decoded, Slot, count_while};
-pub(crate) use draft::{Draft, Node, Stored};
+pub(crate) use draft::{Draft, Edit, Node, Stored};
 pub use edit::MessageMut;
 pub(crate) use items::{Body, Item, Items};
 pub(crate) use keys::Key;
@@ -78,12 +79,7 @@ impl DynamicMessage {
 
     /// The message at `index` of `items`, which are the values of `field`; an empty one if there is none.
     pub(crate) fn share(schema: &Schema, field: &FieldDef, items: Items<'_>, index: usize) -> Self {
-        let stored = if let Items::Stored(stored) = items { stored.get(index) } else { None };
-        let node = match stored {
-            // Sharing a draft's own node spares a copy of it.
-            Some(Stored::Message(node)) => node.clone(),
-            _ => items.get(field.kind, index).map_or_else(Node::empty, |item| item.body().to_node()),
-        };
+        let node = if let Stored::Message(node) = items.stored_at(field.kind, index) { node } else { Node::empty() };
         Self::from_node(schema.message_type(field.message_id()), node)
     }
 

@@ -57,7 +57,7 @@ impl<'a> Body<'a> {
     pub(crate) fn lacks_unknown(self) -> bool {
         match self {
             Self::Draft(draft) if draft.unknown.is_some() => false,
-            _ => self.base().and_then(|base| base.slots().last()).is_none_or(|slot| slot.field != UNKNOWN_FIELD),
+            _ => self.base().and_then(|base| base.slots().last()).is_none_or(|slot| slot.field() != UNKNOWN_FIELD),
         }
     }
 

@@ -15,7 +15,7 @@ use crate::escape::unescape;
 /// Why compiling on first use cannot fail.
 pub(super) const VALIDATED: &str = "a loaded schema is compiled whole when it is built, and a bundled one by the tests";
 
-pub(super) fn message(schema: &Schema, id: MessageId) -> Result<MessageDef> {
+pub(super) fn message(schema: &Schema, id: MessageId) -> Result<Box<MessageDef>> {
     let declared = &schema.types.index.messages[id.0 as usize];
     let proto = &declared.proto;
     if proto.field.len() > MAX_FIELDS || proto.oneof_decl.len() > MAX_FIELDS {
@@ -45,7 +45,7 @@ pub(super) fn message(schema: &Schema, id: MessageId) -> Result<MessageDef> {
         field.index = index;
     }
     let reserved_numbers = proto.reserved_range.iter().map(|range| range.start..=range.end.saturating_sub(1));
-    Ok(MessageDef {
+    Ok(Box::new(MessageDef {
         table: Table::new(&fields),
         id,
         is_map_entry: proto.options.map_entry,
@@ -60,7 +60,7 @@ pub(super) fn message(schema: &Schema, id: MessageId) -> Result<MessageDef> {
         binding: OnceCell::new(),
         names: OnceCell::new(),
         json_names: OnceCell::new(),
-    })
+    }))
 }
 
 pub(super) fn enumeration(schema: &Schema, id: EnumId) -> Result<EnumDef> {

@@ -69,7 +69,7 @@ pub struct Schema {
 struct Types {
     origin: Origin,
     index: Index,
-    messages: Box<[OnceCell<MessageDef>]>,
+    messages: Box<[OnceCell<Box<MessageDef>>]>,
     enums: Box<[OnceCell<EnumDef>]>,
     pool: OnceCell<DescriptorPool>,
     exported_pool: OnceCell<DescriptorPool>,

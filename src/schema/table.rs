@@ -13,18 +13,19 @@ pub(crate) const UNKNOWN_FIELD: u16 = u16::MAX;
 const HIGHEST_DIRECT_NUMBER: u32 = 127;
 
 pub(crate) struct Table {
-    by_tag: Box<[Entry]>,
+    /// For the tags of one byte, which then need no check of their range.
+    pub short: [Entry; 128],
+    long: Box<[Entry]>,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Entry {
     pub action: Action,
     pub field: u16,
-    /// In regular input ranks never fall, and they rise after a field that may not come again.
-    rank: u16,
-    next_rank: u16,
-    /// One bit for the field's oneof. Oneofs that share a bit merely look irregular.
-    oneof: u32,
+    /// The field's rank and its oneof's bit, laid out as an [`Order`] is.
+    needs: u32,
+    /// The same, with the lowest rank that may follow.
+    leaves: u32,
     /// The type that [`Action::Message`] and [`Action::Group`] enter.
     pub child: MessageId,
 }
@@ -49,52 +50,53 @@ pub(crate) enum Action {
 
 /// Watches the fields of one message go by, and notices when they are irregular: out of order,
 /// repeated though singular, or two of one oneof.
+///
+/// In regular input ranks never fall, and they rise after a field that may not come again. The low
+/// half is the lowest rank that may come next. The high half has a bit for each oneof that has been
+/// seen; oneofs that share a bit merely look irregular.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Order {
-    lowest_rank: u16,
-    oneofs: u32,
-}
+pub(crate) struct Order(u32);
 
 impl Order {
     /// Notes the field, and says whether it is out of place.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_broken_by(&mut self, entry: &Entry) -> bool {
-        let broken = (entry.rank < self.lowest_rank) | (entry.oneof & self.oneofs != 0);
-        self.lowest_rank = entry.next_rank;
-        self.oneofs |= entry.oneof;
-        broken
+        let (lowest_rank, oneofs) = (self.0 as u16, self.0 & 0xFFFF_0000);
+        self.0 = oneofs | entry.leaves;
+        (entry.needs as u16) < lowest_rank || entry.needs & oneofs != 0
     }
 }
 
 impl Table {
     pub(super) fn new(fields: &[FieldDef]) -> Self {
         let direct = || fields.iter().filter(|field| (1..=HIGHEST_DIRECT_NUMBER).contains(&field.number));
-        let mut by_tag = vec![Entry::UNKNOWN; direct().map(|field| (field.number as usize + 1) * 8).max().unwrap_or(0)];
+        let tags = direct().map(|field| (field.number as usize + 1) * 8).max().unwrap_or(0);
+        let mut table =
+            Self { short: [Entry::UNKNOWN; 128], long: vec![Entry::UNKNOWN; tags.saturating_sub(128)].into() };
         for field in direct() {
             for wire_type in [field.kind.wire_type(), WireType::Delimited] {
-                by_tag[wire_type.tag(field.number) as usize] = Entry::new(field, wire_type);
+                let entry = match wire_type.tag(field.number) as usize {
+                    tag @ ..128 => &mut table.short[tag],
+                    tag => &mut table.long[tag - 128],
+                };
+                *entry = Entry::new(field, wire_type);
             }
         }
-        Self { by_tag: by_tag.into() }
+        table
     }
 
-    /// The entry for a tag, if its number is low enough to have one.
+    /// The entry for a tag of two bytes, if its number is low enough to have one. A second byte
+    /// that does not end the tag is out of range too.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn get(&self, tag: usize) -> Option<&Entry> {
-        self.by_tag.get(tag)
+    pub fn long(&self, low: u8, high: u8) -> Option<&Entry> {
+        self.long.get((usize::from(low & 0x7F) | usize::from(high) << 7).wrapping_sub(128))
     }
 }
 
 impl Entry {
     /// Unknown fields belong after all others.
-    pub const UNKNOWN: Self = Self {
-        action: Action::Unknown,
-        field: UNKNOWN_FIELD,
-        rank: u16::MAX,
-        next_rank: u16::MAX,
-        oneof: 0,
-        child: MessageId(0),
-    };
+    pub const UNKNOWN: Self =
+        Self { action: Action::Unknown, field: UNKNOWN_FIELD, needs: 0xFFFF, leaves: 0xFFFF, child: MessageId(0) };
 
     /// What to do when `field` arrives with `wire_type`.
     pub fn new(field: &FieldDef, wire_type: WireType) -> Self {
@@ -116,10 +118,16 @@ impl Entry {
             _ => Action::Varint,
         };
         // A list is regular as one packed run or as single elements, but not as a mixture.
-        let first = field.index * 2;
+        let first = u32::from(field.index) * 2;
         let (rank, next_rank) =
             if field.is_repeated() && !packed { (first + 1, first + 1) } else { (first, first + 2) };
-        let oneof = field.oneof.map_or(0, |index| 1 << (index % 32));
-        Self { action, field: field.index, rank, next_rank, oneof, child: MessageId(field.target) }
+        let oneof = field.oneof.map_or(0, |index| 1 << (16 + index % 16));
+        Self {
+            action,
+            field: field.index,
+            needs: oneof | rank,
+            leaves: oneof | next_rank,
+            child: MessageId(field.target),
+        }
     }
 }

@@ -11,19 +11,26 @@ pub(crate) fn read_varint(input: &[u8], at: usize) -> Option<(u64, usize)> {
     let Some(window) = input[at..].first_chunk::<8>() else { return read_bytewise(input, at) };
     let word = u64::from_le_bytes(*window);
     let stops = !word & 0x8080_8080_8080_8080;
-    if stops == 0 {
+    if stops == 0 && input.len() - at < 10 {
         return read_bytewise(input, at);
     }
     // Keep the bytes up to the first stop, then close the gaps that the continuation bits leave,
     // in pairs, fours and eights. No branch depends on the length.
-    let word = word & (stops ^ (stops - 1)) & 0x7F7F_7F7F_7F7F_7F7F;
+    let word = word & (stops ^ stops.wrapping_sub(1)) & 0x7F7F_7F7F_7F7F_7F7F;
     let word = (word & 0x007F_007F_007F_007F) | (word & 0x7F00_7F00_7F00_7F00) >> 1;
     let word = (word & 0x0000_3FFF_0000_3FFF) | (word & 0x3FFF_0000_3FFF_0000) >> 2;
     let word = (word & 0x0000_0000_0FFF_FFFF) | (word & 0x0FFF_FFFF_0000_0000) >> 4;
-    Some((word, at + 1 + stops.trailing_zeros() as usize / 8))
+    if stops != 0 {
+        return Some((word, at + 1 + stops.trailing_zeros() as usize / 8));
+    }
+    // Negative numbers and times in nanoseconds are this long, and neither is rare.
+    match (u64::from(input[at + 8]), u64::from(input[at + 9])) {
+        (ninth @ ..0x80, _) => Some((word | ninth << 56, at + 9)),
+        (ninth, tenth) => (tenth < 0x80).then_some((word | (ninth & 0x7F) << 56 | tenth << 63, at + 10)),
+    }
 }
 
-#[inline(never)]
+#[cold]
 fn read_bytewise(input: &[u8], at: usize) -> Option<(u64, usize)> {
     let mut value = 0;
     for (index, &byte) in input[at..].iter().take(10).enumerate() {

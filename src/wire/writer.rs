@@ -4,8 +4,12 @@
 //! wide or too narrow, the length is noted, and one last pass moves every byte at most once.
 //! A message that was decoded knows its old length, so its guess is nearly always right.
 
+use std::ops::Range;
+
 use super::varint::{varint_bytes, varint_len};
 use super::{Payload, Reader, WireType};
+
+const WINDOW: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Writer {
@@ -19,7 +23,7 @@ pub(crate) struct Writer {
 #[must_use]
 pub(crate) struct Frame {
     start: usize,
-    room: usize,
+    guess: usize,
     growth: isize,
 }
 
@@ -33,7 +37,7 @@ struct Misfit {
 impl Writer {
     pub fn with_capacity(capacity: usize) -> Self {
         // Short values are written as a whole window and then cut, which needs some slack.
-        Self { out: Vec::with_capacity(capacity + 32), ..Self::default() }
+        Self { out: Vec::with_capacity(capacity + WINDOW), ..Self::default() }
     }
 
     /// The length that the output would have if it were finished now.
@@ -45,6 +49,8 @@ impl Writer {
     pub fn varint(&mut self, value: u64) {
         if value < 0x80 {
             self.out.push(value as u8);
+        } else if value < 0x4000 {
+            self.out.extend_from_slice(&[value as u8 | 0x80, (value >> 7) as u8]);
         } else {
             self.long_varint(value);
         }
@@ -77,12 +83,38 @@ impl Writer {
         self.out.extend_from_slice(bytes);
     }
 
+    /// A tag and a varint, which is a value or a length.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn tag_and_varint(&mut self, number: u32, wire_type: WireType, value: u64) {
+        let tag = wire_type.tag(number).into();
+        if tag | value < 0x80 {
+            self.out.extend_from_slice(&[tag as u8, value as u8]);
+        } else {
+            self.varint(tag);
+            self.varint(value);
+        }
+    }
+
     /// A whole length-delimited field.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn delimited(&mut self, number: u32, bytes: &[u8]) {
-        self.tag(number, WireType::Delimited);
-        self.varint(bytes.len() as u64);
-        self.raw(bytes);
+        self.delimited_span(number, bytes, 0..bytes.len());
+    }
+
+    /// The same for a part of `source`. If that is short and more follows it, it is copied as a
+    /// window of fixed size, which needs neither a call nor a branch on the length.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn delimited_span(&mut self, number: u32, source: &[u8], span: Range<usize>) {
+        let length = span.end - span.start;
+        self.tag_and_varint(number, WireType::Delimited, length as u64);
+        match source[span.start..].first_chunk::<WINDOW>() {
+            Some(window) if length <= WINDOW => {
+                let end = self.out.len() + length;
+                self.out.extend_from_slice(window);
+                self.out.truncate(end);
+            }
+            _ => self.raw(&source[span]),
+        }
     }
 
     /// A whole field of any wire type, with its varints as short as they can be, inside a group too.
@@ -102,26 +134,36 @@ impl Writer {
         }
     }
 
-    /// Starts a length-delimited field that is guessed to be `likely_length` bytes long.
+    /// Starts a length-delimited field whose length is likely to be `guess`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn open(&mut self, number: u32, likely_length: usize) -> Frame {
-        self.tag(number, WireType::Delimited);
-        let at = self.out.len();
-        self.varint(likely_length as u64);
-        Frame { start: self.out.len(), room: self.out.len() - at, growth: self.growth }
+    pub fn open(&mut self, number: u32, guess: usize) -> Frame {
+        self.tag_and_varint(number, WireType::Delimited, guess as u64);
+        Frame { start: self.out.len(), guess, growth: self.growth }
+    }
+
+    /// As [`open`](Self::open), after a tag that has been written.
+    pub fn open_value(&mut self, guess: usize) -> Frame {
+        self.varint(guess as u64);
+        Frame { start: self.out.len(), guess, growth: self.growth }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn close(&mut self, frame: Frame) {
         let length = (self.out.len() - frame.start).wrapping_add_signed(self.growth - frame.growth);
-        if length < 0x80 && frame.room == 1 {
+        if length == frame.guess {
+            return;
+        }
+        if length | frame.guess < 0x80 {
             self.out[frame.start - 1] = length as u8;
         } else {
-            self.close_long(frame.start - frame.room, frame.room, length);
+            self.close_long(frame.start, frame.guess, length);
         }
     }
 
-    fn close_long(&mut self, at: usize, room: usize, length: usize) {
+    #[inline(never)]
+    fn close_long(&mut self, start: usize, guess: usize, length: usize) {
+        let room = varint_len(guess as u64);
+        let at = start - room;
         let width = varint_len(length as u64);
         if width == room {
             self.out[at..at + room].copy_from_slice(&varint_bytes(length as u64)[..room]);

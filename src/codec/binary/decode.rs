@@ -19,14 +19,15 @@ use crate::wire::{Payload, Reader, packed_varints, read_varint};
 pub(super) fn decode(schema: &Schema, def: &MessageDef, input: Bytes, limits: Limits) -> Result<Node> {
     limits.check_size(input.len())?;
     let mut arena = Arena::default();
-    // TensorFlow's files have a value in about eight bytes, unless they are mostly weights.
-    arena.slots.reserve((input.len() / 5 + 8).min(1 << 16));
-    let mut decoder = Decoder { schema, input: &input, max_depth: limits.max_depth(), arena, irregular: false };
+    // TensorFlow's files have a value in five to twelve bytes, unless they are mostly weights.
+    arena.slots = Vec::with_capacity((input.len() / 4 + 8).min(1 << 16));
+    let (pending, suspended) = (Vec::with_capacity(64), Vec::with_capacity(12));
+    let mut decoder = Decoder { schema, input: &input, max_depth: limits.max_depth(), arena, pending, suspended };
     let root = decoder.run(def).map_err(|offset| diagnose(schema, def, &input, offset, limits))?;
 
-    let Decoder { mut arena, irregular, .. } = decoder;
+    let mut arena = decoder.arena;
     arena.input = input;
-    let root = if irregular { normalise(schema, &mut arena, def, root) } else { root };
+    let root = if arena.irregular { normalise(schema, &mut arena, def, root) } else { root };
     Ok(Node::Decoded(Arc::new(arena), root))
 }
 
@@ -35,7 +36,9 @@ struct Decoder<'a> {
     input: &'a [u8],
     max_depth: usize,
     arena: Arena,
-    irregular: bool,
+    /// The slots of the open messages.
+    pending: Vec<Slot>,
+    suspended: Vec<Suspended<'a>>,
 }
 
 /// A message that waits while one inside it is read.
@@ -48,237 +51,220 @@ struct Suspended<'a> {
     inner_start: u32,
     /// Where this message goes on: at the inner one's end, or after its end tag.
     resume: u32,
-    /// Where the inner message's slots start on the stack.
+    /// Where the inner message's slots start among those pending.
     inner_slots: u32,
 }
 
-/// A message to go into that has an end tag after its fields.
-struct Group {
+/// A field that the main loop leaves to [`Decoder::rare_field`].
+struct RareField {
     entry: Entry,
-    fields: Range<usize>,
+    /// Where the fields of its message are, if it is one.
+    inside: Option<Range<usize>>,
+    end: usize,
 }
 
 impl<'a> Decoder<'a> {
     /// The slot of the outermost message, or the offset of the first field that is at fault.
+    ///
+    /// Every call in here is inlined or cold, so that the loop's state stays in registers.
+    #[inline(never)]
     fn run(&mut self, mut def: &'a MessageDef) -> Result<Slot, usize> {
         let input = self.input;
-        let mut pending: Vec<Slot> = Vec::with_capacity(64);
-        let mut suspended: Vec<Suspended<'a>> = Vec::with_capacity(12);
-        let (mut at, mut end, mut start) = (0, input.len(), 0);
-        let mut order = Order::default();
-        let mut irregular = false;
+        let (mut at, mut end, mut order) = (0, input.len(), Order::default());
 
         macro_rules! enter {
             ($entry:expr, $fields:expr, $resume:expr) => {{
-                if suspended.len() == self.arena.depth {
-                    self.deepen().ok_or(start)?;
+                if self.suspended.len() == self.arena.depth {
+                    (self.arena.depth < self.max_depth).then(|| self.arena.depth += 1).ok_or(at)?;
                 }
-                let (inner_start, resume, inner_slots) = ($fields.start as u32, $resume as u32, pending.len() as u32);
-                suspended.push(Suspended {
-                    def,
-                    order,
-                    field: $entry.field,
-                    end: end as u32,
-                    inner_start,
-                    resume,
-                    inner_slots,
-                });
-                (def, order, at, end) =
-                    (self.schema.message_def($entry.child), Order::default(), $fields.start, $fields.end);
-                continue;
+                let (inner_start, inner_slots) = ($fields.start as u32, self.pending.len() as u32);
+                let (field, resume) = ($entry.field, $resume as u32);
+                self.suspended.push(Suspended { def, order, field, end: end as u32, inner_start, resume, inner_slots });
+                def = self.schema.message_def($entry.child);
+                (order, at, end) = (Order::default(), $fields.start, $fields.end);
             }};
         }
 
         loop {
             while at < end {
-                start = at;
-                let searched;
-                let entry = match short_varint(input, at).and_then(|(tag, next)| Some((def.table.get(tag)?, next))) {
-                    Some((entry, next)) => {
+                // A field has at least a tag and the first byte of a value or a length.
+                let Some(&[low, mut first]) = input.get(at..at + 2) else { return Err(at) };
+                let mut value_at = at + 1;
+                let entry = if low < 0x80 {
+                    &def.table.short[usize::from(low)]
+                } else {
+                    let entry = def.table.long(low, first).unwrap_or(&Entry::UNKNOWN);
+                    value_at += 1;
+                    first = *input.get(value_at).ok_or(at)?;
+                    entry
+                };
+
+                if entry.action == Action::Message {
+                    let fields = delimited(input, first, value_at, end).ok_or(at)?;
+                    self.note(&mut order, entry);
+                    enter!(entry, fields, fields.end);
+                    continue;
+                }
+                match self.common_value(def, entry, first, value_at, end) {
+                    Some((slot, next)) => {
+                        self.note(&mut order, entry);
+                        self.pending.push(slot);
                         at = next;
-                        entry
                     }
                     None => {
-                        (searched, at) = search_entry(def, input, at).ok_or(start)?;
-                        &searched
+                        let rare = self.rare_field(def, at..end).ok_or(at)?;
+                        self.note(&mut order, &rare.entry);
+                        match rare.inside {
+                            Some(fields) => enter!(rare.entry, fields, rare.end),
+                            None => at = rare.end,
+                        }
                     }
-                };
-                irregular |= order.is_broken_by(entry);
-
-                macro_rules! delimited {
-                    () => {{
-                        let span = delimited(input, at, end).ok_or(start)?;
-                        at = span.end;
-                        span
-                    }};
                 }
-                let slot = match entry.action {
-                    Action::Message => {
-                        let fields = delimited(input, at, end).ok_or(start)?;
-                        enter!(entry, fields, fields.end)
-                    }
-                    Action::String => {
-                        let span = delimited!();
-                        match is_short_ascii(input, &span) {
-                            true => Slot::span(entry.field, span),
-                            false => self.string(def, entry.field, span).ok_or(start)?,
-                        }
-                    }
-                    Action::Varint => {
-                        let bits;
-                        (bits, at) = read_varint(input, at).ok_or(start)?;
-                        Slot::number(entry.field, bits)
-                    }
-                    Action::Bytes => Slot::span(entry.field, delimited!()),
-                    Action::Fixed32 => {
-                        Slot::number(entry.field, u32::from_le_bytes(take(input, &mut at).ok_or(start)?).into())
-                    }
-                    Action::Fixed64 => {
-                        Slot::number(entry.field, u64::from_le_bytes(take(input, &mut at).ok_or(start)?))
-                    }
-                    Action::PackedVarints => {
-                        let span = delimited!();
-                        match count_varints(&input[span.clone()]).ok_or(start)? {
-                            0 => continue,
-                            count => self.arena.varints_slot(entry.field, span, count),
-                        }
-                    }
-                    Action::PackedFixed32 | Action::PackedFixed64 => {
-                        let span = delimited!();
-                        let width = if entry.action == Action::PackedFixed32 { 4 } else { 8 };
-                        match span.len() {
-                            0 => continue,
-                            length if length & (width - 1) == 0 => Slot::packed_fixed(entry.field, span),
-                            _ => return Err(start),
-                        }
-                    }
-                    Action::ClosedEnum | Action::PackedClosedEnums | Action::Group | Action::Unknown => {
-                        let depth = suspended.len();
-                        let (group, next) =
-                            self.rare_field(def, entry, start..end, depth, &mut pending).ok_or(start)?;
-                        at = next;
-                        let Some(Group { entry, fields }) = group else { continue };
-                        enter!(entry, fields, next)
-                    }
-                };
-                pending.push(slot);
-            }
-            if at != end {
-                return Err(start);
             }
 
             let first = self.arena.slots.len();
-            let Some(outer) = suspended.pop() else {
-                self.irregular |= irregular;
-                self.arena.slots.append(&mut pending);
+            let Some(outer) = self.suspended.pop() else {
+                self.arena.slots.append(&mut self.pending);
                 return Ok(self.arena.message_slot(UNKNOWN_FIELD, first, 0..end));
             };
-            match pending[outer.inner_slots as usize..] {
-                [] => {}
-                [only] => self.arena.slots.push(only),
-                [one, two] => self.arena.slots.extend([one, two]),
-                ref block => self.arena.slots.extend_from_slice(block),
-            }
-            pending.truncate(outer.inner_slots as usize);
-            pending.push(self.arena.message_slot(outer.field, first, outer.inner_start as usize..end));
+            let block = &self.pending[outer.inner_slots as usize..];
+            // Blocks are mostly too short to pay for a call to `memcpy`.
+            block.iter().for_each(|&slot| self.arena.slots.push(slot));
+            self.pending.truncate(outer.inner_slots as usize);
+            self.pending.push(self.arena.message_slot(outer.field, first, outer.inner_start as usize..end));
             (def, order, at, end) = (outer.def, outer.order, outer.resume as usize, outer.end as usize);
         }
     }
 
-    /// Notes that the input nests deeper than seen so far, if the limit allows it.
-    #[inline]
-    fn deepen(&mut self) -> Option<()> {
-        (self.arena.depth < self.max_depth).then(|| self.arena.depth += 1)
-    }
-
-    #[inline(never)]
-    fn string(&mut self, def: &MessageDef, field: u16, span: Range<usize>) -> Option<Slot> {
-        let bytes = &self.input[span.clone()];
-        if bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok() {
-            return Some(Slot::span(field, span));
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn note(&mut self, order: &mut Order, entry: &Entry) {
+        if order.is_broken_by(entry) {
+            self.mark_irregular();
         }
-        (!def.field(field).checked_utf8).then(|| self.arena.lossy_text_slot(field, bytes))
     }
 
-    /// Reads the field at the start of `rest`. Gives a group to go into, if it is one, and its end.
-    #[inline(never)]
-    fn rare_field(
+    #[cold]
+    fn mark_irregular(&mut self) {
+        self.arena.irregular = true;
+    }
+
+    /// The slot of the value at `at`, whose first byte is `first`, and the position after it.
+    /// `None` means that the field is rare or at fault.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn common_value(
         &mut self,
         def: &MessageDef,
         entry: &Entry,
-        rest: Range<usize>,
-        depth: usize,
-        pending: &mut Vec<Slot>,
-    ) -> Option<(Option<Group>, usize)> {
-        let wire = Reader::within(self.input, rest).with_group_depth(self.max_depth - depth).next()?;
-        let mut group = None;
+        first: u8,
+        at: usize,
+        end: usize,
+    ) -> Option<(Slot, usize)> {
+        let (input, field) = (self.input, entry.field);
+        let number = |bits, next| (next <= end).then(|| (Slot::number(field, bits), next));
+        let span = || delimited(input, first, at, end);
+        match entry.action {
+            Action::String => {
+                let span @ Range { end, .. } = span()?;
+                let is_utf8 = is_short_ascii(input, &span) || is_utf8(&input[span.clone()]);
+                is_utf8.then(|| (Slot::span(field, span), end))
+            }
+            Action::Varint if first < 0x80 => number(first.into(), at + 1),
+            Action::Varint => read_varint(input, at).and_then(|(bits, next)| number(bits, next)),
+            Action::Bytes => span().map(|span| (Slot::span(field, span.clone()), span.end)),
+            Action::Fixed32 => number(u32::from_le_bytes(*input[at..].first_chunk()?).into(), at + 4),
+            Action::Fixed64 => number(u64::from_le_bytes(*input[at..].first_chunk()?), at + 8),
+            Action::PackedVarints => {
+                let span @ Range { end, .. } = span()?;
+                let count = count_few_varints(input, &span).or_else(|| count_varints(&input[span.clone()]))?;
+                (count > 0).then(|| (self.arena.varints_slot(field, span, count), end))
+            }
+            Action::PackedFixed32 | Action::PackedFixed64 => {
+                let span @ Range { end, .. } = span()?;
+                let width = if entry.action == Action::PackedFixed32 { 4 } else { 8 };
+                (span.start < end && (end - span.start) & (width - 1) == 0)
+                    .then(|| (Slot::packed_fixed(field, span), end))
+            }
+            Action::ClosedEnum if first < 0x80 && self.admits(def, field, first.into()) => number(first.into(), at + 1),
+            _ => None,
+        }
+    }
+
+    /// Reads the field at the start of `rest`, whatever it is. `None` means that it is at fault.
+    #[cold]
+    fn rare_field(&mut self, def: &MessageDef, rest: Range<usize>) -> Option<RareField> {
+        let room = self.max_depth - self.suspended.len();
+        let wire = Reader::within(self.input, rest.clone()).with_group_depth(room).next()?;
+        let known = def.field_by_number(wire.number);
+        let mut entry = known.map_or(Entry::UNKNOWN, |field| Entry::new(field, wire.payload.wire_type()));
+        let mut inside = None;
         match (entry.action, wire.payload) {
-            (Action::ClosedEnum, Payload::Varint(bits)) => pending.push(self.closed_enum(def, entry.field, bits)),
+            (Action::Message | Action::Group, Payload::Delimited(fields) | Payload::Group(fields)) => {
+                inside = Some(wire.value_start..wire.value_start + fields.len());
+            }
+            (Action::ClosedEnum, Payload::Varint(bits)) => self.closed_enum(def, entry.field, bits),
             (Action::PackedClosedEnums, Payload::Delimited(run)) => {
                 count_varints(run)?;
-                pending.extend(packed_varints(run).map(|bits| self.closed_enum(def, entry.field, bits)));
+                packed_varints(run).for_each(|bits| self.closed_enum(def, entry.field, bits));
             }
-            (Action::Group, Payload::Group(fields)) => {
-                group = Some(Group { entry: *entry, fields: wire.value_start..wire.value_start + fields.len() });
+            (Action::PackedVarints | Action::PackedFixed32 | Action::PackedFixed64, Payload::Delimited([])) => {}
+            (Action::String, Payload::Delimited(bytes)) if !def.field(entry.field).checked_utf8 && !is_utf8(bytes) => {
+                self.pending.push(self.arena.lossy_text_slot(entry.field, bytes));
             }
-            _ => match message_set::read_item(def, self.input, &wire) {
+            (Action::Unknown, _) => match message_set::read_item(def, self.input, &wire) {
                 Some((field, fields)) => {
-                    self.irregular = true;
-                    group = Some(Group { entry: Entry::new(field, field.kind.wire_type()), fields });
+                    self.mark_irregular();
+                    (entry, inside) = (Entry::new(field, field.kind.wire_type()), Some(fields));
                 }
                 None => {
                     self.arena.has_unknown = true;
-                    pending.push(Slot::span(UNKNOWN_FIELD, wire.span.clone()));
+                    self.pending.push(Slot::span(UNKNOWN_FIELD, wire.span.clone()));
                 }
             },
+            // Only the tag was rare.
+            _ => {
+                let (_, _, at) = Reader::new(self.input).tag_at(rest.start).ok()?;
+                let (slot, _) = self.common_value(def, &entry, self.input[at], at, rest.end)?;
+                self.pending.push(slot);
+            }
         }
-        Some((group, wire.span.end))
+        Some(RareField { entry, inside, end: wire.span.end })
     }
 
-    fn closed_enum(&mut self, def: &MessageDef, field: u16, bits: u64) -> Slot {
-        if self.schema.enum_def(def.field(field).enum_id()).admits(bits as i32) {
-            return Slot::number(field, bits);
+    #[cold]
+    fn admits(&self, def: &MessageDef, field: u16, bits: u64) -> bool {
+        self.schema.enum_def(def.field(field).enum_id()).admits(bits as i32)
+    }
+
+    fn closed_enum(&mut self, def: &MessageDef, field: u16, bits: u64) {
+        let mut slot = Slot::number(field, bits);
+        if !self.admits(def, field, bits) {
+            (slot, self.arena.irregular, self.arena.has_unknown) = (slot.refused(), true, true);
         }
-        (self.irregular, self.arena.has_unknown) = (true, true);
-        Slot::number(field, bits).refused()
+        self.pending.push(slot);
     }
 }
 
-/// A varint of one or two bytes, as nearly all tags and lengths are.
+/// The span of the value whose length stands at `at` and starts with `first`, if it ends by `end`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn short_varint(input: &[u8], at: usize) -> Option<(usize, usize)> {
-    let low = usize::from(*input.get(at)?);
-    if low < 0x80 {
-        return Some((low, at + 1));
-    }
-    let high = usize::from(*input.get(at + 1)?);
-    (high < 0x80).then_some((low - 0x80 + (high << 7), at + 2))
-}
-
-/// The entry for a tag that is too long or too high for the table, and the position after the tag.
-#[inline(never)]
-fn search_entry(def: &MessageDef, input: &[u8], at: usize) -> Option<(Entry, usize)> {
-    let (number, wire_type, next) = Reader::new(input).tag_at(at).ok()?;
-    Some((def.field_by_number(number).map_or(Entry::UNKNOWN, |field| Entry::new(field, wire_type)), next))
-}
-
-/// The span of the value whose length stands at `at`, if it ends by `end`.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn delimited(input: &[u8], at: usize, end: usize) -> Option<Range<usize>> {
-    let (length, start) = short_varint(input, at).or_else(|| long_length(input, at))?;
+fn delimited(input: &[u8], first: u8, at: usize, end: usize) -> Option<Range<usize>> {
+    let (length, start) = match first {
+        ..0x80 => (first.into(), at + 1),
+        _ => match *input.get(at + 1)? {
+            second @ ..0x80 => (usize::from(first & 0x7F) | usize::from(second) << 7, at + 2),
+            _ => long_length(input, at)?,
+        },
+    };
     (start + length <= end).then_some(start..start + length)
 }
 
-#[inline(never)]
+#[cold]
 fn long_length(input: &[u8], at: usize) -> Option<(usize, usize)> {
     Reader::new(input).length_at(at).ok()
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn take<const N: usize>(input: &[u8], at: &mut usize) -> Option<[u8; N]> {
-    let bytes = *input.get(*at..)?.first_chunk()?;
-    *at += N;
-    Some(bytes)
+#[cold]
+fn is_utf8(bytes: &[u8]) -> bool {
+    bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok()
 }
 
 /// Looks at a whole window of the input and masks off what follows the string, so that no branch
@@ -293,9 +279,19 @@ fn is_short_ascii(input: &[u8], span: &Range<usize>) -> bool {
     std::iter::zip(window, mask).fold(0, |found, (byte, mask)| found | byte & mask) == 0
 }
 
-/// How many varints a packed run holds, if all are whole and none is longer than ten bytes.
+/// As [`count_varints`] for a run that fits one word. `None` only means that a closer look is needed.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn count_varints(run: &[u8]) -> Option<usize> {
+fn count_few_varints(input: &[u8], span: &Range<usize>) -> Option<usize> {
+    let unused_bytes = Some(8_usize.wrapping_sub(span.end - span.start)).filter(|&unused| unused < 8)?;
+    // The word that ends with the run, and in it a one for each of the run's bytes that ends a varint.
+    let word = u64::from_le_bytes(*input[..span.end].last_chunk()?);
+    let ends = (!word >> 7) & (0x0101_0101_0101_0101 << (8 * unused_bytes));
+    (ends >> 56 == 1).then_some((ends.wrapping_mul(0x0101_0101_0101_0101) >> 56) as usize)
+}
+
+/// How many varints a packed run holds, if all are whole and none is longer than ten bytes.
+#[cold]
+fn count_varints(run: &[u8]) -> Option<usize> {
     if run.last().is_some_and(|&last| last >= 0x80) {
         return None;
     }

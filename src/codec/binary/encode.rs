@@ -1,8 +1,9 @@
 //! The encoder.
 
 use super::message_set;
+use super::splice::can_splice;
 use crate::error::Result;
-use crate::message::{Body, Decoded, Item, Items, Key, Map, MessageRef, count_while};
+use crate::message::{Body, Decoded, Item, Items, Key, Map, MessageRef, Slot, count_while};
 use crate::schema::{FieldDef, Kind, Limits, MessageDef, Schema, Shape};
 use crate::wire::{WireType, Writer};
 
@@ -19,7 +20,14 @@ pub(crate) enum Style {
 pub(crate) fn encode(message: MessageRef<'_>, style: Style, limits: Limits) -> Result<Vec<u8>> {
     // Some room for edits, so that a small one does not make the whole output move.
     let out = Writer::with_capacity(likely_length(message.body) + 128);
-    let mut encoder = Encoder { schema: message.schema, style, max_size: limits.max_size(), out, sorted: Vec::new() };
+    let mut encoder = Encoder {
+        schema: message.schema,
+        style,
+        max_size: limits.max_size(),
+        out,
+        sorted: Vec::new(),
+        sorted_slots: Vec::new(),
+    };
     encoder.message(message.def, message.body);
     limits.check_size(encoder.out.len())?;
     Ok(encoder.out.finish())
@@ -37,11 +45,22 @@ pub(super) struct Encoder<'a> {
     max_size: usize,
     /// The entries of the maps that are being written, innermost last.
     sorted: Vec<(Key<'a>, Body<'a>)>,
+    sorted_slots: Vec<(Key<'a>, &'a Slot)>,
+}
+
+/// Sorts by key, and says whether all keys differ.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn sort_distinct<T>(entries: &mut [(Key<'_>, T)]) -> bool {
+    let is_rising = |entries: &[(Key<'_>, T)]| entries.is_sorted_by(|(a, _), (b, _)| a < b);
+    is_rising(entries) || {
+        entries.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+        is_rising(entries)
+    }
 }
 
 impl<'a> Encoder<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn message(&mut self, def: &'a MessageDef, body: Body<'a>) {
+    pub(super) fn message(&mut self, def: &'a MessageDef, body: Body<'a>) {
         match body {
             Body::Decoded(decoded) if self.style != Style::AsRead && !def.is_message_set => self.decoded(def, decoded),
             _ => self.any_message(def, body),
@@ -53,6 +72,7 @@ impl<'a> Encoder<'a> {
             (Body::Decoded(_), Some(base)) => {
                 base.arena.spans(base.slot).for_each(|span| self.out.raw(&base.arena.input[span]))
             }
+            (Body::Draft(draft), Some(base)) if can_splice(def, draft, base) => self.splice(def, draft, base),
             (Body::Draft(draft), Some(base)) => self.overlay(def, draft, base),
             (_, None) if def.is_map_entry => self.entry_fields(def, body),
             (_, None) => {
@@ -67,36 +87,79 @@ impl<'a> Encoder<'a> {
     /// The same as [`any_message`](Self::any_message) for the usual case, straight from the slots.
     fn decoded(&mut self, def: &'a MessageDef, message: Decoded<'a>) {
         let (arena, mut slots) = (message.arena, message.slots());
-        while let [slot, ..] = slots {
-            let Some(field) = def.fields.get(usize::from(slot.field)) else {
-                return self.unknown(def, Body::Decoded(message));
+        while let [slot, rest @ ..] = slots {
+            let Some(field) = def.fields.get(usize::from(slot.field())) else {
+                return self.all_unknown(def, Body::Decoded(message));
             };
-            let mut taken = 1;
-            match field.kind {
-                Kind::Message if field.shape != Shape::Map => {
-                    let frame = self.out.open(field.number, arena.first_span(slot).len());
-                    self.message(self.schema.message_def(field.message_id()), Body::Decoded(Decoded { arena, slot }));
-                    self.out.close(frame);
+            if field.packed || field.shape == Shape::Map {
+                let own;
+                (own, slots) = slots.split_at(1 + count_while(rest, |next| next.field() == slot.field()));
+                match field.packed {
+                    true => self.packed(field, arena.items(field, own)),
+                    false => self.decoded_map(field, message, own),
                 }
-                Kind::String | Kind::Bytes => {
-                    let bytes = arena.item(field.kind, slot).bytes();
-                    if !bytes.is_empty() || field.shape != Shape::Implicit {
-                        self.out.delimited(field.number, bytes);
-                    }
-                }
-                kind if field.is_repeated() || kind == Kind::Group => {
-                    taken = count_while(slots, |next| next.field == slot.field);
-                    self.field(def, field, Body::Decoded(message), arena.items(field, &slots[..taken]));
-                }
-                kind => {
-                    let bits = kind.canonical(slot.bits());
-                    if bits != 0 || field.shape != Shape::Implicit {
-                        self.number(field, bits);
-                    }
+            } else {
+                self.slot(def, field, Decoded { arena, slot }, field.shape == Shape::Implicit);
+                slots = rest;
+            }
+        }
+    }
+
+    /// The value in one slot, which `value` stands for even if it is no message.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn slot(&mut self, def: &'a MessageDef, field: &'a FieldDef, value: Decoded<'a>, skips_zero: bool) {
+        let (Decoded { arena, slot }, kind) = (value, field.kind);
+        match kind {
+            Kind::Message => {
+                let frame = self.out.open(field.number, arena.first_span(slot).len());
+                self.message(self.schema.message_def(field.message_id()), Body::Decoded(value));
+                self.out.close(frame);
+            }
+            Kind::String | Kind::Bytes if slot.is_plain() => {
+                if !(skips_zero && slot.range().is_empty()) {
+                    self.out.delimited_span(field.number, &arena.input, slot.range());
                 }
             }
-            slots = &slots[taken..];
+            _ if kind.is_number() && slot.is_plain() => {
+                let bits = kind.canonical(slot.bits());
+                if !(skips_zero && bits == 0) {
+                    self.number(field, bits);
+                }
+            }
+            _ => self.field(def, field, Body::empty(), arena.items(field, std::slice::from_ref(slot))),
         }
+    }
+
+    fn decoded_map(&mut self, field: &'a FieldDef, owner: Decoded<'a>, entries: &'a [Slot]) {
+        let (arena, def) = (owner.arena, self.schema.message_def(field.message_id()));
+        // Entries of just a key and a value are sorted as slots, and written without a detour.
+        let (key, value) = def.key_and_value();
+        let parts = |entry: &'a Slot| match (Decoded { arena, slot: entry }).slots() {
+            parts @ [first, second] if (first.field(), second.field()) == (0, 1) => Some(parts),
+            _ => None,
+        };
+        let first = self.sorted_slots.len();
+        self.sorted_slots.extend(
+            entries
+                .iter()
+                .map_while(|entry| Some((Key::new(key.kind, arena.item(key.kind, &parts(entry)?[0])), entry))),
+        );
+        let sorted = &mut self.sorted_slots[first..];
+        let is_plain = sorted.len() == entries.len() && self.style == Style::Canonical && sort_distinct(sorted);
+        if is_plain {
+            for at in first..first + entries.len() {
+                let entry = self.sorted_slots[at].1;
+                let frame = self.out.open(field.number, arena.first_span(entry).len());
+                if let [key_slot, value_slot] = (Decoded { arena, slot: entry }).slots() {
+                    self.slot(def, key, Decoded { arena, slot: key_slot }, false);
+                    self.slot(def, value, Decoded { arena, slot: value_slot }, false);
+                }
+                self.out.close(frame);
+            }
+        } else {
+            self.map(field, Body::Decoded(owner), Items::Slots(arena, entries));
+        }
+        self.sorted_slots.truncate(first);
     }
 
     fn field(&mut self, def: &'a MessageDef, field: &'a FieldDef, owner: Body<'a>, items: Items<'a>) {
@@ -111,9 +174,6 @@ impl<'a> Encoder<'a> {
         let def = self.schema.message_def(field.message_id());
         if self.style != Style::Canonical {
             return Map::new(self.schema, field, owner).entries().for_each(|entry| self.entry(def, field, entry));
-        }
-        if entries.len() == 1 {
-            return entries.iter(Kind::Message).for_each(|entry| self.entry(def, field, entry.body()));
         }
         let first = self.sorted.len();
         Map::sort_into(def.key_and_value().0, entries, &mut self.sorted);
@@ -181,9 +241,13 @@ impl<'a> Encoder<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn number(&mut self, field: &FieldDef, bits: u64) {
-        let wire_type = field.kind.wire_type();
-        self.out.tag(field.number, wire_type);
-        self.out.number(wire_type, bits);
+        match field.kind.wire_type() {
+            WireType::Varint => self.out.tag_and_varint(field.number, WireType::Varint, bits),
+            fixed => {
+                self.out.tag(field.number, fixed);
+                self.out.number(fixed, bits);
+            }
+        }
     }
 
     /// A list of numbers, which must not be empty, as one run.

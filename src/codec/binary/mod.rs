@@ -6,6 +6,7 @@ mod encode;
 mod message_set;
 mod normalise;
 mod overlay;
+mod splice;
 
 use std::io::Write;
 

@@ -21,7 +21,7 @@ pub(super) fn normalise(schema: &Schema, arena: &mut Arena, def: &MessageDef, ro
         }
         for at in arena.block(&arena.slots[at]) {
             if let Some(field) =
-                def.fields.get(usize::from(arena.slots[at].field)).filter(|field| field.kind.is_message())
+                def.fields.get(usize::from(arena.slots[at].field())).filter(|field| field.kind.is_message())
             {
                 waiting.push((schema.message_def(field.message_id()), at));
             }
@@ -33,7 +33,9 @@ pub(super) fn normalise(schema: &Schema, arena: &mut Arena, def: &MessageDef, ro
 fn is_regular(schema: &Schema, arena: &Arena, def: &MessageDef, slots: &[Slot]) -> bool {
     let mut order = Order::default();
     slots.iter().all(|slot| {
-        let Some(field) = def.fields.get(usize::from(slot.field)) else { return !order.is_broken_by(&Entry::UNKNOWN) };
+        let Some(field) = def.fields.get(usize::from(slot.field())) else {
+            return !order.is_broken_by(&Entry::UNKNOWN);
+        };
         let wire_type =
             if field.kind.is_number() && slot.is_packed() { WireType::Delimited } else { field.kind.wire_type() };
         !order.is_broken_by(&Entry::new(field, wire_type)) && !has_refused_value(schema, arena, field, slot)
@@ -46,24 +48,24 @@ fn has_refused_value(schema: &Schema, arena: &Arena, field: &FieldDef, slot: &Sl
     if field.shape != Shape::Map || !schema.message_def(field.message_id()).key_and_value().1.closed_enum {
         return false;
     }
-    let is_refused = |part: &&Slot| part.field == UNKNOWN_FIELD && part.refused_by().is_some();
-    let last_value = arena.slots[arena.block(slot)].iter().rfind(|part| part.field == 1 || is_refused(part));
+    let is_refused = |part: &&Slot| part.field() == UNKNOWN_FIELD && part.refused_by().is_some();
+    let last_value = arena.slots[arena.block(slot)].iter().rfind(|part| part.field() == 1 || is_refused(part));
     last_value.is_some_and(|value| is_refused(&value))
 }
 
 /// Turns a message's slots from the order of the wire into a regular block.
 fn rearrange(schema: &Schema, arena: &mut Arena, def: &MessageDef, mut slots: Vec<Slot>) -> Vec<Slot> {
-    let field_of = |slot: &Slot| def.fields.get(usize::from(slot.field));
+    let field_of = |slot: &Slot| def.fields.get(usize::from(slot.field()));
     for slot in &mut slots {
         if field_of(slot).is_some_and(|field| has_refused_value(schema, arena, field, slot)) {
-            *slot = Slot::span(slot.field, arena.first_span(slot)).refused();
+            *slot = Slot::span(slot.field(), arena.first_span(slot)).refused();
         }
     }
     drop_replaced_oneof_members(def, &mut slots);
-    slots.sort_by_key(|slot| slot.field);
+    slots.sort_by_key(|slot| slot.field());
 
     let mut block = Vec::with_capacity(slots.len());
-    for run in slots.chunk_by(|a, b| a.field == b.field) {
+    for run in slots.chunk_by(|a, b| a.field() == b.field()) {
         match field_of(&run[0]).filter(|_| run.len() > 1) {
             Some(field) if field.shape == Shape::List && field.kind.is_number() => {
                 run.iter().for_each(|slot| unpack(arena, field, slot, &mut block));
@@ -86,12 +88,12 @@ fn drop_replaced_oneof_members(def: &MessageDef, slots: &mut Vec<Slot>) {
     let mut winners = vec![None; def.oneofs.len()];
     slots.reverse();
     slots.retain(|slot| {
-        let Some(oneof) = def.fields.get(usize::from(slot.field)).and_then(|field| field.oneof) else { return true };
-        let winner = winners[usize::from(oneof)].get_or_insert(slot.field);
-        if *winner != slot.field {
+        let Some(oneof) = def.fields.get(usize::from(slot.field())).and_then(|field| field.oneof) else { return true };
+        let winner = winners[usize::from(oneof)].get_or_insert(slot.field());
+        if *winner != slot.field() {
             *winner = UNKNOWN_FIELD;
         }
-        *winner == slot.field
+        *winner == slot.field()
     });
     slots.reverse();
 }
@@ -114,7 +116,7 @@ fn unpack(arena: &Arena, field: &FieldDef, slot: &Slot, block: &mut Vec<Slot>) {
 /// The slot of one message that holds `slots`, and was read from the bytes of all `occurrences`.
 fn new_block(arena: &mut Arena, occurrences: &[Slot], slots: Vec<Slot>) -> Slot {
     let spans: Vec<_> = occurrences.iter().flat_map(|occurrence| arena.spans(occurrence)).collect();
-    let (field, first) = (occurrences[0].field, arena.slots.len());
+    let (field, first) = (occurrences[0].field(), arena.slots.len());
     arena.slots.extend(slots);
     match &spans[1..] {
         [] => arena.message_slot(field, first, spans[0].clone()),

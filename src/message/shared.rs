@@ -1,0 +1,60 @@
+//! A decoded list or map of which at most one element has changed. Editing one node of a large
+//! graph then touches none of the others.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::arena::{Arena, Decoded, Slot};
+use super::draft::Stored;
+use super::items::{Item, Items};
+use crate::schema::{FieldDef, Kind};
+
+#[derive(Clone)]
+pub(crate) struct Shared {
+    arena: Arc<Arena>,
+    slots: Range<usize>,
+    changed: Option<(usize, Stored)>,
+}
+
+impl Shared {
+    /// The elements of `field` in `base`, if there are any and they are no numbers.
+    pub(super) fn of(base: Decoded<'_>, field: &FieldDef) -> Option<Self> {
+        let before = super::count_while(base.slots(), |slot| slot.field() < field.index);
+        let (start, count) = (base.arena.block(base.slot).start + before, base.slots_of(field.index).len());
+        let shared = || Self { arena: Arc::clone(base.arena), slots: start..start + count, changed: None };
+        (count > 0 && !field.kind.is_number()).then(shared)
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(super) fn get(&self, kind: Kind, index: usize) -> Option<Item<'_>> {
+        self.changed_at(index).map(Stored::item).or_else(|| self.original().get(kind, index))
+    }
+
+    pub(super) fn changed_at(&self, index: usize) -> Option<&Stored> {
+        self.changed.as_ref().filter(|(changed, _)| *changed == index).map(|(_, element)| element)
+    }
+
+    /// The slot of the element that has changed, and what it is now.
+    pub fn replaced(&self) -> Option<(&Slot, &Stored)> {
+        self.changed.as_ref().map(|(index, element)| (&self.arena.slots[self.slots.start + index], element))
+    }
+
+    pub(super) fn original(&self) -> Items<'_> {
+        Items::Slots(&self.arena, &self.arena.slots[self.slots.clone()])
+    }
+
+    /// Whether the element at `index` can be the one that changes.
+    pub(super) fn can_change(&self, index: usize) -> bool {
+        self.changed.as_ref().is_none_or(|(changed, _)| *changed == index)
+    }
+
+    /// The element at `index`, which must be able to change. `first` gives it if it has not yet.
+    pub(super) fn change(&mut self, index: usize, first: impl FnOnce(Items<'_>) -> Stored) -> &mut Stored {
+        let changed = self.changed.take().unwrap_or_else(|| (index, first(self.original())));
+        &mut self.changed.insert(changed).1
+    }
+}
