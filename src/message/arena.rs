@@ -332,10 +332,12 @@ impl<'a> Decoded<'a> {
         &rest[..count_while(rest, |slot| slot.field() == field)]
     }
 
-    /// The first slot of the field with this index.
+    /// The slot of the singular field with this index.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn slot_of(self, field: u16) -> Option<&'a Slot> {
-        self.slots_from(field).first().filter(|slot| slot.field() == field)
+        // Most messages have their first fields set, each once, and then a field's index is its place.
+        let guess = self.slots().get(usize::from(field)).filter(|slot| slot.field() == field);
+        guess.or_else(|| self.slots_from(field).first().filter(|slot| slot.field() == field))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -87,6 +87,23 @@ impl<'a> Body<'a> {
         stored.unwrap_or_else(|| Item::default_of(field))
     }
 
+    /// The key and the value of a map's entry.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn key_and_value(self, key: &'a FieldDef, value: &'a FieldDef) -> (Item<'a>, Item<'a>) {
+        if let Self::Decoded(entry) = self
+            && let [first, second] = entry.slots()
+            && (first.field(), second.field()) == (0, 1)
+        {
+            return (entry.arena.item(key.kind, first), entry.arena.item(value.kind, second));
+        }
+        self.looked_up(key, value)
+    }
+
+    #[inline(never)]
+    fn looked_up(self, key: &'a FieldDef, value: &'a FieldDef) -> (Item<'a>, Item<'a>) {
+        (self.item(key), self.item(value))
+    }
+
     pub fn has(self, field: &FieldDef) -> bool {
         self.items(field).count_as_set(field)
     }
@@ -119,6 +136,17 @@ pub(crate) struct StoredFields<'a> {
     arena: Option<&'a Arc<Arena>>,
     slots: &'a [Slot],
     edits: &'a [Edit],
+}
+
+impl<'a> StoredFields<'a> {
+    /// Takes the next field if it is the usual case, a single value in the arena, which needs no [`Items`].
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn next_if_single(&mut self) -> Option<(&'a FieldDef, Item<'a>)> {
+        let ([slot, rest @ ..], [], Some(arena)) = (self.slots, self.edits, self.arena) else { return None };
+        let field = self.def.fields.get(usize::from(slot.field())).filter(|field| !field.is_repeated())?;
+        self.slots = rest;
+        Some((field, arena.item(field.kind, slot)))
+    }
 }
 
 impl<'a> Iterator for StoredFields<'a> {

@@ -80,7 +80,11 @@ impl<'a> Keyed<'a> {
                 .positions
                 .find(index.hasher.hash_one(key), |&at| self.key(at as usize) == key)
                 .map(|&at| at as usize),
-            None => (0..self.entries.len()).rfind(|&position| self.key(position) == key),
+            None => (0..self.entries.len()).rfind(|&position| {
+                let other = self.entry(position).item(self.key_field);
+                // Lengths are quicker to compare than keys are to make.
+                other.bytes().len() == key.length && Key::new(self.key_field.kind, other) == key
+            }),
         }
     }
 }

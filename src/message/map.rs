@@ -209,8 +209,9 @@ impl<'a> Iterator for MapIter<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
-        let (entry, (key, value)) = (self.entries.next()?, self.fields);
-        Some((Value::new(self.schema, key, entry.item(key)), Value::new(self.schema, value, entry.item(value))))
+        let (key_field, value_field) = self.fields;
+        let (key, value) = self.entries.next()?.key_and_value(key_field, value_field);
+        Some((Value::new(self.schema, key_field, key), Value::new(self.schema, value_field, value)))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::items::Body;
+use super::items::{Body, StoredFields};
 use super::{DynamicMessage, UnknownField, Value};
 use crate::error::{Error, ErrorKind, Printable, Result};
-use crate::schema::{Field, FieldDef, FieldKey, MessageDef, MessageType, Schema};
+use crate::schema::{Field, FieldDef, FieldKey, MessageDef, MessageType, Schema, Shape};
 
 /// A borrowed message. It is `Copy`, and what it gives lives as long as the message does.
 ///
@@ -81,12 +81,7 @@ impl<'a> MessageRef<'a> {
     /// The fields that are set, with their values, in order of number.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn fields(self) -> impl Iterator<Item = (Field<'a>, Value<'a>)> {
-        self.body.populated(self.def).map(
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            move |(field, items)| {
-                (Field::new(self.schema, field), Value::of_field(self.schema, field, self.body, items))
-            },
-        )
+        Fields { schema: self.schema, owner: self.body, stored: self.body.stored(self.def) }
     }
 
     /// What the input held beyond the type's fields, in the order of its arrival. That includes
@@ -104,6 +99,32 @@ impl<'a> MessageRef<'a> {
     /// alive; [`DynamicMessage::detach`] does not.
     pub fn to_message(self) -> DynamicMessage {
         DynamicMessage::from_node(self.message_type(), self.body.to_node())
+    }
+}
+
+struct Fields<'a> {
+    schema: &'a Schema,
+    owner: Body<'a>,
+    stored: StoredFields<'a>,
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = (Field<'a>, Value<'a>);
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            if let Some((field, item)) = self.stored.next_if_single() {
+                if field.shape != Shape::Implicit || !item.is_zero(field.kind) {
+                    return Some((Field::new(self.schema, field), Value::new(self.schema, field, item)));
+                }
+                continue;
+            }
+            let (field, items) = self.stored.next()?;
+            if items.count_as_set(field) {
+                return Some((Field::new(self.schema, field), Value::of_field(self.schema, field, self.owner, items)));
+            }
+        }
     }
 }
 

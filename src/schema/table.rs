@@ -10,12 +10,14 @@ pub(super) const MAX_FIELDS: usize = 32_000;
 pub(crate) const UNKNOWN_FIELD: u16 = u16::MAX;
 
 /// Tags of field numbers up to this one index the table directly; higher ones are searched for.
-const HIGHEST_DIRECT_NUMBER: u32 = 127;
+const HIGHEST_DIRECT_NUMBER: u32 = 511;
 
 pub(crate) struct Table {
     /// For the tags of one byte, which then need no check of their range.
     pub short: [Entry; 128],
-    long: Box<[Entry]>,
+    /// For the tags of two bytes, which are sparse: places in `long_entries`.
+    long_tags: Box<[u16]>,
+    long_entries: Vec<Entry>,
 }
 
 #[derive(Clone, Copy)]
@@ -71,25 +73,28 @@ impl Table {
     pub(super) fn new(fields: &[FieldDef]) -> Self {
         let direct = || fields.iter().filter(|field| (1..=HIGHEST_DIRECT_NUMBER).contains(&field.number));
         let tags = direct().map(|field| (field.number as usize + 1) * 8).max().unwrap_or(0);
-        let mut table =
-            Self { short: [Entry::UNKNOWN; 128], long: vec![Entry::UNKNOWN; tags.saturating_sub(128)].into() };
+        let (mut short, mut long_entries) = ([Entry::UNKNOWN; 128], Vec::new());
+        let mut long_tags = vec![u16::MAX; tags.saturating_sub(128)].into_boxed_slice();
         for field in direct() {
             for wire_type in [field.kind.wire_type(), WireType::Delimited] {
-                let entry = match wire_type.tag(field.number) as usize {
-                    tag @ ..128 => &mut table.short[tag],
-                    tag => &mut table.long[tag - 128],
-                };
-                *entry = Entry::new(field, wire_type);
+                match wire_type.tag(field.number) as usize {
+                    tag @ ..128 => short[tag] = Entry::new(field, wire_type),
+                    tag => {
+                        long_tags[tag - 128] = long_entries.len() as u16;
+                        long_entries.push(Entry::new(field, wire_type));
+                    }
+                }
             }
         }
-        table
+        Self { short, long_tags, long_entries }
     }
 
     /// The entry for a tag of two bytes, if its number is low enough to have one. A second byte
     /// that does not end the tag is out of range too.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn long(&self, low: u8, high: u8) -> Option<&Entry> {
-        self.long.get((usize::from(low & 0x7F) | usize::from(high) << 7).wrapping_sub(128))
+        let tag = usize::from(low & 0x7F) | usize::from(high) << 7;
+        self.long_entries.get(usize::from(*self.long_tags.get(tag.wrapping_sub(128))?))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Base-128 integers.
 
+use std::num::NonZeroUsize;
+
 /// The value at `at` and the position after it; `None` if it is cut off or longer than ten bytes.
 /// As in C++, bits of the tenth byte that do not fit are dropped.
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -8,11 +10,12 @@ pub(crate) fn read_varint(input: &[u8], at: usize) -> Option<(u64, usize)> {
     if first < 0x80 {
         return Some((first.into(), at + 1));
     }
-    let Some(window) = input[at..].first_chunk::<8>() else { return read_bytewise(input, at) };
+    let near_the_end = || read_bytewise(input, at).map(|(value, next)| (value, next.get()));
+    let Some(window) = input[at..].first_chunk::<8>() else { return near_the_end() };
     let word = u64::from_le_bytes(*window);
     let stops = !word & 0x8080_8080_8080_8080;
     if stops == 0 && input.len() - at < 10 {
-        return read_bytewise(input, at);
+        return near_the_end();
     }
     // Keep the bytes up to the first stop, then close the gaps that the continuation bits leave,
     // in pairs, fours and eights. No branch depends on the length.
@@ -30,13 +33,14 @@ pub(crate) fn read_varint(input: &[u8], at: usize) -> Option<(u64, usize)> {
     }
 }
 
+/// The position is `NonZero` so that the result comes back in two registers, not through memory.
 #[cold]
-fn read_bytewise(input: &[u8], at: usize) -> Option<(u64, usize)> {
+fn read_bytewise(input: &[u8], at: usize) -> Option<(u64, NonZeroUsize)> {
     let mut value = 0;
     for (index, &byte) in input[at..].iter().take(10).enumerate() {
         value |= u64::from(byte & 0x7F) << (7 * index);
         if byte < 0x80 {
-            return Some((value, at + index + 1));
+            return Some((value, NonZeroUsize::MIN.saturating_add(at + index)));
         }
     }
     None

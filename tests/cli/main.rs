@@ -11,6 +11,7 @@ mod diff;
 mod docs;
 mod edit;
 mod evolve;
+mod help;
 mod inspect;
 mod literals;
 mod query;

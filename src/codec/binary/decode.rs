@@ -1,10 +1,11 @@
-//! The decoder: one loop over the input, led by each type's table, that validates everything and
+//! The decoder: one pass over the input, led by each type's table, that validates everything and
 //! copies nothing.
 //!
 //! Slots collect on a stack while their message is open, and move to the arena as one block when it
 //! ends. The loop only notices irregular input, which `normalise` then puts right, and only notices
 //! a fault, which `diagnose` then explains. Neither costs regular input anything.
 
+use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -21,9 +22,11 @@ pub(super) fn decode(schema: &Schema, def: &MessageDef, input: Bytes, limits: Li
     let mut arena = Arena::default();
     // TensorFlow's files have a value in five to twelve bytes, unless they are mostly weights.
     arena.slots = Vec::with_capacity((input.len() / 4 + 8).min(1 << 16));
-    let (pending, suspended) = (Vec::with_capacity(64), Vec::with_capacity(12));
-    let mut decoder = Decoder { schema, input: &input, max_depth: limits.max_depth(), arena, pending, suspended };
-    let root = decoder.run(def).map_err(|offset| diagnose(schema, def, &input, offset, limits))?;
+    let (max_depth, pending) = (limits.max_depth(), Vec::with_capacity(64));
+    let mut decoder = Decoder { schema, input: &input, max_depth, arena, pending, fault: 0 };
+    let Some(root) = decoder.message(def, UNKNOWN_FIELD, 0, input.len(), 0).and_then(|()| decoder.pending.pop()) else {
+        return Err(diagnose(schema, def, &input, decoder.fault, limits));
+    };
 
     let mut arena = decoder.arena;
     arena.input = input;
@@ -38,102 +41,60 @@ struct Decoder<'a> {
     arena: Arena,
     /// The slots of the open messages.
     pending: Vec<Slot>,
-    suspended: Vec<Suspended<'a>>,
+    /// Where the field starts that made a method give `None`.
+    fault: usize,
 }
 
-/// A message that waits while one inside it is read.
-struct Suspended<'a> {
-    def: &'a MessageDef,
-    order: Order,
-    /// The field that the inner message is in.
-    field: u16,
-    end: u32,
-    inner_start: u32,
-    /// Where this message goes on: at the inner one's end, or after its end tag.
-    resume: u32,
-    /// Where the inner message's slots start among those pending.
-    inner_slots: u32,
-}
-
-/// A field that the main loop leaves to [`Decoder::rare_field`].
-struct RareField {
-    entry: Entry,
-    /// Where the fields of its message are, if it is one.
-    inside: Option<Range<usize>>,
-    end: usize,
-}
-
-impl<'a> Decoder<'a> {
-    /// The slot of the outermost message, or the offset of the first field that is at fault.
+impl Decoder<'_> {
+    /// Reads `input[start..end]` as a message in `field`, and leaves its slot pending.
     ///
-    /// Every call in here is inlined or cold, so that the loop's state stays in registers.
+    /// Every other call in here is inlined or cold, so that the loop's state stays in registers.
     #[inline(never)]
-    fn run(&mut self, mut def: &'a MessageDef) -> Result<Slot, usize> {
-        let input = self.input;
-        let (mut at, mut end, mut order) = (0, input.len(), Order::default());
-
-        macro_rules! enter {
-            ($entry:expr, $fields:expr, $resume:expr) => {{
-                if self.suspended.len() == self.arena.depth {
-                    (self.arena.depth < self.max_depth).then(|| self.arena.depth += 1).ok_or(at)?;
-                }
-                let (inner_start, inner_slots) = ($fields.start as u32, self.pending.len() as u32);
-                let (field, resume) = ($entry.field, $resume as u32);
-                self.suspended.push(Suspended { def, order, field, end: end as u32, inner_start, resume, inner_slots });
-                def = self.schema.message_def($entry.child);
-                (order, at, end) = (Order::default(), $fields.start, $fields.end);
-            }};
-        }
-
-        loop {
-            while at < end {
-                // A field has at least a tag and the first byte of a value or a length.
-                let Some(&[low, mut first]) = input.get(at..at + 2) else { return Err(at) };
-                let mut value_at = at + 1;
-                let entry = if low < 0x80 {
-                    &def.table.short[usize::from(low)]
-                } else {
-                    let entry = def.table.long(low, first).unwrap_or(&Entry::UNKNOWN);
-                    value_at += 1;
-                    first = *input.get(value_at).ok_or(at)?;
-                    entry
-                };
-
+    fn message(&mut self, def: &MessageDef, field: u16, start: usize, end: usize, depth: usize) -> Option<()> {
+        let (mut at, mut order, own_slots) = (start, Order::default(), self.pending.len());
+        while at < end {
+            if let Some((entry, first, value_at)) = common_tag(def, self.input, at) {
                 if entry.action == Action::Message {
-                    let fields = delimited(input, first, value_at, end).ok_or(at)?;
+                    if let Some(fields) = delimited(self.input, first, value_at, end)
+                        && (depth < self.arena.depth || self.deepen())
+                    {
+                        self.note(&mut order, entry);
+                        at = fields.end;
+                        self.message(self.schema.message_def(entry.child), entry.field, fields.start, at, depth + 1)?;
+                        continue;
+                    }
+                } else if let Some((slot, next)) = self.common_value(def, entry, first, value_at, end) {
                     self.note(&mut order, entry);
-                    enter!(entry, fields, fields.end);
+                    self.pending.push(slot);
+                    at = next;
                     continue;
                 }
-                match self.common_value(def, entry, first, value_at, end) {
-                    Some((slot, next)) => {
-                        self.note(&mut order, entry);
-                        self.pending.push(slot);
-                        at = next;
-                    }
-                    None => {
-                        let rare = self.rare_field(def, at..end).ok_or(at)?;
-                        self.note(&mut order, &rare.entry);
-                        match rare.inside {
-                            Some(fields) => enter!(rare.entry, fields, rare.end),
-                            None => at = rare.end,
-                        }
-                    }
-                }
             }
-
-            let first = self.arena.slots.len();
-            let Some(outer) = self.suspended.pop() else {
-                self.arena.slots.append(&mut self.pending);
-                return Ok(self.arena.message_slot(UNKNOWN_FIELD, first, 0..end));
-            };
-            let block = &self.pending[outer.inner_slots as usize..];
-            // Blocks are mostly too short to pay for a call to `memcpy`.
-            block.iter().for_each(|&slot| self.arena.slots.push(slot));
-            self.pending.truncate(outer.inner_slots as usize);
-            self.pending.push(self.arena.message_slot(outer.field, first, outer.inner_start as usize..end));
-            (def, order, at, end) = (outer.def, outer.order, outer.resume as usize, outer.end as usize);
+            (order, at) = self.rare_field(def, order, at..end, depth)?;
         }
+
+        let first = self.arena.slots.len();
+        if let [only] = &mut self.pending[own_slots..] {
+            self.arena.slots.push(*only);
+            *only = self.arena.message_slot(field, first, start..end);
+            return Some(());
+        }
+        match self.pending[own_slots..] {
+            [] => {}
+            [one, two] => self.arena.slots.extend([one, two]),
+            ref block => self.arena.slots.extend_from_slice(block),
+        }
+        self.pending.truncate(own_slots);
+        self.pending.push(self.arena.message_slot(field, first, start..end));
+        Some(())
+    }
+
+    /// Notes that the input nests deeper than seen so far, if the limit allows that.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn deepen(&mut self) -> bool {
+        let is_allowed = self.arena.depth < self.max_depth;
+        self.arena.depth += usize::from(is_allowed);
+        is_allowed
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -175,7 +136,10 @@ impl<'a> Decoder<'a> {
             Action::Fixed64 => number(u64::from_le_bytes(*input[at..].first_chunk()?), at + 8),
             Action::PackedVarints => {
                 let span @ Range { end, .. } = span()?;
-                let count = count_few_varints(input, &span).or_else(|| count_varints(&input[span.clone()]))?;
+                let count = match count_few_varints(input, &span) {
+                    Some(count) => count,
+                    None => count_varints(&input[span.clone()])?,
+                };
                 (count > 0).then(|| (self.arena.varints_slot(field, span, count), end))
             }
             Action::PackedFixed32 | Action::PackedFixed64 => {
@@ -189,11 +153,17 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    /// Reads the field at the start of `rest`, whatever it is. `None` means that it is at fault.
+    /// Reads the field at the start of `rest`, whatever it is, and gives the position after it.
     #[cold]
-    fn rare_field(&mut self, def: &MessageDef, rest: Range<usize>) -> Option<RareField> {
-        let room = self.max_depth - self.suspended.len();
-        let wire = Reader::within(self.input, rest.clone()).with_group_depth(room).next()?;
+    fn rare_field(
+        &mut self,
+        def: &MessageDef,
+        mut order: Order,
+        rest: Range<usize>,
+        depth: usize,
+    ) -> Option<(Order, usize)> {
+        self.fault = rest.start;
+        let wire = Reader::within(self.input, rest.clone()).with_group_depth(self.max_depth - depth).next()?;
         let known = def.field_by_number(wire.number);
         let mut entry = known.map_or(Entry::UNKNOWN, |field| Entry::new(field, wire.payload.wire_type()));
         let mut inside = None;
@@ -227,7 +197,12 @@ impl<'a> Decoder<'a> {
                 self.pending.push(slot);
             }
         }
-        Some(RareField { entry, inside, end: wire.span.end })
+        self.note(&mut order, &entry);
+        if let Some(fields) = inside {
+            (depth < self.arena.depth || self.deepen()).then_some(())?;
+            self.message(self.schema.message_def(entry.child), entry.field, fields.start, fields.end, depth + 1)?;
+        }
+        Some((order, wire.span.end))
     }
 
     #[cold]
@@ -244,6 +219,16 @@ impl<'a> Decoder<'a> {
     }
 }
 
+/// For a tag at `at` that is in the table: its entry, and the first byte after it with its position.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn common_tag<'d>(def: &'d MessageDef, input: &[u8], at: usize) -> Option<(&'d Entry, u8, usize)> {
+    match *input.get(at..)? {
+        [low @ ..0x80, first, ..] => Some((&def.table.short[usize::from(low)], first, at + 1)),
+        [low, high, first, ..] => Some((def.table.long(low, high)?, first, at + 2)),
+        _ => None,
+    }
+}
+
 /// The span of the value whose length stands at `at` and starts with `first`, if it ends by `end`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn delimited(input: &[u8], first: u8, at: usize, end: usize) -> Option<Range<usize>> {
@@ -251,15 +236,17 @@ fn delimited(input: &[u8], first: u8, at: usize, end: usize) -> Option<Range<usi
         ..0x80 => (first.into(), at + 1),
         _ => match *input.get(at + 1)? {
             second @ ..0x80 => (usize::from(first & 0x7F) | usize::from(second) << 7, at + 2),
-            _ => long_length(input, at)?,
+            _ => long_length(input, at).map(|(length, start)| (length, start.get()))?,
         },
     };
     (start + length <= end).then_some(start..start + length)
 }
 
+/// The position is `NonZero` so that the result comes back in two registers, not through memory.
 #[cold]
-fn long_length(input: &[u8], at: usize) -> Option<(usize, usize)> {
-    Reader::new(input).length_at(at).ok()
+fn long_length(input: &[u8], at: usize) -> Option<(usize, NonZeroUsize)> {
+    let (length, start) = Reader::new(input).length_at(at).ok()?;
+    Some((length, NonZeroUsize::new(start)?))
 }
 
 #[cold]

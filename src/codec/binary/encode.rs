@@ -5,7 +5,7 @@ use super::splice::can_splice;
 use crate::error::Result;
 use crate::message::{Body, Decoded, Item, Items, Key, Map, MessageRef, Slot, count_while};
 use crate::schema::{FieldDef, Kind, Limits, MessageDef, Schema, Shape};
-use crate::wire::{WireType, Writer};
+use crate::wire::{WireType, Writer, packed_varints};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Style {
@@ -139,6 +139,7 @@ impl<'a> Encoder<'a> {
             _ => None,
         };
         let first = self.sorted_slots.len();
+        self.sorted_slots.reserve(entries.len());
         self.sorted_slots.extend(
             entries
                 .iter()
@@ -267,9 +268,12 @@ impl<'a> Encoder<'a> {
             },
             _ => items.len(),
         };
-        let frame = self.out.open(field.number, likely_length);
-        for item in items.iter(field.kind) {
-            self.out.number(field.kind.wire_type(), field.kind.canonical(item.bits()));
+        let (frame, kind) = (self.out.open(field.number, likely_length), field.kind);
+        match items {
+            Items::Varints(arena, run) => {
+                packed_varints(arena.varints(run).0).for_each(|bits| self.out.varint(kind.canonical(bits)));
+            }
+            _ => items.iter(kind).for_each(|item| self.out.number(kind.wire_type(), kind.canonical(item.bits()))),
         }
         self.out.close(frame);
     }
