@@ -11,11 +11,13 @@ use std::panic::catch_unwind;
 
 use prost::Message;
 use prost_reflect::DescriptorPool;
+use prost_reflect::prost_types::field_descriptor_proto::Type;
 use prost_reflect::prost_types::{DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto};
 
 use super::compile::camel_case;
 use super::descriptor::{File, invalid};
 use crate::error::{Printable, Result};
+use crate::escape::{escape, unescape};
 
 /// The pool of `files`, each of which stands after those that it imports.
 pub(super) fn build(files: &[File]) -> Result<DescriptorPool> {
@@ -80,7 +82,7 @@ fn simplify_scope(
         message.extension_range.iter_mut().for_each(|range| range.options = None);
         let mut json_names = HashSet::new();
         for field in &mut message.field {
-            drop_uninterpreted!(field);
+            simplify_field(field);
             let json_name = field.json_name.clone().unwrap_or_else(|| camel_case(field.name()));
             if !json_names.insert(json_name) && !is_proto3 {
                 field.json_name = Some(format!("{}#{}", field.name(), field.number()));
@@ -92,5 +94,19 @@ fn simplify_scope(
         drop_uninterpreted!(enumeration);
         enumeration.value.iter_mut().for_each(|value| drop_uninterpreted!(value));
     }
-    extensions.iter_mut().for_each(|extension| drop_uninterpreted!(extension));
+    extensions.iter_mut().for_each(simplify_field);
+}
+
+fn simplify_field(field: &mut FieldDescriptorProto) {
+    drop_uninterpreted!(field);
+    // The pool's arithmetic overflows on an escape such as `\615`, which C++ takes, so it gets the
+    // plainest spelling. Compiling the field reports an escape that means nothing.
+    if field.r#type() == Type::Bytes {
+        field.default_value = field.default_value.take().and_then(|default| {
+            let (mut bytes, mut spelling) = (Vec::new(), Vec::new());
+            unescape(default.as_bytes(), &mut bytes).ok()?;
+            escape(&bytes, &mut spelling);
+            String::from_utf8(spelling).ok()
+        });
+    }
 }

@@ -5,7 +5,6 @@ use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 
 use flate2::write::{GzEncoder, ZlibEncoder};
-use insta_cmd::SpawnExt;
 
 use crate::support::{failure, fixtures, run_with, success, tfproto};
 

@@ -61,6 +61,16 @@ fn rearrange(schema: &Schema, arena: &mut Arena, def: &MessageDef, mut slots: Ve
             *slot = Slot::span(slot.field(), arena.first_span(slot)).refused();
         }
     }
+    if def.is_map_entry
+        && let Some(value) = slots.iter().rposition(|slot| slot.field() == 1)
+    {
+        // A refused value that a later one replaced would, as an unknown field, come last and win.
+        slots = (0..)
+            .zip(slots)
+            .filter(|(at, slot)| *at > value || field_of(slot).is_some() || slot.refused_by().is_none())
+            .map(|(_, slot)| slot)
+            .collect();
+    }
     drop_replaced_oneof_members(def, &mut slots);
     slots.sort_by_key(|slot| slot.field());
 

@@ -21,6 +21,7 @@ fn irregular_input_means_what_it_does_in_cpp() {
             "palette { key: 2 value: LIGHT } 7 { 1: 1 2: 9 }",
             "3A04 08021001 3A04 08011009",
         ),
+        ("3A04 10091001", "palette { key: 0 value: LIGHT }", "3A04 08001001"),
         ("8A0101 01 880104 8A0101 05", "deltas: -1 deltas: 2 deltas: -3", "8A0103 010405"),
         ("F8FFFFFF0F 01 A206 0178", "[sample.note]: \"x\" far: 1", "A206 0178 F8FFFFFF0F 01"),
         // An item of a message set may give its message before its number.

@@ -88,6 +88,13 @@ fn a_broken_set_is_an_error_that_names_the_fault() {
 }
 
 #[test]
+fn an_octal_escape_in_a_default_wraps_as_in_cpp() {
+    let field = r"field { name: 'f' number: 1 type: TYPE_BYTES default_value: '\\615' }";
+    let ty = load(&format!("file {{ name: 'a' message_type {{ name: 'M' {field} }} }}")).unwrap().message("M").unwrap();
+    assert_eq!(ty.field("f").unwrap().default_value().as_bytes(), Some(&[0o215][..]));
+}
+
+#[test]
 fn a_type_that_only_has_a_well_known_name_is_an_ordinary_one() {
     let schema = load(
         "file { name: 'a' package: 'google.protobuf' message_type { name: 'Any' } message_type { name: 'Value' } }",
