@@ -25,7 +25,7 @@ static SPELLINGS: [[u8; 8]; 256] = {
 #[inline]
 pub(crate) fn escape(bytes: &[u8], out: &mut Vec<u8>) {
     let is_plain = |&byte: &u8| (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\'') & (byte != b'\\');
-    for chunk in bytes.chunks(4096) {
+    for chunk in bytes.chunks(CHUNK) {
         // Without an early exit, so that it is vectorised.
         if chunk.iter().fold(true, |plain, byte| plain & is_plain(byte)) {
             out.extend_from_slice(chunk);
@@ -35,19 +35,19 @@ pub(crate) fn escape(bytes: &[u8], out: &mut Vec<u8>) {
     }
 }
 
+const CHUNK: usize = 256;
+
 /// Writes four bytes for each, and steps on by as many as count: weights are random, and would
 /// defeat any branch.
 fn escape_chunk(chunk: &[u8], out: &mut Vec<u8>) {
-    let start = out.len();
-    out.resize(start + 4 * chunk.len(), 0);
-    let room = &mut out[start..];
-    let mut end = 0;
+    let (mut room, mut end) = ([0; 4 * CHUNK + 4], 0);
     for &byte in chunk {
         let spelling = &SPELLINGS[usize::from(byte)];
-        room[end..end + 4].copy_from_slice(&spelling[..4]);
+        // The remainder changes nothing, but spares a check of the range.
+        room[end % (4 * CHUNK)..][..4].copy_from_slice(&spelling[..4]);
         end += usize::from(spelling[7]);
     }
-    out.truncate(start + end);
+    out.extend_from_slice(&room[..end]);
 }
 
 /// Appends what `text` stands for. An error is the span of the escape that means nothing.

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use smallvec::SmallVec;
 
 use super::arena::{Arena, Decoded, Slot};
 use super::items::{Body, Item, Items, LossyText};
@@ -18,6 +19,7 @@ use crate::wire::WireType;
 /// An owned message without its type. Clones share everything until one is edited.
 #[derive(Clone)]
 pub(crate) enum Node {
+    Empty,
     Decoded(Arc<Arena>, Slot),
     Draft(Arc<Draft>),
 }
@@ -25,8 +27,8 @@ pub(crate) enum Node {
 #[derive(Clone)]
 pub(crate) struct Draft {
     base: Option<(Arc<Arena>, Slot)>,
-    /// Sorted by field.
-    edits: Vec<Edit>,
+    /// Sorted by field. A step of an edit's path has one, and a map's entry two.
+    edits: SmallVec<[Edit; 2]>,
     /// The serialized unknown fields, if they are no longer those of the base.
     pub unknown: Option<Vec<u8>>,
 }
@@ -62,14 +64,10 @@ pub(crate) enum Stored {
 }
 
 impl Node {
-    #[inline]
-    pub fn empty() -> Self {
-        Self::Draft(Arc::new(Draft::EMPTY))
-    }
-
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn body(&self) -> Body<'_> {
         match self {
+            Self::Empty => Body::empty(),
             Self::Decoded(arena, slot) => Body::Decoded(Decoded { arena, slot }),
             Self::Draft(draft) => Body::Draft(draft),
         }
@@ -77,23 +75,28 @@ impl Node {
 
     #[inline]
     pub fn draft_mut(&mut self) -> &mut Draft {
-        if let Self::Decoded(arena, slot) = self {
-            *self = Self::Draft(Arc::new(Draft { base: Some((Arc::clone(arena), *slot)), ..Draft::EMPTY }));
+        if !matches!(self, Self::Draft(_)) {
+            let base = if let Self::Decoded(arena, slot) = std::mem::replace(self, Self::Empty) {
+                Some((arena, slot))
+            } else {
+                None
+            };
+            *self = Self::Draft(Arc::new(Draft { base, ..Draft::EMPTY }));
         }
         match self {
             Self::Draft(draft) => Arc::make_mut(draft),
-            Self::Decoded(..) => unreachable!("it has just become a draft"),
+            _ => unreachable!("it has just become a draft"),
         }
     }
 }
 
 impl Draft {
-    pub const EMPTY: Self = Self { base: None, edits: Vec::new(), unknown: None };
+    pub const EMPTY: Self = Self { base: None, edits: SmallVec::new_const(), unknown: None };
 
     /// A map's entry.
     pub fn entry(key: Stored, value: Stored) -> Self {
         let edit = |field, stored| Edit { field, content: Content::One(stored) };
-        Self { edits: vec![edit(0, key), edit(1, value)], ..Self::EMPTY }
+        Self { edits: SmallVec::from_buf([edit(0, key), edit(1, value)]), ..Self::EMPTY }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -145,7 +148,10 @@ impl Draft {
                 at
             }
             Err(at) => {
-                self.edits.insert(at, Edit { field, content });
+                match at == self.edits.len() {
+                    true => self.edits.push(Edit { field, content }),
+                    false => self.edits.insert(at, Edit { field, content }),
+                }
                 at
             }
         };

@@ -274,7 +274,7 @@ impl<'a> Items<'a> {
     /// As [`to_stored`](Self::to_stored) for one value, or an empty message if there is none at `index`.
     #[inline]
     pub fn stored_at(self, kind: Kind, index: usize) -> Stored {
-        self.get(kind, index).map_or_else(|| Stored::Message(Node::empty()), |item| self.own(index, item))
+        self.get(kind, index).map_or(Stored::Message(Node::Empty), |item| self.own(index, item))
     }
 
     #[inline]

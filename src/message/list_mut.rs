@@ -73,7 +73,7 @@ impl<'a> ListMut<'a> {
     pub fn push_message(&mut self) -> Result<MessageMut<'_>> {
         self.expect_messages()?;
         let index = self.as_view().len();
-        self.content.push(self.target.field, Stored::Message(Node::empty()));
+        self.content.push(self.target.field, Stored::Message(Node::Empty));
         Ok(MessageMut::inside(self.target, self.content, index))
     }
 

@@ -64,7 +64,7 @@ impl<'a> MapMut<'a> {
         let key = keys.element(key.into())?;
         let (content, found) = find(self.target, self.owner, key.item());
         let position =
-            found.unwrap_or_else(|| entries(content).push(keys.field, entry(key, Stored::Message(Node::empty()))));
+            found.unwrap_or_else(|| entries(content).push(keys.field, entry(key, Stored::Message(Node::Empty))));
         Ok(MessageMut::inside(values, content.draft_at(position).thaw(keys.schema, values.field), 0))
     }
 

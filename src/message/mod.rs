@@ -22,7 +22,7 @@ mod view;
 use std::fmt;
 
 pub(crate) use arena::{Arena, Decoded, Slot, count_while};
-pub(crate) use draft::{Draft, Edit, Node, Stored};
+pub(crate) use draft::{Draft, Node, Stored};
 pub use edit::MessageMut;
 pub(crate) use items::{Body, Item, Items};
 pub(crate) use keys::Key;
@@ -67,7 +67,7 @@ impl MessageType {
     /// A message of this type with no field set.
     #[inline]
     pub fn new_message(&self) -> DynamicMessage {
-        DynamicMessage::from_node(self.clone(), Node::empty())
+        DynamicMessage::from_node(self.clone(), Node::Empty)
     }
 }
 
@@ -79,7 +79,7 @@ impl DynamicMessage {
 
     /// The message at `index` of `items`, which are the values of `field`; an empty one if there is none.
     pub(crate) fn share(schema: &Schema, field: &FieldDef, items: Items<'_>, index: usize) -> Self {
-        let node = if let Stored::Message(node) = items.stored_at(field.kind, index) { node } else { Node::empty() };
+        let node = if let Stored::Message(node) = items.stored_at(field.kind, index) { node } else { Node::Empty };
         Self::from_node(schema.message_type(field.message_id()), node)
     }
 
@@ -139,7 +139,7 @@ impl DynamicMessage {
 
     /// Unsets all fields, and drops the unknown ones.
     pub fn clear(&mut self) {
-        self.node = Node::empty();
+        self.node = Node::Empty;
     }
 
     /// The message in a singular field, which is set to an empty one if it was unset.

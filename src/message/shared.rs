@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::arena::{Arena, Decoded, Slot};
+use super::arena::{Arena, Decoded, Slot, count_while};
 use super::draft::Stored;
 use super::items::{Item, Items};
 use crate::schema::{FieldDef, Kind};
@@ -19,8 +19,10 @@ pub(crate) struct Shared {
 impl Shared {
     /// The elements of `field` in `base`, if there are any and they are no numbers.
     pub(super) fn of(base: Decoded<'_>, field: &FieldDef) -> Option<Self> {
-        let before = super::count_while(base.slots(), |slot| slot.field() < field.index);
-        let (start, count) = (base.arena.block(base.slot).start + before, base.slots_of(field.index).len());
+        let slots = base.slots();
+        let before = count_while(slots, |slot| slot.field() < field.index);
+        let count = count_while(&slots[before..], |slot| slot.field() == field.index);
+        let start = base.arena.block(base.slot).start + before;
         let shared = || Self { arena: Arc::clone(base.arena), slots: start..start + count, changed: None };
         (count > 0 && !field.kind.is_number()).then(shared)
     }

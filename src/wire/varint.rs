@@ -20,9 +20,9 @@ pub(crate) fn read_varint(input: &[u8], at: usize) -> Option<(u64, usize)> {
     // Keep the bytes up to the first stop, then close the gaps that the continuation bits leave,
     // in pairs, fours and eights. No branch depends on the length.
     let word = word & (stops ^ stops.wrapping_sub(1)) & 0x7F7F_7F7F_7F7F_7F7F;
-    let word = (word & 0x007F_007F_007F_007F) | (word & 0x7F00_7F00_7F00_7F00) >> 1;
-    let word = (word & 0x0000_3FFF_0000_3FFF) | (word & 0x3FFF_0000_3FFF_0000) >> 2;
-    let word = (word & 0x0000_0000_0FFF_FFFF) | (word & 0x0FFF_FFFF_0000_0000) >> 4;
+    let word = word - ((word & 0x7F00_7F00_7F00_7F00) >> 1);
+    let word = word - ((word & 0x3FFF_0000_3FFF_0000) >> 2) * 3;
+    let word = (word & 0xFFFF_FFFF) | (word >> 32) << 28;
     if stops != 0 {
         return Some((word, at + 1 + stops.trailing_zeros() as usize / 8));
     }

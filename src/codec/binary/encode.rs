@@ -1,7 +1,7 @@
 //! The encoder.
 
 use super::message_set;
-use super::splice::can_splice;
+use super::splice::Splice;
 use crate::error::Result;
 use crate::message::{Body, Decoded, Item, Items, Key, Map, MessageRef, Slot, count_while};
 use crate::schema::{FieldDef, Kind, Limits, MessageDef, Schema, Shape};
@@ -72,8 +72,10 @@ impl<'a> Encoder<'a> {
             (Body::Decoded(_), Some(base)) => {
                 base.arena.spans(base.slot).for_each(|span| self.out.raw(&base.arena.input[span]))
             }
-            (Body::Draft(draft), Some(base)) if can_splice(def, draft, base) => self.splice(def, draft, base),
-            (Body::Draft(draft), Some(base)) => self.overlay(def, draft, base),
+            (Body::Draft(draft), Some(base)) => match Splice::of(def, draft) {
+                Some(splice) => splice.write(self),
+                None => self.overlay(def, draft, base),
+            },
             (_, None) if def.is_map_entry => self.entry_fields(def, body),
             (_, None) => {
                 for (field, items) in body.populated(def) {

@@ -1,53 +1,50 @@
-//! A short cut through `overlay` for the commonest edit: strings and messages replaced where they
-//! stand. Their slots say where that is, so the rest of the message is copied without being read.
+//! A short cut through `overlay` for each step of the commonest edit: one string or message replaced
+//! where it stands. Its slot says where that is, so the rest is copied without being read.
 
 use std::ops::Range;
 
 use super::encode::Encoder;
-use crate::message::{Decoded, Draft, Edit, Item, Items};
-use crate::schema::{Kind, MessageDef};
+use crate::message::{Decoded, Draft, Item, Items};
+use crate::schema::{FieldDef, Kind, MessageDef};
 
-/// Whether every edit replaces one length-delimited value, in input whose fields are in order.
-pub(super) fn can_splice(def: &MessageDef, draft: &Draft, base: Decoded<'_>) -> bool {
-    !base.arena.irregular
-        && draft.unknown.is_none()
-        && draft.edits().iter().all(|edit| replacement(def, edit, base).is_some())
+pub(super) struct Splice<'a> {
+    base: Decoded<'a>,
+    field: &'a FieldDef,
+    old: Range<usize>,
+    new: Item<'a>,
 }
 
-/// Where the old value lies, and the new one.
-#[inline]
-fn replacement<'a>(def: &MessageDef, edit: &'a Edit, base: Decoded<'a>) -> Option<(Range<usize>, Item<'a>)> {
-    let field = def.field(edit.field);
-    let (old, new) = match edit.content.items(field) {
-        Items::Shared(shared) => shared.replaced().map(|(old, new)| (old, new.item()))?,
-        items if !field.is_repeated() && items.count_as_set(field) => {
-            (base.slot_of(field.index)?, items.get(field.kind, 0)?)
-        }
-        _ => return None,
-    };
-    match field.kind {
-        Kind::Message => Some((base.arena.first_span(old), new)),
-        Kind::String | Kind::Bytes if old.is_plain() => Some((old.range(), new)),
-        _ => None,
+impl<'a> Splice<'a> {
+    /// If the draft just replaces one length-delimited value, in input that hides no other value of its field.
+    #[inline]
+    pub fn of(def: &'a MessageDef, draft: &'a Draft) -> Option<Self> {
+        let ([edit], None) = (draft.edits(), &draft.unknown) else { return None };
+        let (base, field) = (draft.base().filter(|base| !base.arena.irregular)?, def.field(edit.field));
+        let (old, new) = match edit.content.items(field) {
+            Items::Shared(shared) => shared.replaced()?,
+            Items::Stored([new]) if !field.is_repeated() => (base.slot_of(field.index)?, new),
+            _ => return None,
+        };
+        let old = match field.kind {
+            Kind::Message => base.arena.first_span(old),
+            Kind::String | Kind::Bytes if old.is_plain() && !new.item().is_zero(field.kind) => old.range(),
+            _ => return None,
+        };
+        Some(Self { base, field, old, new: new.item() })
     }
-}
 
-impl<'a> Encoder<'a> {
-    pub(super) fn splice(&mut self, def: &'a MessageDef, draft: &'a Draft, base: Decoded<'a>) {
-        let (input, mut rest) = (&base.arena.input, base.arena.first_span(base.slot));
-        for edit in draft.edits() {
-            let Some((old, new)) = replacement(def, edit, base) else { continue };
-            // Of a length's bytes only the last has no high bit, and neither has the tag's last.
-            let length_width = 1 + input[..old.start - 1].iter().rev().take_while(|&&byte| byte >= 0x80).count();
-            self.out.raw(&input[rest.start..old.start - length_width]);
-            let frame = self.out.open_value(old.len());
-            match new {
-                Item::Message(body) => self.message(self.schema.message_def(def.field(edit.field).message_id()), body),
-                _ => self.out.raw(new.bytes()),
-            }
-            self.out.close(frame);
-            rest.start = old.end;
+    #[inline]
+    pub fn write(self, encoder: &mut Encoder<'a>) {
+        let (input, whole) = (&self.base.arena.input, self.base.arena.first_span(self.base.slot));
+        // Of a length's bytes only the last has no high bit, and neither has the tag's last.
+        let length_width = 1 + input[..self.old.start - 1].iter().rev().take_while(|&&byte| byte >= 0x80).count();
+        encoder.out.raw(&input[whole.start..self.old.start - length_width]);
+        let frame = encoder.out.open_value(self.old.len());
+        match self.new {
+            Item::Message(body) => encoder.message(encoder.schema.message_def(self.field.message_id()), body),
+            new => encoder.out.raw(new.bytes()),
         }
-        self.out.raw(&input[rest]);
+        encoder.out.close(frame);
+        encoder.out.raw(&input[self.old.end..whole.end]);
     }
 }

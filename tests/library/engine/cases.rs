@@ -81,7 +81,7 @@ fn real_files_have_the_digests_of_cpp_also_after_text_and_json() {
     let digest = |bytes: &[u8]| format!("{:x}", Sha256::digest(bytes));
     let mut checked = 0;
     for folder in ["corpus", "public"].map(|name| test_data().join(name)) {
-        // The tests of importing cover the files that need TensorFlow Serving's wheel.
+        // Of the files of TensorFlow Serving, the tests of importing read the one whose type its wheel has.
         let is_covered = |row: &Row| row["format"] != "tfrecord" && row["schema"] != "tensorflow-serving-api";
         for row in rows(&folder.join("manifest.tsv")).into_iter().filter(is_covered) {
             let (ty, message) = read(&row, &folder.join(&row["file"]));

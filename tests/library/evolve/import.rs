@@ -241,3 +241,19 @@ fn the_bundled_files_have_the_bytes_of_the_reference_sets() {
         assert!(own_files(&release(version).to_descriptor_set()) == own_files(&reference), "{version}");
     }
 }
+
+#[test]
+#[ignore = "needs TFPROTO_TEST_DATA, and the tensorflow-serving-api wheel in TFPROTO_SERVING_WHEEL"]
+fn the_real_serving_wheel_reads_a_model_config() {
+    use sha2::{Digest, Sha256};
+
+    let Some(wheel) = std::env::var_os("TFPROTO_SERVING_WHEEL") else {
+        return eprintln!("skipped, as TFPROTO_SERVING_WHEEL is not set");
+    };
+    let schema = Schema::builder().base(&Schema::latest()).add_source(wheel).unwrap().build().unwrap();
+    let text = std::fs::read(test_data("public/serving__good_model_config.txt")).unwrap();
+    let config = schema.message("ModelServerConfig").unwrap().parse_text(text).unwrap();
+    let digests = [config.encode_canonical().unwrap(), config.to_text().into()]
+        .map(|bytes| format!("{:x}", Sha256::digest(bytes)));
+    assert!(std::fs::read_to_string(test_data("public/manifest.tsv")).unwrap().contains(&digests.join("\t")));
+}
