@@ -65,8 +65,11 @@ struct LargeMessage {
     span: Range<u32>,
     /// Further occurrences of a singular message, which were merged into it.
     later_spans: Box<[Range<u32>]>,
-    key_indexes: OnceCell<Box<[(u16, KeyIndex)]>>,
+    key_indexes: KeyIndexes,
 }
+
+/// The index of each long map in a message, by its field.
+type KeyIndexes = OnceCell<Box<[(u16, KeyIndex)]>>;
 
 struct LongRun {
     span: Range<u32>,
@@ -354,7 +357,7 @@ impl<'a> Decoded<'a> {
     }
 
     /// Where a large message keeps the indexes of its maps, once one is asked for.
-    pub(super) fn key_indexes(self) -> Option<&'a OnceCell<Box<[(u16, KeyIndex)]>>> {
+    pub(super) fn key_indexes(self) -> Option<&'a KeyIndexes> {
         self.arena.large(self.slot).map(|large| &large.key_indexes)
     }
 }

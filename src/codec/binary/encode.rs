@@ -53,7 +53,7 @@ pub(super) struct Encoder<'a> {
 fn sort_distinct<T>(entries: &mut [(Key<'_>, T)]) -> bool {
     let is_rising = |entries: &[(Key<'_>, T)]| entries.is_sorted_by(|(a, _), (b, _)| a < b);
     is_rising(entries) || {
-        entries.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+        entries.sort_unstable_by_key(|(key, _)| *key);
         is_rising(entries)
     }
 }
