@@ -1,7 +1,7 @@
 //! TensorFlow's protocol buffers, for every release, without TensorFlow.
 //!
 #![cfg_attr(feature = "typed", doc = include_str!("../docs/cookbook.md"))]
-#![deny(missing_docs)]
+#![deny(missing_docs, missing_debug_implementations)]
 
 mod codec;
 mod error;

@@ -72,12 +72,12 @@ impl Target {
     }
 
     /// Settles where name and number disagree. Without this, a migration stops there.
-    pub fn with_match(self, preference: MatchBy) -> Self {
+    pub fn with_match_by(self, preference: MatchBy) -> Self {
         Self { preference: Some(preference), ..self }
     }
 
     /// Says that the target will get the message as text or JSON, where names count and numbers do not.
-    pub fn reading_names(self, reads_names: bool) -> Self {
+    pub fn reads_names(self, reads_names: bool) -> Self {
         Self { reads_names, ..self }
     }
 

@@ -10,11 +10,11 @@ impl FieldPath {
     ///
     /// ```
     /// let graph = tfproto::Schema::latest().message("GraphDef")?.parse_text("node { name: 'conv1' }")?;
-    /// let error = "node[name=conv].op".parse::<tfproto::FieldPath>()?.select_some(&graph).unwrap_err();
+    /// let error = "node[name=conv].op".parse::<tfproto::FieldPath>()?.select_nonempty(&graph).unwrap_err();
     /// assert_eq!(error.hint(), Some("did you mean `node[name=conv1]`?"));
     /// # Ok::<(), tfproto::Error>(())
     /// ```
-    pub fn select_some(&self, message: &DynamicMessage) -> Result<Vec<Match>> {
+    pub fn select_nonempty(&self, message: &DynamicMessage) -> Result<Vec<Match>> {
         let matches = self.select(message)?;
         if matches.is_empty() { Err(self.no_match(message)) } else { Ok(matches) }
     }

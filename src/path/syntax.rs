@@ -41,7 +41,7 @@ pub(super) enum Step {
 
 impl FieldPath {
     /// Reads the path at the start of `text`, and also gives the rest, such as the `=true` of an edit.
-    pub fn split(text: &str) -> Result<(Self, &str)> {
+    pub fn parse_prefix(text: &str) -> Result<(Self, &str)> {
         let mut parser = Parser { text, at: 0 };
         Ok((parser.path(0)?, &text[parser.at..]))
     }
@@ -56,7 +56,7 @@ impl FieldPath {
     }
 
     /// A string as it stands between a path's brackets: bare, or quoted if it has to be.
-    pub fn quote(key: impl AsRef<[u8]>) -> String {
+    pub fn quote_key(key: impl AsRef<[u8]>) -> String {
         Quoted(key.as_ref()).to_string()
     }
 }
@@ -65,7 +65,7 @@ impl FromStr for FieldPath {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        match Self::split(text)? {
+        match Self::parse_prefix(text)? {
             (path, "") => Ok(path),
             (_, rest) => Err(Parser { text, at: text.len() - rest.len() }.expected("`.`, `[` or the end")),
         }

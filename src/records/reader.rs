@@ -27,7 +27,7 @@ use crate::{Error, ErrorKind, Result};
 /// |---|---|
 /// | `Truncated` | The file is cut off, like a log that is still being written. No record follows. |
 /// | `Malformed` | A record, or the compressed stream, is damaged. |
-/// | `LimitExceeded` | A record is larger than [`max_size`](Self::max_size). |
+/// | `LimitExceeded` | A record is larger than [the limit](Self::with_max_size). |
 /// | `Io` | The input failed. No record follows. |
 ///
 /// ```
@@ -178,7 +178,7 @@ impl<R> Reader<R> {
     /// Refuses payloads over `bytes`, before reading them. The default, which is also the most that
     /// can be set, is 2 GiB less one byte.
     #[must_use]
-    pub fn max_size(mut self, bytes: usize) -> Self {
+    pub fn with_max_size(mut self, bytes: usize) -> Self {
         self.max_size = bytes.min(LARGEST);
         self
     }

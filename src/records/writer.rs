@@ -47,7 +47,7 @@ impl<W: Write> Writer<W> {
     /// Refuses payloads over `bytes`. The default, which is also the most that can be set, is 2 GiB
     /// less one byte.
     #[must_use]
-    pub fn max_size(mut self, bytes: usize) -> Self {
+    pub fn with_max_size(mut self, bytes: usize) -> Self {
         self.max_size = bytes.min(LARGEST);
         self
     }

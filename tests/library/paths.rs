@@ -33,7 +33,7 @@ fn values(message: &DynamicMessage, path: &str) -> String {
 
 #[track_caller]
 fn miss(message: &DynamicMessage, path: &str) -> Error {
-    path.parse::<FieldPath>().and_then(|path| path.select_some(message)).unwrap_err()
+    path.parse::<FieldPath>().and_then(|path| path.select_nonempty(message)).unwrap_err()
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn a_path_prints_as_it_reads() {
     for text in ["a.b[0][*]", r#"a["*"].(x.y).c[d[e].f="g h"]"#, r#"a["\377"]"#, ""] {
         assert_eq!(text.parse::<FieldPath>().unwrap().to_string(), text);
     }
-    let (path, rest) = FieldPath::split("a[b=c].d+=[e]").unwrap();
+    let (path, rest) = FieldPath::parse_prefix("a[b=c].d+=[e]").unwrap();
     assert_eq!((path.parent().unwrap().to_string().as_str(), rest), ("a[b=c]", "+=[e]"));
     for broken in ["a.", "a..b", "a[", "a[]", "a[0", "a['x]", "a[0]b", "[0]", "a b", "(a", "é", r#"a["\q"]"#] {
         assert_eq!(broken.parse::<FieldPath>().unwrap_err().kind(), ErrorKind::Syntax, "{broken}");

@@ -214,10 +214,10 @@ fn a_wrong_trailer_is_reported_after_the_records() {
 #[test]
 fn oversized_records_are_refused_at_both_ends() {
     let file = plain(&[b"1234".to_vec(), plain(&["inner"]), b"4321".to_vec()]);
-    let reader = Reader::new(file.as_slice()).unwrap().max_size(4).salvage();
+    let reader = Reader::new(file.as_slice()).unwrap().with_max_size(4).salvage();
     assert_eq!(outcomes(reader), [Ok(b"1234".into()), Err(LimitExceeded), Ok(b"4321".into())]);
 
-    let mut writer = Writer::new(Vec::new()).max_size(4);
+    let mut writer = Writer::new(Vec::new()).with_max_size(4);
     assert_eq!(writer.write("12345").unwrap_err().to_string(), "record 0 has 5 bytes, over the limit of 4");
     assert!(writer.finish().unwrap().is_empty());
 }

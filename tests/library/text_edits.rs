@@ -11,7 +11,7 @@ fn parse(ty: &str, text: impl AsRef<[u8]>) -> DynamicMessage {
 
 /// `PATH=VALUE`, `PATH+=VALUE`, or a bare path to remove.
 fn apply(message: &mut DynamicMessage, edit: &str) -> tfproto::Result<()> {
-    let (path, rest) = FieldPath::split(edit)?;
+    let (path, rest) = FieldPath::parse_prefix(edit)?;
     match rest.split_once('=') {
         Some(("+", value)) => message.append_path(&path.to_string(), value),
         Some((_, value)) => message.set_path(&path.to_string(), value),

@@ -18,7 +18,7 @@ enum Action {
 impl Edit {
     /// Reads `PATH=VALUE` or `PATH+=VALUE`.
     pub fn assignment(text: &str) -> Result<Self> {
-        let (path, rest) = FieldPath::split(text)?;
+        let (path, rest) = FieldPath::parse_prefix(text)?;
         let action = match rest.trim_start().split_once('=') {
             Some(("", value)) => Action::Set(value_after(rest, value)),
             Some(("+", value)) => Action::Append(value_after(rest, value)),

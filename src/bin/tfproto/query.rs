@@ -57,7 +57,7 @@ pub fn run(
                 let first = first.unwrap_or_else(|| records.decoder.message_type.new_message());
                 path.select(&first).in_file(&records.payloads.name)?;
                 let miss = Failure::new(format!("`{path}` matches nothing in any record"));
-                let error = path.select_some(&first).err();
+                let error = path.select_nonempty(&first).err();
                 let suggestion = error.as_ref().and_then(|error| error.hint()).filter(|hint| hint.ends_with('?'));
                 suggestion.into_iter().fold(miss, Failure::with_hint).in_file(&records.payloads.name)
             }
@@ -86,7 +86,7 @@ fn select(path: &FieldPath, message: &DynamicMessage) -> Result<Vec<Match>> {
 }
 
 fn explain(path: &FieldPath, message: &DynamicMessage) -> Failure {
-    match path.select_some(message) {
+    match path.select_nonempty(message) {
         Err(error) => error.into(),
         Ok(_) => Failure::new(format!("`{path}` is not set")),
     }

@@ -72,7 +72,7 @@ impl Payloads {
             let payload = |(index, bytes): (u64, tfproto::Result<Bytes>)| {
                 Ok(Payload { index, lines_before: 0, bytes: bytes.map_err(explain_fault)? })
             };
-            Box::new((0..).zip(Reader::new(reader).in_file(&name)?.max_size(max_size)).map(payload))
+            Box::new((0..).zip(Reader::new(reader).in_file(&name)?.with_max_size(max_size)).map(payload))
         };
         let (skip, left) = (selection.skip.unwrap_or(0), selection.limit.unwrap_or(u64::MAX));
         let sampled = VecDeque::new();

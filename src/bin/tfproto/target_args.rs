@@ -81,7 +81,7 @@ impl Targets<'_> {
     }
 
     pub fn target(&self, schema: &Schema) -> Result<Target> {
-        let target = Target::new(schema).reading_names(self.reads_names);
+        let target = Target::new(schema).reads_names(self.reads_names);
         let target = self.op_lists.iter().try_fold(target, Target::with_ops)?;
         Ok(self.target_type.into_iter().try_fold(target, Target::with_type)?)
     }

@@ -23,7 +23,7 @@ use crate::schema::MessageType;
 /// ```
 /// use tfproto::{JsonOptions, Schema};
 ///
-/// let options = JsonOptions::new().proto_names(true).defaults(true).ignore_unknown(true);
+/// let options = JsonOptions::new().proto_names(true).write_defaults(true).ignore_unknown(true);
 /// let version = Schema::latest().message("VersionDef")?.parse_json_with(r#"{"minConsumer": 12, "x": 1}"#, options)?;
 /// assert_eq!(version.to_json_with(options)?, r#"{"producer":0,"min_consumer":12,"bad_consumers":[]}"#);
 /// # Ok::<(), tfproto::Error>(())
@@ -51,7 +51,7 @@ impl JsonOptions {
     }
 
     /// Also writes empty lists and maps, and the zeros of fields without presence.
-    pub fn defaults(self, defaults: bool) -> Self {
+    pub fn write_defaults(self, defaults: bool) -> Self {
         Self { defaults, ..self }
     }
 

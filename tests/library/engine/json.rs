@@ -21,7 +21,7 @@ fn well_known_types_have_their_own_forms() {
 fn options_change_names_defaults_enums_and_layout() {
     let options = parse("AutoParallelOptions", "num_replicas: 2");
     assert_eq!(options.to_json().unwrap(), r#"{"numReplicas":2}"#);
-    let all = JsonOptions::new().proto_names(true).defaults(true).pretty(true);
+    let all = JsonOptions::new().proto_names(true).write_defaults(true).pretty(true);
     assert_eq!(options.to_json_with(all).unwrap(), "{\n  \"enable\": false,\n  \"num_replicas\": 2\n}");
     let attr = parse("AttrValue", "list { type: DT_INT32 shape {} }");
     assert_eq!(

@@ -50,7 +50,7 @@ pub fn descriptor_set(input: &[u8]) {
         b"\x0D1234\x1112345678",
     ];
     for ty in schema.messages() {
-        ty.new_message().to_json_with(JsonOptions::new().defaults(true)).ok();
+        ty.new_message().to_json_with(JsonOptions::new().write_defaults(true)).ok();
         for message in probes.iter().flat_map(|probe| ty.decode_slice(probe)) {
             assert_eq!(ty.decode(message.encode_canonical().unwrap()).unwrap(), message);
             let _ = (ty.parse_text(message.to_text()), message.to_json().map(|json| ty.parse_json(json)));

@@ -139,7 +139,7 @@ fn the_producers_own_op_list_gives_defaults_and_is_no_obstacle() {
 fn a_rename_matters_to_text_and_a_new_number_to_binary() {
     let verdicts = |new| {
         let message = parse(&compile("message M { optional int32 a = 1; }"), "M", "a: 1");
-        [false, true].map(|names| Target::new(&compile(new)).reading_names(names).check(&message).unwrap().verdict())
+        [false, true].map(|names| Target::new(&compile(new)).reads_names(names).check(&message).unwrap().verdict())
     };
     assert_eq!(verdicts("message M { optional int32 b = 1; }"), [Compatible, Migratable]);
     assert_eq!(verdicts("message M { optional int32 a = 2; }"), [Migratable, Compatible]);

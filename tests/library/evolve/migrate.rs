@@ -82,14 +82,14 @@ fn where_name_and_number_disagree_the_caller_must_choose() {
     for (choice, expected) in
         [(MatchBy::Name, "{ inference_type: INT8 }"), (MatchBy::Number, "{ inference_type: QUANTIZED_INT8 }")]
     {
-        assert_eq!(one_line(&target.clone().with_match(choice).migrate(&flags).unwrap().0), expected);
+        assert_eq!(one_line(&target.clone().with_match_by(choice).migrate(&flags).unwrap().0), expected);
     }
 }
 
 #[test]
 fn toco_flags_become_converter_flags_with_their_old_defaults() {
     let flags = fixture("1.15", "toco.TocoFlags", "tf1.15/toco_flags.pb");
-    let target = Target::new(&release("2.22")).with_type("tflite.ConverterFlags").unwrap().with_match(MatchBy::Name);
+    let target = Target::new(&release("2.22")).with_type("tflite.ConverterFlags").unwrap().with_match_by(MatchBy::Name);
     let (migrated, _) = target.migrate(&flags).unwrap();
     assert_eq!((migrated.message_type().full_name(), migrated.to_text()), ("tflite.ConverterFlags", flags.to_text()));
 

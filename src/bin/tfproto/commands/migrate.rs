@@ -47,8 +47,8 @@ impl Migrate {
         let targets = self.details.for_file(&self.input, &file)?;
         let target = targets.target(&targets.schema(&self.target)?)?.lossy(self.output.lossy);
         let target = match self.match_by {
-            Some(MatchFlag::Name) => target.with_match(MatchBy::Name),
-            Some(MatchFlag::Number) => target.with_match(MatchBy::Number),
+            Some(MatchFlag::Name) => target.with_match_by(MatchBy::Name),
+            Some(MatchFlag::Number) => target.with_match_by(MatchBy::Number),
             None => target,
         };
         let writers = if self.input.schema.is_pinned() { Vec::new() } else { possible_writers(&file) };

@@ -161,7 +161,7 @@ impl<'w> Differ<'w> {
             let side = |map: Map<'a>, around: Surroundings<'a>| {
                 Some(Side { value: map.get(key)?, around: around.under_key(key) })
             };
-            let spelt = key.as_bytes().map_or_else(|| key.to_string(), FieldPath::quote);
+            let spelt = key.as_bytes().map_or_else(|| key.to_string(), FieldPath::quote_key);
             self.at(format!("[{spelt}]"), side(old, old_around), side(new, new_around))?;
         }
         Ok(())

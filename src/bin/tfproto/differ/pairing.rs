@@ -59,7 +59,7 @@ impl<'a> Names<'a> {
         self.counts[name]
             .iter()
             .all(|&count| count <= 1)
-            .then(|| format!("[{}={}]", self.field, FieldPath::quote(name)))
+            .then(|| format!("[{}={}]", self.field, FieldPath::quote_key(name)))
     }
 }
 

@@ -70,7 +70,7 @@ impl<'a> Scanner<'a> {
             return Err(Failure::new("this is a folder").in_file(name).with_hint("name the record files in it"));
         }
         let input = self.progress.track(Stream::open(file)?.reader);
-        let mut reader = Reader::new(input).in_file(&name)?.max_size(self.max_size).salvage();
+        let mut reader = Reader::new(input).in_file(&name)?.with_max_size(self.max_size).salvage();
         let (mut tally, mut next) = (Tally::default(), reader.next());
         while let Some(item) = next {
             match item {
