@@ -43,6 +43,28 @@ pub enum Compression {
     Zlib,
 }
 
+impl Compression {
+    /// What the first 12 bytes of a file suggest. Other data can start as zlib does, so that is a guess.
+    ///
+    /// ```
+    /// use tfproto::records::Compression;
+    ///
+    /// assert_eq!(Compression::detect(b"\x1f\x8b\x08"), Compression::Gzip);
+    /// assert_eq!(Compression::detect(b"node {}"), Compression::None);
+    /// ```
+    pub fn detect(start: &[u8]) -> Self {
+        match *start {
+            // A record's length can look like either magic number.
+            _ if starts_with_header(start) => Self::None,
+            [0x1F, 0x8B, ..] => Self::Gzip,
+            [method, flags, ..] if method & 0x8F == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31) => {
+                Self::Zlib
+            }
+            _ => Self::None,
+        }
+    }
+}
+
 impl fmt::Display for Compression {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

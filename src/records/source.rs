@@ -57,16 +57,13 @@ impl<R> Source<R> {
     }
 }
 
+/// Gives a plain file whose first header is damaged the benefit of the doubt.
 fn compression_of(start: &[u8]) -> Compression {
-    let is_zlib = |method: u8, flags: u8| method & 0x8F == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31);
-    match *start {
-        // A length can look like either magic number.
-        _ if frame::starts_with_header(start) => Compression::None,
-        _ if start.starts_with(&GZIP_MAGIC) => Compression::Gzip,
-        // The upper half of a length, in a header that is damaged elsewhere.
-        [_, _, _, _, 0, 0, 0, 0, ..] => Compression::None,
-        [method, flags, ..] if is_zlib(method, flags) => Compression::Zlib,
-        _ => Compression::None,
+    match (Compression::detect(start), start) {
+        (Compression::Gzip, _) if !start.starts_with(&GZIP_MAGIC) => Compression::None,
+        // The upper half of a length.
+        (Compression::Zlib, [_, _, _, _, 0, 0, 0, 0, ..]) => Compression::None,
+        (compression, _) => compression,
     }
 }
 

@@ -1,28 +1,15 @@
-//! Recognises and inflates gzip and zlib: as a stream, or whole within a limit.
+//! Inflates gzip and zlib: as a stream, or whole within a limit.
 
 use std::io::{self, BufRead, BufReader, Read};
 
 use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
-use tfproto::records::{Compression, starts_with_header};
+use tfproto::records::Compression;
 
 use crate::failure::{Failure, Result};
 
 /// Up to this size the output is kept on trust. A larger one is measured before it gets any more
 /// memory, so that a small file which inflates past the limit is refused without filling it.
 const TRUSTED_SIZE: usize = 64 << 20;
-
-/// The compression that the first bytes of a file suggest.
-pub fn compression_of(start: &[u8]) -> Compression {
-    match *start {
-        // A record's length can look like either magic number.
-        _ if starts_with_header(start) => Compression::None,
-        [0x1F, 0x8B, ..] => Compression::Gzip,
-        [method, flags, ..] if method & 0x8F == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31) => {
-            Compression::Zlib
-        }
-        _ => Compression::None,
-    }
-}
 
 /// What `stored` holds, as a stream.
 pub fn inflating<'a>(stored: impl Read + Send + 'a, compression: Compression) -> Box<dyn Read + Send + 'a> {
@@ -36,7 +23,7 @@ pub fn inflating<'a>(stored: impl Read + Send + 'a, compression: Compression) ->
 
 /// How `stored` seems to be compressed, and what it then holds, or `None` if that is over `limit` bytes.
 pub fn decompress(stored: &[u8], limit: usize) -> (Compression, Result<Option<Vec<u8>>>) {
-    match compression_of(stored) {
+    match Compression::detect(stored) {
         Compression::None => (Compression::None, Ok(None)),
         compression => (compression, inflate(stored, compression, limit).map_err(Failure::from)),
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tfproto::Bytes;
 use tfproto::records::Compression;
 
-use crate::decompress::{compression_of, decompress};
+use crate::decompress::decompress;
 use crate::failure::{Failure, InFile, Result};
 use crate::report::grouped;
 
@@ -60,7 +60,7 @@ impl Stream {
         let mut start = Vec::new();
         // An input that fails now fails again when it is read in earnest.
         let _ = self.peek(|input| input.take(12).read_to_end(&mut start));
-        compression_of(&start)
+        Compression::detect(&start)
     }
 
     /// Reads and decompresses it all, unless that comes to more than `max_size` bytes.
