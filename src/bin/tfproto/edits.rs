@@ -3,6 +3,7 @@
 use tfproto::{DynamicMessage, FieldPath, Match};
 
 use crate::failure::{Failure, Result};
+use crate::printable::printable;
 
 pub struct Edit {
     path: FieldPath,
@@ -23,7 +24,7 @@ impl Edit {
             Some(("", value)) => Action::Set(value_after(rest, value)),
             Some(("+", value)) => Action::Append(value_after(rest, value)),
             _ => {
-                let failure = Failure::new(format!("`{}` is no edit", crate::report::printable(text)));
+                let failure = Failure::new(format!("`{}` is no edit", printable(text)));
                 return Err(failure.with_hint(format!("write `{path}=VALUE`, or `{path}+=VALUE` to add to a list")));
             }
         };

@@ -9,9 +9,10 @@ use tfproto::{Bytes, DynamicMessage, ErrorKind, MessageType};
 
 use crate::decompress::inflating;
 use crate::failure::{Failure, InFile, Result};
+use crate::figures::grouped;
 use crate::format::InputFormat;
 use crate::progress::Progress;
-use crate::report::{self, grouped};
+use crate::report;
 use crate::source::Stream;
 
 /// The flags that select records.

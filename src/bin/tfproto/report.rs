@@ -7,6 +7,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use tfproto::{Error, ErrorKind, Excerpt};
 
 use crate::failure::{Cause, Failure};
+use crate::figures::grouped;
+use crate::printable::printable;
 use crate::progress;
 
 pub fn error(failure: &Failure) {
@@ -19,16 +21,6 @@ pub fn warning(failure: &Failure) {
 
 pub fn note(message: impl Into<String>) {
     print(Level::NOTE, &Failure::new(message));
-}
-
-/// Text from a file with its control characters escaped, so that it cannot steer a terminal.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    // The second kind reorders the text around it.
-    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_unsafe) {
-        return text.into();
-    }
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
 fn print(level: Level<'_>, failure: &Failure) {
@@ -101,9 +93,4 @@ fn shortened(path: &str) -> Cow<'_, str> {
         return path.into();
     }
     characters[..KEPT].iter().chain(&['…']).chain(&characters[characters.len() - KEPT..]).collect::<String>().into()
-}
-
-/// A number with thousands separators.
-pub fn grouped(number: u64) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
 }

@@ -9,7 +9,7 @@ use tfproto::records::Compression;
 
 use crate::decompress::decompress;
 use crate::failure::{Failure, InFile, Result};
-use crate::report::grouped;
+use crate::figures::grouped;
 
 /// An input that is open, but not yet read.
 pub struct Stream {

@@ -7,10 +7,10 @@ use tfproto::evolve::Report;
 use tfproto::{Bytes, DynamicMessage, Error, Flow, MessageType, Schema, Value};
 
 use crate::failure::{Failure, Result};
+use crate::figures::grouped;
 use crate::format::InputFormat;
 use crate::input::{Bar, Input, InputArgs};
 use crate::record_input::{Records, Selection};
-use crate::report::grouped;
 
 /// The file's one message, or its records.
 pub struct Specimens {

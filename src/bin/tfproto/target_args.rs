@@ -6,8 +6,9 @@ use tfproto::evolve::{Finding, Report, Target};
 use tfproto::{DynamicMessage, MessageType, Schema, Value};
 
 use crate::failure::{Failure, InFile, Result};
+use crate::figures::grouped;
 use crate::input::InputArgs;
-use crate::report::{grouped, printable};
+use crate::printable::printable;
 use crate::schema_args::named_release;
 use crate::source::Stream;
 use crate::specimen::Specimens;

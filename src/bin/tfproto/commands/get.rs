@@ -14,9 +14,10 @@ use crate::format::OutputFormat;
 use crate::input::InputArgs;
 use crate::literal::{self, Syntax};
 use crate::output::OutputArgs;
+use crate::printable::printable;
 use crate::query;
 use crate::record_input::Selection;
-use crate::report::{self, printable};
+use crate::report;
 use crate::tensor::Detail;
 
 /// Print the values at a path, one per line

@@ -7,11 +7,13 @@ use tfproto::MessageRef;
 
 use super::Outcome;
 use crate::failure::{Failure, InFile, Result};
+use crate::figures::{self, grouped};
 use crate::graphs::{Constant, Graph, graphs_in};
 use crate::input::InputArgs;
 use crate::output::Destination;
-use crate::page::{Column, Page, Table, figures};
-use crate::report::{self, grouped};
+use crate::page::{Column, Page, Table};
+use crate::printable::printable;
+use crate::report;
 use crate::tensor::{Array, Detail, TensorType, npz};
 
 /// List a graph's constants, print one, or export them for NumPy
@@ -53,7 +55,7 @@ impl TensorCommand {
     fn print(&self, constant: &Constant<'_>, file: &str) -> Result<()> {
         let tensor = constant.tensor().in_file(file)?;
         Destination::Stdout.write(|out| {
-            writeln!(out, "{}: {}", report::printable(&constant.name), tensor.ty)?;
+            writeln!(out, "{}: {}", printable(&constant.name), tensor.ty)?;
             Ok(tensor.write_grid(if self.full { Detail::Full } else { Detail::Elided }, out)?)
         })?;
         if tensor.is_long() && !self.full {

@@ -6,8 +6,9 @@ use super::Sample;
 use super::outline::Outline;
 use super::wire::first_fault;
 use crate::failure::Failure;
+use crate::figures::grouped;
 use crate::format::InputFormat;
-use crate::report::{grouped, printable};
+use crate::printable::printable;
 
 const MOST_LISTED: usize = 8;
 const OWN_SCHEMA: &str = "if the type is not TensorFlow's own, give its .proto files or descriptors with --schema";

@@ -4,7 +4,7 @@ use tfproto::Value;
 
 use super::Side;
 use crate::display::{self, Content, excerpt};
-use crate::report::grouped;
+use crate::figures::grouped;
 use crate::tensor::{Changes, Detail, Tensor};
 
 /// How many characters of a message are shown.

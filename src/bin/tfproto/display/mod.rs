@@ -12,7 +12,8 @@ pub use strings::{excerpt, is_elided, quoted, readable};
 pub use untyped::{schemaless, unknown};
 
 use crate::embedded::Surroundings;
-use crate::report::{grouped, printable};
+use crate::figures::grouped;
+use crate::printable::printable;
 use crate::tensor::{Detail, Tensor};
 
 /// A list of scalars is elided if it is longer than this, to half of it.

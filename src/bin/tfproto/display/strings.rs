@@ -2,7 +2,8 @@
 
 use tfproto::Value;
 
-use crate::report::{grouped, printable};
+use crate::figures::grouped;
+use crate::printable::printable;
 use crate::tensor::Detail;
 
 /// How many bytes are kept of long text, and of other long data, whose escapes are four times as wide.

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::report::{self, grouped};
+use crate::figures::grouped;
+use crate::report;
 
 const BYTES_PER_LINE: usize = 16;
 

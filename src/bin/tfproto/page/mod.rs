@@ -1,7 +1,6 @@
 //! Lays out a report for people: headings, facts and tables that fit the terminal. All text passes
 //! through here, so nothing from a file reaches the terminal unescaped.
 
-pub mod figures;
 mod table;
 
 use std::io::{self, Write};
@@ -12,8 +11,9 @@ use unicode_width::UnicodeWidthStr;
 pub use table::{Column, Table};
 
 use crate::failure::Result;
+use crate::figures::grouped;
 use crate::output::Destination;
-use crate::report::{grouped, printable};
+use crate::printable::printable;
 
 const NARROWEST: usize = 80;
 const WIDEST: usize = 140;

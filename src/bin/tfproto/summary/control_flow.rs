@@ -11,7 +11,8 @@ use tfproto::typed::tensorflow::{CondContextDef, ControlFlowContextDef, MetaGrap
 
 use super::Summary;
 use crate::failure::{Failure, Result};
-use crate::page::{Column, Page, Table, figures};
+use crate::figures;
+use crate::page::{Column, Page, Table};
 use crate::report;
 
 /// The collections of a MetaGraph that hold contexts, and their types.

@@ -10,7 +10,7 @@ use tfproto::typed::tensorflow::{DataClass, Event, summary};
 
 use super::entry;
 use crate::failure::Result;
-use crate::report::printable;
+use crate::printable::printable;
 use crate::tensor::{Element, Tensor};
 
 const SCALARS_PLUGIN: &str = "scalars";

@@ -6,8 +6,8 @@ use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_f
 use serde_json::{Value, json};
 use tfproto::MessageType;
 
-use crate::page::{Column, Page, Table, figures};
-use crate::report::grouped;
+use crate::figures::{self, grouped};
+use crate::page::{Column, Page, Table};
 
 /// Fields deeper than this count only as part of those around them.
 const DEEPEST: usize = 12;

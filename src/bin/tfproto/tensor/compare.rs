@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Element, Tensor};
-use crate::report::grouped;
+use crate::figures::{counted, grouped};
 
 /// Prints as `3 of 1,024 elements changed, by at most 0.5`.
 #[derive(Debug, PartialEq)]
@@ -38,8 +38,7 @@ impl Tensor<'_> {
 
 impl fmt::Display for Changes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plural = if self.elements == 1 { "" } else { "s" };
-        write!(f, "{} of {} element{plural} changed", grouped(self.changed), grouped(self.elements))?;
+        write!(f, "{} of {} changed", grouped(self.changed), counted(self.elements, "element"))?;
         match self.largest {
             Some(largest) if largest.is_nan() => f.write_str(", to or from nan"),
             // Seven digits are enough, where they can hold the number.

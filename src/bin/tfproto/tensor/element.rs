@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::dtype::Encoding;
-use crate::report::printable;
+use crate::printable::printable;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Element<'a> {

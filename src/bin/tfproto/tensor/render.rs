@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Tensor;
-use crate::report::grouped;
+use crate::figures::grouped;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {

@@ -11,8 +11,9 @@ use super::Outcome;
 use crate::failure::{Failure, Result};
 use crate::format::compression_of_path;
 use crate::output::Destination;
+use crate::printable::printable;
 use crate::progress;
-use crate::report::{self, printable};
+use crate::report;
 use crate::schema_args::LimitArgs;
 use scan::{Event, Fault, Scanner, Tally};
 

@@ -12,7 +12,7 @@ use tfproto::records::Reader;
 use tfproto::{Bytes, Error, ErrorKind, Limits};
 
 use crate::failure::{Failure, InFile, Result};
-use crate::page::figures::counted;
+use crate::figures::counted;
 use crate::progress::Progress;
 use crate::report;
 use crate::source::Stream;

@@ -9,7 +9,8 @@ use tfproto::evolve;
 use crate::commands::Outcome;
 use crate::failure::{Failure, InFile, Result};
 use crate::output::Destination;
-use crate::report::{self, printable};
+use crate::printable::printable;
+use crate::report;
 use crate::schema_args::SchemaArgs;
 
 /// Write a stable text form of the selected schema, or compare it with a saved one

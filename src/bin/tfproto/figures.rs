@@ -1,8 +1,11 @@
 //! Numbers as people like to read them, and the small charts beside them.
 
-use crate::report::grouped;
-
 const BAR_WIDTH: usize = 10;
+
+/// A number with thousands separators.
+pub fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}
 
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
