@@ -4,22 +4,12 @@ use std::fs;
 use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 
-use flate2::write::{GzEncoder, ZlibEncoder};
+use flate2::write::ZlibEncoder;
 
-use crate::support::{failure, fixtures, run_with, success, tfproto};
+use crate::support::{failure, fixture, gzip, run_with, success, tfproto};
 
 fn convert(flags: &str) -> Command {
     tfproto(["convert"].into_iter().chain(flags.split_whitespace()))
-}
-
-fn fixture(name: &str) -> Vec<u8> {
-    fs::read(fixtures().join(name)).unwrap()
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use std::process::Command;
 
 use tempfile::TempDir;
-use tfproto::records::{Compression, Reader, Writer};
+use tfproto::records::{Compression, Reader};
 
-use crate::support::{failure, run_with, success, tfproto};
+use crate::support::{failure, record_file, run_with, success, tfproto};
 
 /// Enough for several batches on each thread.
 const MANY: u64 = 12_000;
@@ -24,21 +24,15 @@ fn lines(steps: impl IntoIterator<Item = u64>) -> String {
     steps.into_iter().map(|step| format!("{{\"wallTime\":1.5,\"step\":\"{step}\"}}\n")).collect()
 }
 
-fn file_of(payloads: &[Vec<u8>], compression: Compression) -> Vec<u8> {
-    let mut writer = Writer::with_compression(Vec::new(), compression);
-    payloads.iter().for_each(|payload| writer.write(payload).unwrap());
-    writer.finish().unwrap()
-}
-
 fn plain(payloads: &[Vec<u8>]) -> Vec<u8> {
-    file_of(payloads, Compression::None)
+    record_file(payloads, Compression::None)
 }
 
 #[test]
 fn records_go_to_json_lines_in_order_and_back() {
     let (events, lines) = (events(MANY), lines(1..=MANY));
     for compression in [Compression::None, Compression::Gzip, Compression::Zlib] {
-        assert!(success(run_with(&mut convert("--to jsonl"), &file_of(&events, compression))) == lines.as_bytes());
+        assert!(success(run_with(&mut convert("--to jsonl"), &record_file(&events, compression))) == lines.as_bytes());
     }
     assert!(success(run_with(&mut convert("--to tfrecord"), lines.as_bytes())) == plain(&events));
 }

@@ -1,22 +1,11 @@
 //! Opening a file with no flags: its compression, format, type and release, or what else it is.
 
 use std::fs;
-use std::io::Write;
-use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::Output;
 
-use flate2::write::GzEncoder;
 use tempfile::TempDir;
 
-use crate::support::{failure, fixtures, run_with, success, tfproto};
-
-fn command(arguments: &str) -> Command {
-    tfproto(arguments.split_whitespace())
-}
-
-fn fixture(name: &str) -> Vec<u8> {
-    fs::read(fixtures().join(name)).unwrap()
-}
+use crate::support::{command, failure, fixture, gzip, run_with, success, test_data};
 
 /// The type, format and release in the report of `inspect --json`, unless it failed.
 fn identity(output: &Output) -> Option<[String; 3]> {
@@ -59,9 +48,7 @@ fn formats_are_told_also_compressed_and_as_windows_saves_them() {
     for (to, format) in [("text", "text"), ("json", "json"), ("hex", "hex"), ("java", "hex"), ("tfrecord", "tfrecord")]
     {
         let plain = success(command(&format!("convert config.pb --to {to}")).output().unwrap());
-        let mut gzip = GzEncoder::new(Vec::new(), flate2::Compression::fast());
-        gzip.write_all(&plain).unwrap();
-        let mut forms = vec![gzip.finish().unwrap()];
+        let mut forms = vec![gzip(&plain)];
         if let (Ok(text), false) = (str::from_utf8(&plain), to == "tfrecord") {
             let text = format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
             forms.extend([text.encode_utf16().flat_map(u16::to_le_bytes).collect(), text.into_bytes()]);
@@ -203,11 +190,10 @@ fn a_type_that_fits_badly_gets_a_note() {
 }
 
 #[test]
-#[ignore = "reads the folder in TFPROTO_TEST_DATA"]
+#[ignore = "needs TFPROTO_TEST_DATA"]
 fn real_files_are_recognised_without_their_names_and_none_is_mistaken() {
-    let data = PathBuf::from(std::env::var_os("TFPROTO_TEST_DATA").expect("TFPROTO_TEST_DATA names the test data"));
     let (mut counted, mut missed) = (0, Vec::new());
-    for folder in [data.join("corpus"), data.join("public")] {
+    for folder in [test_data("corpus"), test_data("public")] {
         for row in fs::read_to_string(folder.join("manifest.tsv")).unwrap().lines().skip(1) {
             let [file, ty, format, schema, ..] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
             let content = fs::read(folder.join(file)).unwrap();
@@ -221,7 +207,7 @@ fn real_files_are_recognised_without_their_names_and_none_is_mistaken() {
     }
     println!("recognised {} of {counted}", counted - missed.len());
     assert!(counted > 0 && 20 * missed.len() <= counted, "not recognised: {missed:?}");
-    for entry in fs::read_dir(data.join("public/unreadable")).unwrap() {
+    for entry in fs::read_dir(test_data("public/unreadable")).unwrap() {
         assert!(failure(command("convert").arg(entry.unwrap().path()).output().unwrap()).starts_with("error: "));
     }
 }

@@ -8,7 +8,7 @@ use std::process::Output;
 use flate2::read::{GzDecoder, ZlibDecoder};
 use flate2::write::{GzEncoder, ZlibEncoder};
 
-use crate::support::{failure, fixtures, run_with, success, tfproto};
+use crate::support::{failure, fixtures, run_with, success, test_data, tfproto};
 
 const SESSION: &str = include_str!("../fixtures/session.pbtxt");
 
@@ -151,11 +151,10 @@ fn an_edit_that_displaces_a_message_says_so() {
 }
 
 #[test]
-#[ignore = "reads TFPROTO_TEST_DATA"]
+#[ignore = "needs TFPROTO_TEST_DATA"]
 fn a_batch_size_changes_one_line_of_each_pipeline_config() {
-    let data = Path::new(&std::env::var_os("TFPROTO_TEST_DATA").unwrap()).to_owned();
-    let schema = format!("--schema={}", data.join("schemas/object_detection.binpb").display());
-    let files = fs::read_dir(data.join("public")).unwrap().map(|entry| entry.unwrap().path());
+    let schema = format!("--schema={}", test_data("schemas/object_detection.binpb").display());
+    let files = fs::read_dir(test_data("public")).unwrap().map(|entry| entry.unwrap().path());
     let configs: Vec<_> =
         files.filter(|file| file.extension().is_some_and(|extension| extension == "config")).collect();
     assert!(!configs.is_empty());

@@ -1,16 +1,12 @@
 //! `schema`, `check` and `migrate`: their output, their exit status, and the flags that load schemas.
 
 use std::fs;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use serde_json::{Value, json};
 use tfproto::Schema;
 
-use crate::support::{failure, fixtures, run_with, success, tfproto};
-
-fn command(line: &str) -> Command {
-    tfproto(line.split_whitespace())
-}
+use crate::support::{command, failure, fixtures, run_with, success, test_data};
 
 fn run(line: &str) -> Output {
     command(line).output().unwrap()
@@ -190,9 +186,9 @@ fn a_loss_writes_nothing_unless_it_is_allowed() {
 }
 
 #[test]
-#[ignore = "reads TFPROTO_TEST_DATA"]
+#[ignore = "needs TFPROTO_TEST_DATA"]
 fn verdicts_and_their_causes_are_the_reference_ones() {
-    let folder = std::path::absolute(std::env::var_os("TFPROTO_TEST_DATA").unwrap()).unwrap().join("compat");
+    let folder = test_data("compat");
     for row in fs::read_to_string(folder.join("verdicts.tsv")).unwrap().lines().skip(1) {
         let [file, target, verdict, causes, _] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
         let mut check = command(&format!("check --type GraphDef --json --target {target}"));

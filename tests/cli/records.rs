@@ -4,9 +4,9 @@ use std::fs;
 use std::process::Command;
 
 use tempfile::TempDir;
-use tfproto::records::{Compression, Reader, Writer};
+use tfproto::records::{Compression, Reader};
 
-use crate::support::{failure, run_with, success, tfproto};
+use crate::support::{failure, record_file, run_with, success, tfproto};
 
 /// Each is 24 bytes long in a file.
 fn payloads(numbers: impl IntoIterator<Item = usize>) -> Vec<String> {
@@ -14,9 +14,7 @@ fn payloads(numbers: impl IntoIterator<Item = usize>) -> Vec<String> {
 }
 
 fn file_of(records: usize, compression: Compression) -> Vec<u8> {
-    let mut writer = Writer::with_compression(Vec::new(), compression);
-    payloads(0..records).iter().for_each(|payload| writer.write(payload).unwrap());
-    writer.finish().unwrap()
+    record_file(&payloads(0..records), compression)
 }
 
 fn contents(file: &[u8]) -> (Compression, Vec<String>) {

@@ -4,6 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use flate2::write::GzEncoder;
+use tfproto::records::{Compression, Writer};
+
 /// Compares a command's status and output with the named snapshot in `snapshots/cli`.
 macro_rules! assert_run {
     ($name:expr, $command:expr) => {
@@ -17,11 +20,38 @@ pub fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")
 }
 
+pub fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(fixtures().join(name)).unwrap()
+}
+
+/// A file or folder of the test data that is too large for the repository.
+pub fn test_data(name: &str) -> PathBuf {
+    let folder = std::env::var_os("TFPROTO_TEST_DATA").expect("TFPROTO_TEST_DATA names the test data");
+    std::path::absolute(folder).unwrap().join(name)
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+pub fn record_file(payloads: &[impl AsRef<[u8]>], compression: Compression) -> Vec<u8> {
+    let mut writer = Writer::with_compression(Vec::new(), compression);
+    payloads.iter().for_each(|payload| writer.write(payload).unwrap());
+    writer.finish().unwrap()
+}
+
 /// The program with these arguments, deaf to the environment's settings.
 pub fn tfproto<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tfproto"));
     command.current_dir(fixtures()).args(arguments).env_remove("TFPROTO_SCHEMA").env_remove("CLICOLOR_FORCE");
     command
+}
+
+/// The program with the words of `line` as its arguments.
+pub fn command(line: &str) -> Command {
+    tfproto(line.split_whitespace())
 }
 
 /// Runs `command` with `input` on its standard input.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{failure, fixtures, success, tfproto};
+use crate::support::{failure, fixtures, success, test_data, tfproto};
 
 fn events(json: Value) -> Vec<Value> {
     json["traceEvents"].as_array().unwrap().clone()
@@ -45,9 +45,9 @@ fn ops_and_counters_are_those_of_tensorflow() {
 }
 
 #[test]
-#[ignore = "reads TFPROTO_TEST_DATA"]
+#[ignore = "needs TFPROTO_TEST_DATA"]
 fn without_loops_the_arrows_are_those_of_tensorflow_too() {
-    let corpus = Path::new(&std::env::var_os("TFPROTO_TEST_DATA").unwrap()).join("corpus");
+    let corpus = test_data("corpus");
     for stem in ["step_stats", "tf1.15/convnet_step_stats"] {
         let [ours, theirs] =
             compare(&corpus.join(format!("{stem}.pb")), &corpus.join(format!("{stem}.chrome_memory.json.gz")));

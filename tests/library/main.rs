@@ -6,6 +6,7 @@ mod evolve;
 mod interop;
 mod paths;
 mod records;
+mod support;
 mod text_edits;
 #[cfg(feature = "typed")]
 mod typed;

@@ -2,6 +2,8 @@
 
 use tfproto::{DynamicMessage, Error, ErrorKind, FieldPath, Flow, Schema};
 
+use crate::support::parse;
+
 const GRAPH: &str = r#"
     node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
     node {
@@ -16,10 +18,6 @@ const COLLECTION_OF_ANYS: &str = r#"any_list {
     value { [type.googleapis.com/tensorflow.VersionDef] { producer: 7 } }
     value { [type.googleapis.com/tensorflow.AssetFileDef] { filename: "vocab.txt" } }
 }"#;
-
-fn parse(ty: &str, text: &str) -> DynamicMessage {
-    Schema::latest().message(ty).unwrap().parse_text(text).unwrap()
-}
 
 fn meta_graph() -> DynamicMessage {
     let bytes = include_bytes!("../fixtures/control_flow_v1.meta.pb");
@@ -137,7 +135,7 @@ fn paths_see_through_anys_of_mixed_types() {
     assert_eq!(miss(&anys, "any_list.value[filenam=x]").hint(), Some("did you mean `filename`?"));
 
     anys.set_path("any_list.value[*].producer", "8").unwrap();
-    assert_eq!(anys, parse("CollectionDef", &COLLECTION_OF_ANYS.replace('7', "8")));
+    assert_eq!(anys, parse("CollectionDef", COLLECTION_OF_ANYS.replace('7', "8")));
 }
 
 #[test]
@@ -193,7 +191,7 @@ fn edits_spell_values_as_text_does_but_strings_need_no_quotes() {
 fn a_wildcard_edit_leaves_other_members_of_a_oneof_alone() {
     let mut graph = parse("GraphDef", GRAPH);
     graph.set_path("node[*].attr[*].type", "DT_FLOAT").unwrap();
-    assert_eq!(graph, parse("GraphDef", &GRAPH.replace("DT_HALF", "DT_FLOAT")));
+    assert_eq!(graph, parse("GraphDef", GRAPH.replace("DT_HALF", "DT_FLOAT")));
 }
 
 #[test]

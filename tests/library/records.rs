@@ -1,11 +1,12 @@
 //! Record files: TensorFlow's framing, every kind of damage, and what salvage gets back.
 
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
 
 use proptest::prelude::*;
 use tfproto::ErrorKind::{self, Io, LimitExceeded, Malformed, Truncated};
 use tfproto::records::{Compression, Reader, Writer};
+
+use crate::support::test_data;
 
 const COMPRESSIONS: [Compression; 3] = [Compression::None, Compression::Gzip, Compression::Zlib];
 
@@ -277,8 +278,7 @@ proptest! {
 #[test]
 #[ignore = "needs TFPROTO_TEST_DATA"]
 fn tensorflows_files_are_read_whole_and_written_alike() {
-    let data = PathBuf::from(std::env::var_os("TFPROTO_TEST_DATA").expect("TFPROTO_TEST_DATA is not set"));
-    for folder in [data.join("corpus"), data.join("public")] {
+    for folder in [test_data("corpus"), test_data("public")] {
         let manifest = std::fs::read_to_string(folder.join("manifest.tsv")).unwrap();
         let rows = manifest.lines().map(|line| line.split('\t').collect::<Vec<_>>());
         let rows: Vec<_> = rows.filter(|row| row[2] == "tfrecord").collect();

@@ -3,11 +3,9 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use tfproto::{DynamicMessage, FieldPath, Schema};
+use tfproto::{DynamicMessage, FieldPath};
 
-fn parse(ty: &str, text: impl AsRef<[u8]>) -> DynamicMessage {
-    Schema::latest().message(ty).unwrap().parse_text(text).unwrap()
-}
+use crate::support::parse;
 
 /// `PATH=VALUE`, `PATH+=VALUE`, or a bare path to remove.
 fn apply(message: &mut DynamicMessage, edit: &str) -> tfproto::Result<()> {

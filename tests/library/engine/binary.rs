@@ -78,7 +78,7 @@ fn errors_have_a_path_and_an_offset() {
 
 #[test]
 fn every_prefix_of_a_real_file_is_whole_or_truncated() {
-    let bytes = std::fs::read(super::fixture("config.pb")).unwrap();
+    let bytes = crate::support::fixture("config.pb");
     for length in 0..bytes.len() {
         if let Err(error) = ty("ConfigProto").decode_slice(&bytes[..length]) {
             assert_eq!((error.kind(), error.offset()), (ErrorKind::Truncated, Some(length as u64)), "{error}");

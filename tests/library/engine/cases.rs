@@ -3,16 +3,14 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sha2::{Digest, Sha256};
 use tfproto::{DynamicMessage, JsonOptions, MessageType, Schema, TextOptions};
 
-type Row = HashMap<String, String>;
+use crate::support::{fixtures, test_data};
 
-fn test_data() -> PathBuf {
-    std::env::var_os("TFPROTO_TEST_DATA").expect("TFPROTO_TEST_DATA names the test data").into()
-}
+type Row = HashMap<String, String>;
 
 fn rows(table: &Path) -> Vec<Row> {
     let text = fs::read_to_string(table).unwrap();
@@ -23,8 +21,7 @@ fn rows(table: &Path) -> Vec<Row> {
 
 fn read(row: &Row, path: &Path) -> (MessageType, tfproto::Result<DynamicMessage>) {
     let schema = Schema::tensorflow(&row["schema"]).unwrap_or_else(|_| {
-        Schema::from_descriptor_set(fs::read(test_data().join(format!("schemas/{}.binpb", row["schema"]))).unwrap())
-            .unwrap()
+        Schema::from_descriptor_set(fs::read(test_data(&format!("schemas/{}.binpb", row["schema"]))).unwrap()).unwrap()
     });
     let (ty, input) = (schema.message(&row["type"]).unwrap(), fs::read(path).unwrap());
     let message = match row["format"].as_str() {
@@ -66,13 +63,13 @@ fn check_cases(folder: &Path) {
 
 #[test]
 fn edge_cases_come_out_as_in_cpp() {
-    check_cases(&super::fixture("cases"));
+    check_cases(&fixtures().join("cases"));
 }
 
 #[test]
 #[ignore = "needs TFPROTO_TEST_DATA"]
 fn all_edge_cases_come_out_as_in_cpp() {
-    check_cases(&test_data().join("cases"));
+    check_cases(&test_data("cases"));
 }
 
 #[test]
@@ -80,7 +77,7 @@ fn all_edge_cases_come_out_as_in_cpp() {
 fn real_files_have_the_digests_of_cpp_also_after_text_and_json() {
     let digest = |bytes: &[u8]| format!("{:x}", Sha256::digest(bytes));
     let mut checked = 0;
-    for folder in ["corpus", "public"].map(|name| test_data().join(name)) {
+    for folder in ["corpus", "public"].map(test_data) {
         // Of the files of TensorFlow Serving, the tests of importing read the one whose type its wheel has.
         let is_covered = |row: &Row| row["format"] != "tfrecord" && row["schema"] != "tensorflow-serving-api";
         for row in rows(&folder.join("manifest.tsv")).into_iter().filter(is_covered) {

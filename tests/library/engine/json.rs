@@ -81,7 +81,7 @@ fn a_float_survives_being_read_as_a_double() {
 #[test]
 fn messages_go_through_cbor_and_json_values() {
     let ty = ty("MetaGraphDef");
-    let graph = ty.decode(std::fs::read(super::fixture("control_flow_v1.meta.pb")).unwrap()).unwrap();
+    let graph = ty.decode(crate::support::fixture("control_flow_v1.meta.pb")).unwrap();
     assert_eq!((&ty).deserialize(serde_json::to_value(&graph).unwrap()).unwrap(), graph);
 
     // ciborium takes no seed, so the seed goes into a type.

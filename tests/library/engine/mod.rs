@@ -12,14 +12,9 @@ mod properties;
 mod round_trips;
 mod text;
 
-use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use tfproto::{DynamicMessage, MessageType, Schema};
-
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
-}
 
 /// The schema in `tests/fixtures/sample`, which has what TensorFlow's lack.
 fn sample_schema() -> &'static Schema {

@@ -167,7 +167,7 @@ fn narrowing_keeps_what_a_type_can_hold_even_as_embedded_bytes() {
 }
 
 #[test]
-#[ignore = "reads TFPROTO_TEST_DATA"]
+#[ignore = "needs TFPROTO_TEST_DATA"]
 fn the_reference_changes_are_found() {
     let table = fs::read_to_string(test_data("schemas/changes.tsv")).unwrap();
     let mut diffs = std::collections::HashMap::new();

@@ -211,7 +211,7 @@ fn a_proto_that_cannot_be_compiled_says_where_or_what_to_do() {
 }
 
 #[test]
-#[ignore = "reads TFPROTO_TEST_DATA"]
+#[ignore = "needs TFPROTO_TEST_DATA"]
 fn real_generated_code_loads_unless_it_is_damaged() {
     let load = |name| Schema::builder().base(&release("2.10")).add_source(test_data("generated").join(name))?.build();
     for name in ["control_flow.pb.go", "step_stats.pb.cc"] {
@@ -228,7 +228,7 @@ fn real_generated_code_loads_unless_it_is_damaged() {
 }
 
 #[test]
-#[ignore = "reads TFPROTO_TEST_DATA"]
+#[ignore = "needs TFPROTO_TEST_DATA"]
 fn the_bundled_files_have_the_bytes_of_the_reference_sets() {
     let own_files = |set: &[u8]| {
         files_of(set)

@@ -8,14 +8,11 @@ mod migrate;
 mod snapshots;
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 use tfproto::{DynamicMessage, Schema};
 
-fn release(version: &str) -> Schema {
-    Schema::tensorflow(version).unwrap()
-}
+use crate::support::{self, release, test_data};
 
 /// A temporary folder with these files in it.
 fn folder<C: AsRef<[u8]>>(files: &[(&str, C)]) -> TempDir {
@@ -39,12 +36,7 @@ fn parse(schema: &Schema, ty: &str, text: &str) -> DynamicMessage {
 }
 
 fn fixture(version: &str, ty: &str, name: &str) -> DynamicMessage {
-    let bytes = fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)).unwrap();
-    release(version).message(ty).unwrap().decode(bytes).unwrap()
-}
-
-fn test_data(name: &str) -> PathBuf {
-    Path::new(&std::env::var_os("TFPROTO_TEST_DATA").expect("TFPROTO_TEST_DATA names the test data")).join(name)
+    release(version).message(ty).unwrap().decode(support::fixture(name)).unwrap()
 }
 
 /// The serialized files of a descriptor set, with their names.
