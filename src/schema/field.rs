@@ -188,6 +188,7 @@ impl FieldKey for Field<'_> {}
 mod sealed {
     use super::Field;
 
+    #[derive(Debug)]
     pub enum Key<'a> {
         Name(&'a str),
         Number(u32),

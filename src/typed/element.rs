@@ -32,6 +32,7 @@ pub trait Sealed {}
 
 /// One stored value, and the field that says what it means.
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "public only for a sealed trait, and never handed out")]
 pub struct Raw<'a> {
     pub(super) field: Field<'a>,
     pub(super) item: Item<'a>,
