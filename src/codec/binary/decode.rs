@@ -15,7 +15,7 @@ use super::{diagnose::diagnose, message_set, normalise::normalise};
 use crate::error::Result;
 use crate::message::{Arena, Node, Slot};
 use crate::schema::{Action, Entry, Limits, MessageDef, Order, Schema, UNKNOWN_FIELD};
-use crate::wire::{Payload, Reader, packed_varints, read_varint};
+use crate::wire::{Payload, Reader, WireType, packed_varints, read_varint};
 
 pub(super) fn decode(schema: &Schema, def: &MessageDef, input: Bytes, limits: Limits) -> Result<Node> {
     limits.check_size(input.len())?;
@@ -54,7 +54,14 @@ impl Decoder<'_> {
         let (mut at, mut order, own_slots) = (start, Order::default(), self.pending.len());
         while at < end {
             if let Some((entry, first, value_at)) = common_tag(def, self.input, at) {
-                if entry.action == Action::Message {
+                // The tag's own bits arrive before its entry does, so this branch is settled early.
+                if self.input[at] & 7 == WireType::Varint as u8 && entry.action == Action::Varint {
+                    if let Some((bits, next)) = read_varint(self.input, value_at).filter(|&(_, next)| next <= end) {
+                        self.keep(&mut order, entry, Slot::number(entry.field, bits));
+                        at = next;
+                        continue;
+                    }
+                } else if entry.action == Action::Message {
                     if let Some(fields) = delimited(self.input, first, value_at, end)
                         && (depth < self.arena.depth || self.deepen())
                     {
@@ -64,8 +71,7 @@ impl Decoder<'_> {
                         continue;
                     }
                 } else if let Some((slot, next)) = self.common_value(def, entry, first, value_at, end) {
-                    self.note(&mut order, entry);
-                    self.pending.push(slot);
+                    self.keep(&mut order, entry, slot);
                     at = next;
                     continue;
                 }
@@ -95,6 +101,12 @@ impl Decoder<'_> {
         let is_allowed = self.arena.depth < self.max_depth;
         self.arena.depth += usize::from(is_allowed);
         is_allowed
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn keep(&mut self, order: &mut Order, entry: &Entry, slot: Slot) {
+        self.note(order, entry);
+        self.pending.push(slot);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -129,8 +141,6 @@ impl Decoder<'_> {
                 let is_utf8 = is_short_ascii(input, &span) || is_utf8(&input[span.clone()]);
                 is_utf8.then(|| (Slot::span(field, span), end))
             }
-            Action::Varint if first < 0x80 => number(first.into(), at + 1),
-            Action::Varint => read_varint(input, at).and_then(|(bits, next)| number(bits, next)),
             Action::Bytes => span().map(|span| (Slot::span(field, span.clone()), span.end)),
             Action::Fixed32 => number(u32::from_le_bytes(*input[at..].first_chunk()?).into(), at + 4),
             Action::Fixed64 => number(u64::from_le_bytes(*input[at..].first_chunk()?), at + 8),
@@ -171,6 +181,7 @@ impl Decoder<'_> {
             (Action::Message | Action::Group, Payload::Delimited(fields) | Payload::Group(fields)) => {
                 inside = Some(wire.value_start..wire.value_start + fields.len());
             }
+            (Action::Varint, Payload::Varint(bits)) => self.pending.push(Slot::number(entry.field, bits)),
             (Action::ClosedEnum, Payload::Varint(bits)) => self.closed_enum(def, entry.field, bits),
             (Action::PackedClosedEnums, Payload::Delimited(run)) => {
                 count_varints(run)?;

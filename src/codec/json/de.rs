@@ -7,6 +7,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqA
 
 use super::JsonOptions;
 use super::de_scalar::Scalar;
+use super::long_number::NUMBERS_ARE_OBJECTS;
 use crate::codec::assemble::Assembler;
 use crate::error::{Error, ErrorKind, Printable, Result};
 use crate::schema::{FieldDef, Kind, MessageType, Shape, WellKnown};
@@ -328,6 +329,10 @@ impl<'de> Visitor<'de> for Seed<'_, '_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, object: A) -> Result<(), A::Error> {
-        self.0.read_object(self.1, object)
+        if NUMBERS_ARE_OBJECTS {
+            self.0.read_object_or_number(self.1, object)
+        } else {
+            self.0.read_object(self.1, object)
+        }
     }
 }

@@ -6,6 +6,7 @@ mod de_scalar;
 mod de_well_known;
 mod diagnose;
 mod layout;
+mod long_number;
 mod ser;
 mod ser_well_known;
 mod time;
