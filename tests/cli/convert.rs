@@ -74,6 +74,28 @@ fn a_message_that_starts_like_a_zlib_stream_is_still_a_message() {
 }
 
 #[test]
+fn a_message_that_looks_like_blank_text_is_still_a_message() {
+    let name = "model/dense_1/MatMul/ReadVariableOp";
+    for (flags, bytes, text) in [
+        ("- --type TocoFlags --tf 2.4", b" \t".to_vec(), "inference_type: INT8\n".to_owned()),
+        ("- --type NodeDef", format!("\n#{name}").into(), format!("name: \"{name}\"\n")),
+        ("- --type NodeDef", b"\n# just a comment\n".to_vec(), String::new()),
+    ] {
+        assert_eq!(success(run_with(&mut convert(flags), &bytes)), text.as_bytes());
+    }
+}
+
+#[test]
+fn the_text_of_several_records_is_not_merged_unasked() {
+    let records = b"# record 0\nvalue: \"a\"\n# record 1\nvalue: \"b\"\n";
+    assert!(failure(run_with(&mut convert("- --type BytesList"), records)).contains("several records"));
+    assert_eq!(
+        success(run_with(&mut convert("- --type BytesList --from text"), records)),
+        b"value: \"a\"\nvalue: \"b\"\n"
+    );
+}
+
+#[test]
 fn the_size_limit_holds_after_decompression() {
     let node = [b"\x0A\x80\x20".as_slice(), &[b'a'; 4096]].concat();
     let error = failure(run_with(&mut convert("- --type NodeDef --max-size 4098"), &gzip(&node)));

@@ -9,6 +9,9 @@ use tfproto::{Bytes, DynamicMessage, Error, MessageType};
 /// What some editors on Windows put at the start of a file in UTF-8.
 pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
+/// In text, this comment and a number stand before each record.
+pub const RECORD_HEADING: &str = "# record ";
+
 /// Text with its ASCII characters as single bytes, also if it is UTF-16 or UTF-32, and without a byte order mark.
 pub fn narrowed(bytes: &[u8]) -> Cow<'_, [u8]> {
     // The size of a code unit, and where its lowest byte is.

@@ -5,6 +5,7 @@
 //! ends. The loop only notices irregular input, which `normalise` then puts right, and only notices
 //! a fault, which `diagnose` then explains. Neither costs regular input anything.
 
+use std::cell::Cell;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,17 +18,25 @@ use crate::message::{Arena, Node, Slot};
 use crate::schema::{Action, Entry, Limits, MessageDef, Order, Schema, UNKNOWN_FIELD};
 use crate::wire::{Payload, Reader, WireType, packed_varints, read_varint};
 
+thread_local! {
+    /// An empty stack of pending slots from the last message, as a small one would feel an allocation.
+    static SPARE_STACK: Cell<Vec<Slot>> = const { Cell::new(Vec::new()) };
+}
+
 pub(super) fn decode(schema: &Schema, def: &MessageDef, input: Bytes, limits: Limits) -> Result<Node> {
     limits.check_size(input.len())?;
     let mut arena = Arena::default();
     // TensorFlow's files have a value in five to twelve bytes, unless they are mostly weights.
     arena.slots = Vec::with_capacity((input.len() / 4 + 8).min(1 << 16));
-    let (max_depth, pending) = (limits.max_depth(), Vec::with_capacity(64));
+    let (max_depth, pending) = (limits.max_depth(), SPARE_STACK.try_with(Cell::take).unwrap_or_default());
     let mut decoder = Decoder { schema, input: &input, max_depth, arena, pending, fault: 0 };
     let Some(root) = decoder.message(def, UNKNOWN_FIELD, 0, input.len(), 0).and_then(|()| decoder.pending.pop()) else {
         return Err(diagnose(schema, def, &input, decoder.fault, limits));
     };
 
+    if decoder.pending.capacity() <= 1024 {
+        let _ = SPARE_STACK.try_with(|spare| spare.set(decoder.pending));
+    }
     let mut arena = decoder.arena;
     arena.input = input;
     let root = if arena.irregular { normalise(schema, &mut arena, def, root) } else { root };
@@ -283,8 +292,16 @@ fn count_few_varints(input: &[u8], span: &Range<usize>) -> Option<usize> {
     let unused_bytes = Some(8_usize.wrapping_sub(span.end - span.start)).filter(|&unused| unused < 8)?;
     // The word that ends with the run, and in it a one for each of the run's bytes that ends a varint.
     let word = u64::from_le_bytes(*input[..span.end].last_chunk()?);
-    let ends = (!word >> 7) & (0x0101_0101_0101_0101 << (8 * unused_bytes));
-    (ends >> 56 == 1).then_some((ends.wrapping_mul(0x0101_0101_0101_0101) >> 56) as usize)
+    let ends = (!word >> 7) & (ONES << (8 * unused_bytes));
+    (ends >> 56 == 1).then_some(count_ones_in_bytes(ends))
+}
+
+const ONES: u64 = 0x0101_0101_0101_0101;
+
+/// The sum of a word's bytes, each of which is zero or one.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn count_ones_in_bytes(word: u64) -> usize {
+    (word.wrapping_mul(ONES) >> 56) as usize
 }
 
 /// How many varints a packed run holds, if all are whole and none is longer than ten bytes.
@@ -293,7 +310,9 @@ fn count_varints(run: &[u8]) -> Option<usize> {
     if run.last().is_some_and(|&last| last >= 0x80) {
         return None;
     }
-    let count = run.iter().filter(|&&byte| byte < 0x80).count();
+    let (words, rest) = run.as_chunks();
+    let ends_in = |word: &[u8; 8]| count_ones_in_bytes(!u64::from_le_bytes(*word) >> 7 & ONES);
+    let count = words.iter().map(ends_in).sum::<usize>() + rest.iter().filter(|&&byte| byte < 0x80).count();
     // A varint of eleven bytes has ten that do not end it.
     (run.len() - count < 10 || !has_overlong_varint(run)).then_some(count)
 }

@@ -29,6 +29,9 @@ pub struct Check {
     /// Report as JSON
     #[arg(long)]
     json: bool,
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
     #[command(flatten)]
     input: InputArgs,
 }
@@ -65,7 +68,7 @@ impl Check {
                 specimen.add_report(report, &mut trial.report);
             }
         }
-        let is_compatible = Destination::Stdout.write(|out| match self.target {
+        let is_compatible = Destination::new(self.output.as_deref()).write(|out| match self.target {
             Some(_) => self.write_verdict(&trials[0], out),
             None => self.write_ranges(&trials, out),
         })?;

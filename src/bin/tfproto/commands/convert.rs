@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::Outcome;
 use crate::failure::{Failure, Result};
-use crate::format::OutputFormat;
+use crate::format::{OutputFormat, RECORD_HEADING};
 use crate::input::{Input, InputArgs, Untyped};
 use crate::output::{OutputArgs, write_record};
 use crate::parallel::render_in_order;
@@ -44,7 +44,7 @@ impl Convert {
         let render = |payload: &Payload, out: &mut Vec<u8>| {
             let message = decoder.decode(payload)?;
             if format == OutputFormat::Text {
-                writeln!(out, "# record {}", payload.index)?;
+                writeln!(out, "{RECORD_HEADING}{}", payload.index)?;
             }
             output.encode(message.as_view(), format, out).map_err(|failure| decoder.blame(payload.index, failure))
         };

@@ -7,6 +7,7 @@ use tfproto::{DynamicMessage, Error, ErrorKind, Schema};
 
 use super::Outcome;
 use crate::failure::{Failure, Result};
+use crate::format::{InputFormat, OutputFormat};
 use crate::input::InputArgs;
 use crate::output::OutputArgs;
 use crate::report;
@@ -57,22 +58,29 @@ impl Migrate {
             destination.refuse_terminal()?;
         }
 
-        let (mut changes, mut has_comments) = (Report::default(), false);
+        let (mut changes, mut drops_comments) = (Report::default(), false);
         destination.write(|out| {
             for specimen in file.messages {
                 let specimen = specimen?;
                 let migration = migrate(&specimen, &target, &writers);
                 let (message, report) = migration.map_err(|failure| specimen.blame(&file.name, failure))?;
-                self.output.encode(message.as_view(), format, out)?;
+                let has_comments = file.format == InputFormat::Text && specimen.bytes.contains(&b'#');
+                let patched =
+                    (has_comments && format == OutputFormat::Text).then(|| message.patch_text(&specimen.bytes));
+                match patched {
+                    Some(Ok(text)) => out.write_all(&text)?,
+                    _ => {
+                        drops_comments |= has_comments;
+                        self.output.encode(message.as_view(), format, out)?;
+                    }
+                }
                 specimen.add_report(report, &mut changes);
-                let mut lines = specimen.bytes.split(|&byte| byte == b'\n');
-                has_comments |= file.format.has_names() && lines.any(|line| line.trim_ascii().starts_with(b"#"));
             }
             Ok(())
         })?;
         tell(&changes, &target);
-        if has_comments {
-            report::note("comments are not carried over");
+        if drops_comments {
+            report::warning(&Failure::new("comments are not carried over"));
         }
         Ok(Outcome::Success)
     }

@@ -10,7 +10,7 @@ use tfproto::{DynamicMessage, ErrorKind, Flow, JsonOptions};
 use super::Outcome;
 use crate::edits::Edit;
 use crate::failure::{Failure, InFile, Result};
-use crate::format::{InputFormat, OutputFormat};
+use crate::format::{InputFormat, OutputFormat, RECORD_HEADING};
 use crate::input::{Input, InputArgs, Opened};
 use crate::output::{Destination, OutputArgs, compressing};
 use crate::record_input::{Records, Selection};
@@ -89,8 +89,8 @@ impl Set {
     fn edit_records(&self, mut records: Records, edits: &[Edit]) -> Result<()> {
         let format = match self.output.format(records.payloads.format.into()) {
             OutputFormat::Json => OutputFormat::Jsonl,
-            format @ (OutputFormat::Jsonl | OutputFormat::Tfrecord) => format,
-            _ => return Err(Failure::new("edited records are written as tfrecord or jsonl")),
+            format @ (OutputFormat::Jsonl | OutputFormat::Tfrecord | OutputFormat::Text) => format,
+            _ => return Err(Failure::new("edited records are written as tfrecord, jsonl or text")),
         };
         let name = records.payloads.name.clone();
         self.write(&self.file, records.payloads.compression, format, |out| {
@@ -103,6 +103,9 @@ impl Set {
                         Err(error) if error.kind() == ErrorKind::NoMatch => _ = outcome.get_or_insert(Err(error)),
                         Err(error) => return Err(blame(error.into())),
                     }
+                }
+                if format == OutputFormat::Text {
+                    writeln!(out, "{RECORD_HEADING}{index}")?;
                 }
                 self.output.encode(message.as_view(), format, out).map_err(blame)?;
             }

@@ -9,7 +9,7 @@ use tfproto::records::starts_with_header;
 use super::outline::start_of;
 use crate::decompress::inflating;
 use crate::failure::Failure;
-use crate::format::{BYTE_ORDER_MARK, InputFormat, OutputFormat};
+use crate::format::{BYTE_ORDER_MARK, InputFormat, OutputFormat, RECORD_HEADING};
 use crate::literal;
 use crate::source::Stream;
 
@@ -83,6 +83,14 @@ pub fn misshapen_records(bytes: &[u8]) -> Option<Failure> {
     let is_wide = matches!(start, Cow::Owned(_));
     (is_wide && is_json_lines(&*start, false).ok()?)
         .then(|| Failure::new("these JSON Lines are in UTF-16 or UTF-32").with_hint("save them as UTF-8"))
+}
+
+/// Refuses the text of several records, which would merge into one message.
+pub fn printed_records(bytes: &[u8]) -> Option<Failure> {
+    let rest = bytes.strip_prefix(RECORD_HEADING.as_bytes())?;
+    memchr::memmem::find(rest, format!("\n{RECORD_HEADING}").as_bytes())?;
+    let failure = Failure::new("this is the text of several records, which cannot be read back as records");
+    Some(failure.with_hint("convert records to jsonl to edit them; --from text merges them into one message"))
 }
 
 fn is_literal(start: &[u8]) -> bool {

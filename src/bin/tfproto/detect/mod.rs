@@ -15,6 +15,8 @@ mod release;
 mod unsure;
 mod wire;
 
+use std::path::Path;
+
 use tfproto::{Bytes, DynamicMessage, Error, ErrorKind, Limits, MessageType};
 
 pub use container::record_format;
@@ -23,7 +25,7 @@ use outline::Outline;
 use release::Reading;
 
 use crate::failure::{Failure, InFile, Result};
-use crate::format::{InputFormat, narrowed};
+use crate::format::{InputFormat, OutputFormat, narrowed};
 use crate::input::InputArgs;
 use crate::literal;
 use crate::report;
@@ -58,6 +60,9 @@ struct Judgement {
 
 /// Reads the message in `source`. If that is in hex, its bytes become those that the digits stand for.
 pub fn message(args: &InputArgs, source: &mut Source) -> Result<Verdict<Detected>> {
+    if let Some(failure) = container::printed_records(&source.bytes).filter(|_| args.from.is_none()) {
+        return Err(failure.in_file(&source.name));
+    }
     let formats = args.from.map_or_else(|| container::formats(&source.bytes, &source.name), |format| vec![format]);
     let attempt = |format| -> Result<(InputFormat, Bytes, Judgement)> {
         let bytes = match format {
@@ -69,7 +74,13 @@ pub fn message(args: &InputArgs, source: &mut Source) -> Result<Verdict<Detected
     };
     let mut chosen = attempt(formats[0]);
     let is_read = |reading: &Result<Reading>| reading.as_ref().is_ok_and(|reading| reading.messages.is_ok());
-    if !chosen.as_ref().is_ok_and(|(.., judgement)| is_read(&judgement.reading)) {
+    // A short binary message can be all white space, or start as a comment does, and so pass for empty text.
+    let is_named_text = OutputFormat::of_path(Path::new(&source.name)) == Some(OutputFormat::Text);
+    let is_blank = |reading: &Result<Reading>| !is_named_text && reading.as_ref().is_ok_and(Reading::is_empty);
+    let is_settled = |(format, _, judgement): &(InputFormat, Bytes, Judgement)| {
+        is_read(&judgement.reading) && !(*format == InputFormat::Text && is_blank(&judgement.reading))
+    };
+    if !chosen.as_ref().is_ok_and(is_settled) {
         // A less likely format has to explain every byte: broken text can pass for unknown binary fields.
         let mut others = formats[1..].iter().flat_map(|&format| attempt(format));
         let convincing = others.find(|(.., judgement)| judgement.reading.as_ref().is_ok_and(Reading::knows_all_fields));

@@ -36,6 +36,11 @@ impl Reading {
         })
     }
 
+    /// Whether the sample was read, and sets no field.
+    pub fn is_empty(&self) -> bool {
+        self.messages.as_ref().is_ok_and(|(messages, _)| messages.iter().all(|message| message.as_view().is_empty()))
+    }
+
     fn is_whole(&self) -> bool {
         let mut messages = self.messages.iter().flat_map(|(messages, _)| messages);
         self.knows_all_fields() && !messages.any(|message| has_unnamed_enum(message.as_view()))

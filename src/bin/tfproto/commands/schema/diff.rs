@@ -24,6 +24,9 @@ pub struct Diff {
     /// Report as JSON
     #[arg(long)]
     json: bool,
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
     #[command(flatten)]
     imports: ImportArgs,
 }
@@ -37,7 +40,7 @@ impl Diff {
             Some(name) => evolve::diff_reachable(&old.message(name)?, &new),
             None => evolve::diff(&old, &new),
         };
-        Destination::Stdout.write(|out| match self.json {
+        Destination::new(self.output.as_deref()).write(|out| match self.json {
             true => Ok(writeln!(out, "{:#}", json!({ "changes": changes }))?),
             false => write_lists(&changes, out),
         })?;

@@ -1,5 +1,7 @@
 //! `tfproto schema show`.
 
+use std::path::PathBuf;
+
 use tfproto::{Schema, evolve};
 
 use crate::commands::Outcome;
@@ -12,6 +14,9 @@ use crate::schema_args::SchemaArgs;
 pub struct Show {
     /// A message or an enum to print; any other text lists the types whose names contain it
     name: Option<String>,
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
     #[command(flatten)]
     schema: SchemaArgs,
 }
@@ -22,7 +27,7 @@ impl Show {
             Some(name) => self.source_or_matches(name)?,
             None => type_names(&self.schema.load()?).concat(),
         };
-        Destination::Stdout.write(|out| Ok(out.write_all(text.as_bytes())?))?;
+        Destination::new(self.output.as_deref()).write(|out| Ok(out.write_all(text.as_bytes())?))?;
         Ok(Outcome::Success)
     }
 
