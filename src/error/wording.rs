@@ -23,7 +23,8 @@ impl fmt::Display for Printable<'_> {
         const LONGEST: usize = 200;
         let mut chars = self.0.chars();
         for c in chars.by_ref().take(LONGEST) {
-            if c.is_control() {
+            // The second kind reorders the text around it.
+            if c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {
                 write!(f, "{}", c.escape_default())?;
             } else {
                 f.write_char(c)?;

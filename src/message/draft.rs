@@ -140,7 +140,7 @@ impl Draft {
         self.put(field.index, content)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn put(&mut self, field: u16, content: Content) -> &mut Content {
         let at = match self.position(field) {
             Ok(at) => {

@@ -94,9 +94,11 @@ impl Decoder<'_> {
             *only = self.arena.message_slot(field, first, start..end);
             return Some(());
         }
+        // Most blocks are too short to pay for a call to `memcpy`.
         match self.pending[own_slots..] {
             [] => {}
             [one, two] => self.arena.slots.extend([one, two]),
+            [one, two, three] => self.arena.slots.extend([one, two, three]),
             ref block => self.arena.slots.extend_from_slice(block),
         }
         self.pending.truncate(own_slots);
@@ -307,21 +309,35 @@ fn count_ones_in_bytes(word: u64) -> usize {
 /// How many varints a packed run holds, if all are whole and none is longer than ten bytes.
 #[cold]
 fn count_varints(run: &[u8]) -> Option<usize> {
-    if run.last().is_some_and(|&last| last >= 0x80) {
-        return None;
-    }
+    // `open` is how many bytes of the latest varint have gone by.
+    let (mut count, mut open) = (0, 0);
     let (words, rest) = run.as_chunks();
-    let ends_in = |word: &[u8; 8]| count_ones_in_bytes(!u64::from_le_bytes(*word) >> 7 & ONES);
-    let count = words.iter().map(ends_in).sum::<usize>() + rest.iter().filter(|&&byte| byte < 0x80).count();
-    // A varint of eleven bytes has ten that do not end it.
-    (run.len() - count < 10 || !has_overlong_varint(run)).then_some(count)
+    for word in words {
+        let ends = !u64::from_le_bytes(*word) >> 7 & ONES;
+        open += ends.trailing_zeros() / 8;
+        if open >= 10 {
+            return None;
+        }
+        if ends != 0 {
+            (count, open) = (count + count_ones_in_bytes(ends), ends.leading_zeros() / 8);
+        }
+    }
+    for &byte in rest {
+        (count, open) = if byte < 0x80 { (count + 1, 0) } else { (count, Some(open + 1).filter(|&open| open < 10)?) };
+    }
+    (open == 0).then_some(count)
 }
 
-#[inline(never)]
-fn has_overlong_varint(run: &[u8]) -> bool {
-    let step = |(longest, length): (u32, u32), &byte: &u8| {
-        let length = (length + 1) * u32::from(byte >> 7);
-        (longest.max(length), length)
-    };
-    run.iter().fold((0, 0), step).0 >= 10
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_varint_may_have_ten_bytes_wherever_it_starts() {
+        for (before, length, after) in (0..9 * 12 * 9).map(|case| (case % 9, case / 9 % 12 + 1, case / 108)) {
+            let run = [vec![1; before], vec![0x80; length - 1], vec![1; 1 + after]].concat();
+            assert_eq!(count_varints(&run), (length <= 10).then_some(before + 1 + after), "{run:?}");
+            assert_eq!(count_varints(&[&run[..], &[0x80]].concat()), None);
+        }
+    }
 }
