@@ -228,14 +228,20 @@ impl Arena {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn block(&self, message: &Slot) -> Range<usize> {
         let count = usize::from(message.form()) & ((1 << SLOT_COUNT_BITS) - 1);
-        self.large(message).map_or(message.first()..message.first() + count, |large| widen(&large.slots))
+        match self.large(message) {
+            None => message.first()..message.first() + count,
+            Some(large) => widen(&large.slots),
+        }
     }
 
     /// Where a message's bytes are; for one that was merged, where the first of them are.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn first_span(&self, message: &Slot) -> Range<usize> {
         let (start, length) = (message.second(), usize::from(message.form() >> SLOT_COUNT_BITS));
-        self.large(message).map_or(start..start + length, |large| widen(&large.span))
+        match self.large(message) {
+            None => start..start + length,
+            Some(large) => widen(&large.span),
+        }
     }
 
     /// Each occurrence of a message in the input.

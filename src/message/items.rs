@@ -80,11 +80,18 @@ impl<'a> Body<'a> {
     /// The value of a singular field, or its default.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn item(self, field: &'a FieldDef) -> Item<'a> {
-        let stored = match self {
-            Self::Decoded(decoded) => decoded.slot_of(field.index).map(|slot| decoded.arena.item(field.kind, slot)),
-            Self::Draft(_) => self.items(field).get(field.kind, 0),
-        };
-        stored.unwrap_or_else(|| Item::default_of(field))
+        if let Self::Decoded(decoded) = self
+            && let Some(slot) = decoded.slot_of(field.index)
+        {
+            return decoded.arena.item(field.kind, slot);
+        }
+        self.edited_or_default(field)
+    }
+
+    #[inline]
+    fn edited_or_default(self, field: &'a FieldDef) -> Item<'a> {
+        let edited = if let Self::Draft(_) = self { self.items(field).get(field.kind, 0) } else { None };
+        edited.unwrap_or_else(|| Item::default_of(field))
     }
 
     /// The key and the value of a map's entry.
@@ -105,7 +112,12 @@ impl<'a> Body<'a> {
     }
 
     pub fn has(self, field: &FieldDef) -> bool {
-        self.items(field).count_as_set(field)
+        match self {
+            Self::Decoded(decoded) if !field.is_repeated() => decoded.slot_of(field.index).is_some_and(|slot| {
+                field.shape != Shape::Implicit || !decoded.arena.item(field.kind, slot).is_zero(field.kind)
+            }),
+            _ => self.items(field).count_as_set(field),
+        }
     }
 
     /// The fields that are set, in order of number.

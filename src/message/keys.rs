@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use super::arena::{Decoded, SMALL_SLOTS};
+use super::arena::SMALL_SLOTS;
 use super::draft::Stored;
 use super::items::{Body, Item, Items};
 use super::map::Map;
@@ -64,7 +64,10 @@ pub(super) struct Keyed<'a> {
 impl<'a> Keyed<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn entry(self, position: usize) -> Body<'a> {
-        self.entries.get(Kind::Message, position).map_or(Body::empty(), Item::body)
+        match self.entries.get(Kind::Message, position) {
+            Some(Item::Message(entry)) => entry,
+            _ => Body::empty(),
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -80,21 +83,11 @@ impl<'a> Keyed<'a> {
                 .positions
                 .find(index.hasher.hash_one(key), |&at| self.key(at as usize) == key)
                 .map(|&at| at as usize),
-            None => {
-                // Lengths are quicker to compare than keys are to make, and a slot has its own at hand.
-                let has_key =
-                    |other: Item<'_>| other.bytes().len() == key.length && Key::new(self.key_field.kind, other) == key;
-                match self.entries {
-                    Items::Slots(arena, entries) if self.key_field.kind == Kind::String => {
-                        entries.iter().rposition(|slot| {
-                            let entry = Decoded { arena, slot };
-                            entry.slot_of(0).is_none_or(|other| !other.is_plain() || other.range().len() == key.length)
-                                && has_key(Body::Decoded(entry).item(self.key_field))
-                        })
-                    }
-                    _ => (0..self.entries.len()).rfind(|&position| has_key(self.entry(position).item(self.key_field))),
-                }
-            }
+            None => (0..self.entries.len()).rfind(|&position| {
+                let other = self.entry(position).item(self.key_field);
+                // Lengths are quicker to compare than keys are to make.
+                other.bytes().len() == key.length && Key::new(self.key_field.kind, other) == key
+            }),
         }
     }
 }

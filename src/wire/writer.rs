@@ -142,6 +142,7 @@ impl Writer {
     }
 
     /// As [`open`](Self::open), after a tag that has been written.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn open_value(&mut self, guess: usize) -> Frame {
         self.varint(guess as u64);
         Frame { start: self.out.len(), guess, growth: self.growth }

@@ -60,6 +60,20 @@ impl Decoder<'_> {
     /// Every other call in here is inlined or cold, so that the loop's state stays in registers.
     #[inline(never)]
     fn message(&mut self, def: &MessageDef, field: u16, start: usize, end: usize, depth: usize) -> Option<()> {
+        self.fields::<true>(def, field, start, end, depth)
+    }
+
+    /// The body of [`message`](Self::message). With `INLINES` it has a copy of itself for the next
+    /// level, which halves the calls: most of TensorFlow's messages have just one or two fields.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn fields<const INLINES: bool>(
+        &mut self,
+        def: &MessageDef,
+        field: u16,
+        start: usize,
+        end: usize,
+        depth: usize,
+    ) -> Option<()> {
         let (mut at, mut order, own_slots) = (start, Order::default(), self.pending.len());
         while at < end {
             if let Some((entry, first, value_at)) = common_tag(def, self.input, at) {
@@ -76,7 +90,11 @@ impl Decoder<'_> {
                     {
                         self.note(&mut order, entry);
                         at = fields.end;
-                        self.message(self.schema.message_def(entry.child), entry.field, fields.start, at, depth + 1)?;
+                        let inner = self.schema.message_def(entry.child);
+                        match INLINES {
+                            true => self.fields::<false>(inner, entry.field, fields.start, at, depth + 1)?,
+                            false => self.message(inner, entry.field, fields.start, at, depth + 1)?,
+                        }
                         continue;
                     }
                 } else if let Some((slot, next)) = self.common_value(def, entry, first, value_at, end) {
