@@ -20,6 +20,9 @@ SNAPSHOT = ROOT / "snapshots/public-api.txt"
 # The traits that the compiler implements and that users rely on.
 AUTO_TRAITS = ("Send", "Sync")
 
+# The compiler's own marker, and the conversions into generated types.
+LEFT_OUT = re.compile(r"StructuralPartialEq|TryFrom<(DynamicMessage|MessageRef|MessageMut)")
+
 
 def plain(markup: str) -> str:
     text = html.unescape(re.sub(r"<summary.*?</summary>|<[^>]+>", "", markup.replace("<div", " <div"), flags=re.DOTALL))
@@ -29,6 +32,7 @@ def plain(markup: str) -> str:
 def describe(page: str) -> Iterator[str]:
     """An item's declaration, then each of its impls with the members that are its own."""
     yield from map(plain, re.findall(r'<pre class="rust item-decl">(.*?)</pre>', page, re.DOTALL))
+    page = page.split('id="implementors"')[0]
     page, _, synthetic = page.split('id="blanket-implementations"')[0].partition('id="synthetic-implementations"')
     if synthetic:
         yield "    auto: " + ", ".join(name for name in AUTO_TRAITS if f'id="impl-{name}-for-' in synthetic)
@@ -37,7 +41,7 @@ def describe(page: str) -> Iterator[str]:
         header = plain(markup)
         if level == "3":
             is_inherent = " for " not in header
-            if not is_inherent and "StructuralPartialEq" not in header:
+            if not is_inherent and not LEFT_OUT.search(header):
                 yield f"    {header}"
         elif is_inherent:
             yield f"    {header}"
@@ -47,9 +51,8 @@ def public_api() -> list[str]:
     links = re.findall(r'<li><a href="([^"]+)">([^<]+)</a>', (DOCS / "all.html").read_text())
     lines = []
     for link, name in sorted((link, name) for link, name in links if ".html" in link and not link.startswith(".")):
-        page = (DOCS / link).read_text()
-        if "/src/tfproto/typed/" in page or not name.startswith("typed::"):
-            declaration, *members = describe(page)
+        if not re.match(r"typed::\w+::", name):
+            declaration, *members = describe((DOCS / link).read_text())
             lines += [f"{name}: {declaration}", *sorted(members)]
     return lines
 

@@ -19,6 +19,7 @@ mod schema;
 pub mod typed;
 mod wire;
 
+#[doc(no_inline)]
 pub use bytes::Bytes;
 pub use codec::{JsonOptions, TextOptions};
 pub use error::{Error, ErrorKind, Excerpt, Result};

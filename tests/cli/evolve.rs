@@ -206,7 +206,8 @@ fn migrate_keeps_the_comments_of_a_text() {
             "node {{  # keep\n  name: 'm'\n  op: 'MatMul'\n  attr {{ key: 'T' value {{ type: DT_FLOAT }} }}\n{attr}}}\n"
         )
     };
-    let mut command = tfproto(["migrate", "-", "--type", "GraphDef", "--tf", "2.22", "--target", "2.10"]);
+    let mut command =
+        crate::support::tfproto(["migrate", "-", "--type", "GraphDef", "--tf", "2.22", "--target", "2.10"]);
     let output =
         crate::support::run_with(&mut command, graph("  attr { key: 'grad_a' value { b: false } }\n").as_bytes());
     assert_eq!(String::from_utf8(output.stdout).unwrap(), graph(""));
