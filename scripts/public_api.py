@@ -5,6 +5,8 @@ A line that goes or changes is a break. With --update the snapshot is rewritten.
 `tfproto::typed` have a snapshot of their own, in snapshots/typed.
 """
 
+from __future__ import annotations
+
 import difflib
 import html
 import os
