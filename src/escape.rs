@@ -27,7 +27,7 @@ pub(crate) fn escape(bytes: &[u8], out: &mut Vec<u8>) {
     let is_plain = |&byte: &u8| (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\'') & (byte != b'\\');
     for chunk in bytes.chunks(CHUNK) {
         // Without an early exit, so that it is vectorised.
-        if chunk.iter().fold(true, |plain, byte| plain & is_plain(byte)) {
+        if is_plain(&chunk[0]) && chunk.iter().fold(true, |plain, byte| plain & is_plain(byte)) {
             out.extend_from_slice(chunk);
         } else {
             escape_chunk(chunk, out);
@@ -41,12 +41,16 @@ const CHUNK: usize = 256;
 /// defeat any branch.
 fn escape_chunk(chunk: &[u8], out: &mut Vec<u8>) {
     let (mut room, mut end) = ([0; 4 * CHUNK + 4], 0);
-    for &byte in chunk {
+    let mut spell = |&byte: &u8| {
         let spelling = &SPELLINGS[usize::from(byte)];
         // The remainder changes nothing, but spares a check of the range.
         room[end % (4 * CHUNK)..][..4].copy_from_slice(&spelling[..4]);
         end += usize::from(spelling[7]);
-    }
+    };
+    // In groups of fixed size, which the compiler unrolls.
+    let (groups, rest) = chunk.as_chunks::<16>();
+    groups.iter().for_each(|group| group.iter().for_each(&mut spell));
+    rest.iter().for_each(spell);
     out.extend_from_slice(&room[..end]);
 }
 

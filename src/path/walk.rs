@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::message::{DynamicMessage, MessageRef, Trail, Value};
-use crate::schema::{Field, Shape};
+use crate::message::{DynamicMessage, Item, MessageRef, Trail, Value};
+use crate::schema::{Field, FieldDef, Kind, Shape};
 
 /// What a walk does after a visit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,6 +96,31 @@ impl MessageRef<'_> {
             !found && message.may_hold_unknown()
         });
         found
+    }
+
+    /// Whether this message or one inside it holds a number that its open enum has no name for, as
+    /// a file from a later release may.
+    pub fn has_unnamed_enum_values(self) -> bool {
+        let is_unnamed = |field: &FieldDef, item| match (field.kind, item) {
+            (_, Item::Message(body)) => self.child(field, body).has_unnamed_enum_values(),
+            (Kind::Enum, _) => self.schema.enum_def(field.enum_id()).position_of(item.bits() as i32).is_none(),
+            _ => false,
+        };
+        // Commands ask this of every file, so it goes by items, which are cheaper than values.
+        let mut stored = self.body.stored(self.def);
+        loop {
+            let is_found = match stored.next_if_single() {
+                Some((field, item)) => is_unnamed(field, item),
+                None => {
+                    let Some((field, items)) = stored.next() else { return false };
+                    let may_hold_enums = field.kind == Kind::Enum || field.kind.is_message();
+                    may_hold_enums && items.iter(field.kind).any(|item| is_unnamed(field, item))
+                }
+            };
+            if is_found {
+                return true;
+            }
+        }
     }
 
     /// Checks that every required field is set, here and in the messages inside. The error lists

@@ -46,6 +46,19 @@ fn edition_features_hold_per_field() {
 }
 
 #[test]
+fn an_enum_number_without_a_name_is_found_at_any_depth() {
+    for (list, is_unnamed) in
+        [("type: [DT_FLOAT, 999]", true), ("tensor { dtype: 999 }", true), ("type: DT_FLOAT i: 999", false)]
+    {
+        let graph = super::parse(
+            "GraphDef",
+            &format!("node {{}} node {{ attr {{ key: 'a' value {{ list {{ {list} }} }} }} }}"),
+        );
+        assert_eq!(graph.as_view().has_unnamed_enum_values(), is_unnamed, "{list}");
+    }
+}
+
+#[test]
 fn unset_fields_read_as_their_defaults() {
     let empty = ty("Legacy").new_message();
     let defaults =

@@ -1,7 +1,7 @@
 //! Finds the newest release that reads a sample wholly. Older ones are loaded only if it takes them.
 
 use hashbrown::HashSet;
-use tfproto::{Bytes, DynamicMessage, Error, ErrorKind, Kind, Limits, MessageRef, MessageType, Schema, Value};
+use tfproto::{Bytes, DynamicMessage, Error, ErrorKind, Limits, MessageType, Schema};
 
 use super::Sample;
 
@@ -43,7 +43,7 @@ impl Reading {
 
     fn is_whole(&self) -> bool {
         let mut messages = self.messages.iter().flat_map(|(messages, _)| messages);
-        self.knows_all_fields() && !messages.any(|message| has_unnamed_enum(message.as_view()))
+        self.knows_all_fields() && !messages.any(|message| message.as_view().has_unnamed_enum_values())
     }
 
     fn may_depend_on_release(&self) -> bool {
@@ -92,22 +92,6 @@ pub fn best_reading(
         }
     }
     Ok(first)
-}
-
-fn has_unnamed_enum(message: MessageRef<'_>) -> bool {
-    message
-        .fields()
-        .any(|(field, value)| matches!(field.kind(), Kind::Enum | Kind::Message | Kind::Group) && is_unnamed(value))
-}
-
-fn is_unnamed(value: Value<'_>) -> bool {
-    match value {
-        Value::Enum(value) => value.name().is_none(),
-        Value::Message(message) => has_unnamed_enum(message),
-        Value::List(list) => list.iter().any(is_unnamed),
-        Value::Map(map) => map.iter().any(|(_, value)| is_unnamed(value)),
-        _ => false,
-    }
 }
 
 /// Every field and enum value that a message of `root` can hold, at any depth.
