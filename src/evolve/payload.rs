@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::message::Item;
 use crate::schema::FieldDef;
-use crate::wire::{Payload, Reader, WireField, WireType, packed_varints};
+use crate::wire::{PackedVarints, Payload, Reader, WireField, WireType};
 use crate::{Field, Kind, MessageType, Value};
 
 /// Whether the field reads this payload, rather than leaving it among the unknown ones.
@@ -54,7 +54,7 @@ pub(super) fn numbers(kind: Kind, payload: Payload<'_>) -> impl Iterator<Item = 
         _ => (run, &[], 1),
     };
     let little_endian = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-    single.into_iter().chain(packed_varints(varints)).chain(fixed.chunks(width).map(little_endian))
+    single.into_iter().chain(PackedVarints::new(varints)).chain(fixed.chunks(width).map(little_endian))
 }
 
 /// The value of a scalar field, such as a map's `key`, in a serialized message.

@@ -13,9 +13,8 @@ use once_cell::sync::OnceCell;
 use super::items::{Body, Item, Items, LossyText};
 use super::keys::KeyIndex;
 use crate::schema::{FieldDef, Kind, UNKNOWN_FIELD};
-use crate::wire::{WireType, read_varint};
+use crate::wire::{PackedVarints, WireType};
 
-#[derive(Default)]
 pub(crate) struct Arena {
     pub input: Bytes,
     pub slots: Vec<Slot>,
@@ -23,11 +22,18 @@ pub(crate) struct Arena {
     pub depth: usize,
     /// Whether any message in it has unknown fields.
     pub has_unknown: bool,
-    /// Whether the slots of some message are not just its fields in the order of the input.
-    pub irregular: bool,
+    /// Boxed, as most small messages have none, and would feel moving and dropping empty ones.
+    side_tables: Option<Box<SideTables>>,
+}
+
+#[derive(Default)]
+struct SideTables {
     large_messages: Vec<LargeMessage>,
     long_runs: Vec<LongRun>,
     lossy_texts: Vec<LossyText>,
+    /// Where the fields start that keep their message's slots from being just its fields in the
+    /// order of the input. Sorted.
+    irregular_fields: Vec<u32>,
 }
 
 /// One value, or one packed run of values. The field's kind says how to read the rest:
@@ -43,7 +49,7 @@ pub(crate) struct Arena {
 ///
 /// The four parts are kept as two words, because a processor stalls on loading a word that it has
 /// just stored in halves.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 #[repr(C, packed(4))]
 pub(crate) struct Slot {
     first_and_second: u64,
@@ -151,12 +157,6 @@ impl Slot {
         self.form() == 0
     }
 
-    /// For the slot of a list of numbers.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn is_packed(self) -> bool {
-        self.form() != 0
-    }
-
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn bits(self) -> u64 {
         self.first_and_second
@@ -169,6 +169,55 @@ impl Slot {
 }
 
 impl Arena {
+    /// An arena with room for `slots`, which gets its input from [`owning`](Self::owning) once that is decoded.
+    #[inline]
+    pub fn with_capacity(slots: usize) -> Self {
+        Self { input: Bytes::new(), slots: Vec::with_capacity(slots), depth: 0, has_unknown: false, side_tables: None }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn owning(self, input: Bytes) -> Self {
+        Self { input, ..self }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn side(&self) -> &SideTables {
+        static EMPTY: SideTables = SideTables {
+            large_messages: Vec::new(),
+            long_runs: Vec::new(),
+            lossy_texts: Vec::new(),
+            irregular_fields: Vec::new(),
+        };
+        self.side_tables.as_deref().unwrap_or(&EMPTY)
+    }
+
+    fn side_mut(&mut self) -> &mut SideTables {
+        self.side_tables.get_or_insert_default()
+    }
+
+    /// Notes that the field which starts `at` is irregular. Fields are noted in the order of the input.
+    #[cold]
+    pub fn mark_irregular(&mut self, at: usize) {
+        self.side_mut().irregular_fields.push(at as u32);
+    }
+
+    /// Whether a message was read in one piece, and the slots of it and of all inside it are just
+    /// the fields of that piece.
+    #[inline]
+    pub fn is_regular(&self, message: &Slot) -> bool {
+        let irregular = &self.side().irregular_fields;
+        irregular.is_empty() || {
+            let span = self.first_span(message);
+            let next = irregular.get(irregular.partition_point(|&at| (at as usize) < span.start));
+            self.is_in_one_piece(message) && next.is_none_or(|&at| at as usize >= span.end)
+        }
+    }
+
+    #[inline]
+    fn is_in_one_piece(&self, message: &Slot) -> bool {
+        self.large(message).is_none_or(|large| large.later_spans.is_empty())
+    }
+
     /// The slot of a message whose own slots are `self.slots[first..]`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn message_slot(&mut self, field: u16, first: usize, span: Range<usize>) -> Slot {
@@ -189,18 +238,18 @@ impl Arena {
         span: Range<usize>,
         later: &[Range<usize>],
     ) -> Slot {
-        self.add_large_message(first, span, later);
-        last_row(field, &self.large_messages)
+        side_slot(field, self.add_large_message(first, span, later))
     }
 
     #[cold]
-    fn add_large_message(&mut self, first: usize, span: Range<usize>, later_spans: &[Range<usize>]) {
-        self.large_messages.push(LargeMessage {
+    fn add_large_message(&mut self, first: usize, span: Range<usize>, later_spans: &[Range<usize>]) -> usize {
+        let message = LargeMessage {
             slots: narrow(first..self.slots.len()),
             span: narrow(span),
             later_spans: later_spans.iter().cloned().map(narrow).collect(),
             key_indexes: OnceCell::new(),
-        });
+        };
+        add_row(&mut self.side_mut().large_messages, message)
     }
 
     /// The slot of `count` packed varints, which must be at least one.
@@ -209,19 +258,23 @@ impl Arena {
         if count <= STRIDE {
             return Slot::span(field, span).with_form(count as u16);
         }
-        self.long_runs.push(LongRun { span: narrow(span), count: count as u32, marks: OnceCell::new() });
-        last_row(field, &self.long_runs)
+        side_slot(field, self.add_long_run(span, count))
+    }
+
+    #[cold]
+    fn add_long_run(&mut self, span: Range<usize>, count: usize) -> usize {
+        let run = LongRun { span: narrow(span), count: count as u32, marks: OnceCell::new() };
+        add_row(&mut self.side_mut().long_runs, run)
     }
 
     /// The slot of a proto2 string that is not UTF-8.
     pub fn lossy_text_slot(&mut self, field: u16, bytes: &[u8]) -> Slot {
-        self.lossy_texts.push(LossyText::new(bytes));
-        last_row(field, &self.lossy_texts)
+        side_slot(field, add_row(&mut self.side_mut().lossy_texts, LossyText::new(bytes)))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn large(&self, message: &Slot) -> Option<&LargeMessage> {
-        (message.form() == IN_SIDE_TABLE).then(|| &self.large_messages[message.first()])
+        (message.form() == IN_SIDE_TABLE).then(|| &self.side().large_messages[message.first()])
     }
 
     /// Where a message's own slots are.
@@ -259,7 +312,7 @@ impl Arena {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn string(&self, slot: &Slot) -> Item<'_> {
         if slot.form() == IN_SIDE_TABLE {
-            return Item::Lossy(&self.lossy_texts[slot.first()]);
+            return Item::Lossy(&self.side().lossy_texts[slot.first()]);
         }
         let bytes = self.bytes(slot);
         debug_assert!(std::str::from_utf8(bytes).is_ok());
@@ -270,33 +323,38 @@ impl Arena {
         Item::Text(unsafe { std::str::from_utf8_unchecked(bytes) })
     }
 
-    /// The bytes of a packed run of varints, and how many values they hold.
+    /// Where a packed run of varints is, and how many values it holds.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn varints(&self, slot: &Slot) -> (&[u8], usize) {
+    pub fn run(&self, slot: &Slot) -> (Range<usize>, usize) {
         if slot.form() != IN_SIDE_TABLE {
-            return (self.bytes(slot), slot.form().into());
+            return (slot.range(), slot.form().into());
         }
-        let run = &self.long_runs[slot.first()];
-        (&self.input[widen(&run.span)], run.count as usize)
+        let run = &self.side().long_runs[slot.first()];
+        (widen(&run.span), run.count as usize)
+    }
+
+    /// The values of a packed run of varints.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn varints(&self, slot: &Slot) -> PackedVarints<'_> {
+        PackedVarints::within(&self.input, self.run(slot).0)
     }
 
     /// One of a run's varints, in constant time.
     pub fn varint(&self, slot: &Slot, index: usize) -> Option<u64> {
-        let (bytes, count) = self.varints(slot);
-        let starts =
-            || std::iter::once(0).chain((1..).zip(bytes).filter(|(_, byte)| **byte < 0x80).map(|(next, _)| next));
-        let mut at = 0;
+        let (mut span, count) = self.run(slot);
         if (STRIDE..count).contains(&index) {
-            at = self.long_runs[slot.first()].marks.get_or_init(|| starts().step_by(STRIDE).collect())[index / STRIDE];
+            let ends = (1..).zip(&self.input[span.clone()]).filter(|(_, byte)| **byte < 0x80);
+            let marks = || std::iter::once(0).chain(ends.map(|(next, _)| next)).step_by(STRIDE).collect();
+            span.start += self.side().long_runs[slot.first()].marks.get_or_init(marks)[index / STRIDE] as usize;
         }
-        (index < count).then(|| crate::wire::packed_varints(&bytes[at as usize..]).nth(index % STRIDE))?
+        (index < count).then(|| PackedVarints::within(&self.input, span).nth(index % STRIDE))?
     }
 
     /// The values of `field`, given all of its slots.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn items<'a>(self: &'a Arc<Self>, field: &FieldDef, slots: &'a [Slot]) -> Items<'a> {
         match slots {
-            [run] if field.kind.is_number() && run.is_packed() => match field.kind.wire_type() {
+            [run] if field.kind.is_number() && !run.is_plain() => match field.kind.wire_type() {
                 WireType::Fixed32 => Items::Fixed32(self.bytes(run).as_chunks().0),
                 WireType::Fixed64 => Items::Fixed64(self.bytes(run).as_chunks().0),
                 _ => Items::Varints(self, run),
@@ -316,9 +374,14 @@ impl Arena {
     }
 }
 
+fn add_row<T>(table: &mut Vec<T>, row: T) -> usize {
+    table.push(row);
+    table.len() - 1
+}
+
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn last_row<T>(field: u16, table: &[T]) -> Slot {
-    Slot::new(field, IN_SIDE_TABLE, table.len() - 1, 0)
+fn side_slot(field: u16, row: usize) -> Slot {
+    Slot::new(field, IN_SIDE_TABLE, row, 0)
 }
 
 /// A message in an arena.
@@ -332,6 +395,19 @@ impl<'a> Decoded<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn slots(self) -> &'a [Slot] {
         &self.arena.slots[self.arena.block(self.slot)]
+    }
+
+    /// Whether both are one message of one input.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn is(self, other: Self) -> bool {
+        Arc::ptr_eq(self.arena, other.arena) && self.slot == other.slot
+    }
+
+    /// The slots of a map's entry, if it has a key, a value and nothing else.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn key_and_value(self) -> Option<[&'a Slot; 2]> {
+        let [key, value] = self.slots() else { return None };
+        ((key.field(), value.field()) == (0, 1)).then_some([key, value])
     }
 
     /// The slots of the field with this index.
@@ -358,8 +434,7 @@ impl<'a> Decoded<'a> {
     /// The bytes that the message was read from, unless they were several pieces.
     #[inline]
     pub fn source(self) -> Option<&'a [u8]> {
-        let is_whole = self.arena.large(self.slot).is_none_or(|large| large.later_spans.is_empty());
-        is_whole.then(|| &self.arena.input[self.arena.first_span(self.slot)])
+        self.arena.is_in_one_piece(self.slot).then(|| &self.arena.input[self.arena.first_span(self.slot)])
     }
 
     /// Where a large message keeps the indexes of its maps, once one is asked for.
@@ -372,12 +447,4 @@ impl<'a> Decoded<'a> {
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn count_while(slots: &[Slot], test: impl Fn(&Slot) -> bool) -> usize {
     if slots.len() <= 16 { slots.iter().take_while(|slot| test(slot)).count() } else { slots.partition_point(test) }
-}
-
-/// Steps through a packed run of varints.
-#[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn next_varint(run: &[u8], at: &mut usize) -> Option<u64> {
-    let (value, next) = read_varint(run, *at)?;
-    *at = next;
-    Some(value)
 }

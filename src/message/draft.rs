@@ -73,15 +73,22 @@ impl Node {
         }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn draft_over(base: Option<(Arc<Arena>, Slot)>) -> Self {
+        // Not from `Draft::EMPTY`, which would copy the room for edits too.
+        Self::Draft(Arc::new(Draft { base, edits: SmallVec::new(), unknown: None }))
+    }
+
     #[inline]
     pub fn draft_mut(&mut self) -> &mut Draft {
-        if !matches!(self, Self::Draft(_)) {
-            let base = if let Self::Decoded(arena, slot) = std::mem::replace(self, Self::Empty) {
-                Some((arena, slot))
-            } else {
-                None
-            };
-            *self = Self::Draft(Arc::new(Draft { base, ..Draft::EMPTY }));
+        match self {
+            Self::Empty => *self = Self::draft_over(None),
+            Self::Decoded(..) => {
+                if let Self::Decoded(arena, slot) = std::mem::replace(self, Self::Empty) {
+                    *self = Self::draft_over(Some((arena, slot)));
+                }
+            }
+            Self::Draft(_) => {}
         }
         match self {
             Self::Draft(draft) => Arc::make_mut(draft),
@@ -125,36 +132,46 @@ impl Draft {
     }
 
     /// Replaces what a field holds, and with that clears the rest of its oneof.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn replace(&mut self, schema: &Schema, field: &FieldDef, content: Content) -> &mut Content {
         if let Some(oneof) = field.oneof {
-            let members = &schema.message_def(field.owner).oneofs[usize::from(oneof)].members;
-            self.edits.retain(|edit| !members.contains(&edit.field));
-            for &member in members.iter().filter(|&&member| member != field.index) {
-                // Irregular input may hold an earlier member that the last one hid.
-                if self.base().is_some_and(|base| base.arena.irregular || base.slot_of(member).is_some()) {
-                    self.put(member, Content::Cleared);
-                }
-            }
+            self.clear_oneof(&schema.message_def(field.owner).oneofs[usize::from(oneof)].members, field.index);
         }
         self.put(field.index, content)
     }
 
+    fn clear_oneof(&mut self, members: &[u16], chosen: u16) {
+        self.edits.retain(|edit| !members.contains(&edit.field));
+        let Some(base) = self.base() else { return };
+        // Irregular input may hold an earlier member that the last one hid.
+        let is_regular = base.arena.is_regular(base.slot);
+        if is_regular && base.slot_of(chosen).is_some() {
+            return;
+        }
+        for &member in members.iter().filter(|&&member| member != chosen) {
+            if !is_regular || self.base().is_some_and(|base| base.slot_of(member).is_some()) {
+                self.put(member, Content::Cleared);
+            }
+        }
+    }
+
+    /// The content is written straight to its place: a processor stalls on copying what it has just put together.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn put(&mut self, field: u16, content: Content) -> &mut Content {
-        let at = match self.position(field) {
-            Ok(at) => {
-                self.edits[at].content = content;
-                at
+        let place = self.place_for(field);
+        *place = content;
+        place
+    }
+
+    #[inline]
+    fn place_for(&mut self, field: u16) -> &mut Content {
+        let at = self.position(field).unwrap_or_else(|at| {
+            match at == self.edits.len() {
+                true => self.edits.push(Edit { field, content: Content::Cleared }),
+                false => self.edits.insert(at, Edit { field, content: Content::Cleared }),
             }
-            Err(at) => {
-                match at == self.edits.len() {
-                    true => self.edits.push(Edit { field, content }),
-                    false => self.edits.insert(at, Edit { field, content }),
-                }
-                at
-            }
-        };
+            at
+        });
         &mut self.edits[at].content
     }
 
@@ -191,7 +208,7 @@ impl Draft {
         }
     }
 
-    /// What a list, a map or a message field holds, in a form that can be edited in place.
+    /// What a list or a map holds, in a form that can be edited in place.
     #[inline]
     pub fn thaw(&mut self, schema: &Schema, field: &FieldDef) -> &mut Content {
         if let Ok(at) = self.position(field.index)
@@ -200,17 +217,27 @@ impl Draft {
             return &mut self.edits[at].content;
         }
         let body = Body::Draft(self);
-        let items = body.items(field);
-        let content = match field.shape {
-            Shape::Map => Content::Map(Box::new(Entries::copy_of(Map::new(schema, field, body)))),
-            Shape::List => {
-                let mut content = Content::empty_list(field);
-                content.append(field, items);
-                content
-            }
-            _ => Content::One(items.stored_at(field.kind, 0)),
+        let content = if field.shape == Shape::Map {
+            Content::Map(Box::new(Entries::copy_of(Map::new(schema, field, body))))
+        } else {
+            let mut content = Content::empty_list(field);
+            content.append(field, body.items(field));
+            content
         };
-        self.replace(schema, field, content)
+        self.put(field.index, content)
+    }
+
+    /// The message in a singular field, which is set to an empty one if it was unset.
+    #[inline]
+    pub fn message_mut(&mut self, schema: &Schema, field: &FieldDef) -> &mut Draft {
+        let base = match self.position(field.index) {
+            Ok(at) if matches!(self.edits[at].content, Content::One(_)) => return self.edits[at].content.draft_at(0),
+            Ok(_) => None,
+            Err(_) => {
+                self.base().and_then(|base| base.slot_of(field.index).map(|slot| (Arc::clone(base.arena), *slot)))
+            }
+        };
+        self.replace(schema, field, Content::One(Stored::Message(Node::draft_over(base)))).draft_at(0)
     }
 }
 

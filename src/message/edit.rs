@@ -28,15 +28,10 @@ pub struct MessageMut<'a> {
 }
 
 impl<'a> MessageMut<'a> {
-    /// The message at `index` of what `target` holds.
+    /// A message that `target` holds.
     #[inline]
-    pub(super) fn inside(target: Target<'a>, content: &'a mut Content, index: usize) -> Self {
-        Self {
-            schema: target.schema,
-            def: target.message_def(),
-            draft: content.draft_at(index),
-            depth: target.depth + 1,
-        }
+    pub(super) fn inside(target: Target<'a>, draft: &'a mut Draft) -> Self {
+        Self { schema: target.schema, def: target.message_def(), draft, depth: target.depth + 1 }
     }
 
     /// The message, for reading.
@@ -101,7 +96,7 @@ impl<'a> MessageMut<'a> {
             return Err(target.misuse("is not a single message"));
         }
         target.depth_inside()?;
-        Ok(Self::inside(target, self.draft.thaw(self.schema, target.field), 0))
+        Ok(Self::inside(target, self.draft.message_mut(self.schema, target.field)))
     }
 
     /// As [`list_mut`](Self::list_mut), for as long as this message was borrowed.

@@ -5,10 +5,11 @@
 
 use std::sync::Arc;
 
-use super::arena::{Arena, Decoded, Slot, count_while, next_varint};
+use super::arena::{Arena, Decoded, Slot, count_while};
 use super::draft::{Draft, Edit, Node, Stored};
 use super::shared::Shared;
 use crate::schema::{DefaultValue, FieldDef, Kind, MessageDef, Shape, UNKNOWN_FIELD};
+use crate::wire::read_varint;
 
 /// A message without its type.
 #[derive(Clone, Copy)]
@@ -74,7 +75,10 @@ impl<'a> Body<'a> {
         {
             return content.items(field);
         }
-        self.base().map_or(Items::NONE, |base| base.arena.items(field, base.slots_of(field.index)))
+        match self.base() {
+            Some(base) => base.arena.items(field, base.slots_of(field.index)),
+            None => Items::NONE,
+        }
     }
 
     /// The value of a singular field, or its default.
@@ -94,21 +98,31 @@ impl<'a> Body<'a> {
         edited.unwrap_or_else(|| Item::default_of(field))
     }
 
+    /// The key of a map's entry.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn key(self, key: &'a FieldDef) -> Item<'a> {
+        if let Self::Decoded(entry) = self
+            && let Some([first, _]) = entry.key_and_value()
+        {
+            return entry.arena.item(key.kind, first);
+        }
+        self.looked_up(key)
+    }
+
     /// The key and the value of a map's entry.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn key_and_value(self, key: &'a FieldDef, value: &'a FieldDef) -> (Item<'a>, Item<'a>) {
         if let Self::Decoded(entry) = self
-            && let [first, second] = entry.slots()
-            && (first.field(), second.field()) == (0, 1)
+            && let Some([first, second]) = entry.key_and_value()
         {
             return (entry.arena.item(key.kind, first), entry.arena.item(value.kind, second));
         }
-        self.looked_up(key, value)
+        (self.looked_up(key), self.looked_up(value))
     }
 
     #[inline(never)]
-    fn looked_up(self, key: &'a FieldDef, value: &'a FieldDef) -> (Item<'a>, Item<'a>) {
-        (self.item(key), self.item(value))
+    fn looked_up(self, field: &'a FieldDef) -> Item<'a> {
+        self.item(field)
     }
 
     pub fn has(self, field: &FieldDef) -> bool {
@@ -249,7 +263,7 @@ impl<'a> Items<'a> {
             Self::Shared(shared) => shared.len(),
             Self::Fixed32(numbers) => numbers.len(),
             Self::Fixed64(numbers) => numbers.len(),
-            Self::Varints(arena, run) => arena.varints(run).1,
+            Self::Varints(arena, run) => arena.run(run).1,
         }
     }
 
@@ -267,7 +281,8 @@ impl<'a> Items<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn iter(self, kind: Kind) -> ItemIter<'a> {
-        ItemIter { items: self, kind, front: 0, back: self.len(), varint_at: 0 }
+        let varint_at = if let Self::Varints(arena, run) = self { arena.run(run).0.start } else { 0 };
+        ItemIter { items: self, kind, front: 0, back: self.len(), varint_at }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -308,6 +323,7 @@ pub(crate) struct ItemIter<'a> {
     kind: Kind,
     front: usize,
     back: usize,
+    /// Where in the input the next of some packed varints starts.
     varint_at: usize,
 }
 
@@ -321,7 +337,11 @@ impl<'a> Iterator for ItemIter<'a> {
         }
         self.front += 1;
         match self.items {
-            Items::Varints(arena, run) => next_varint(arena.varints(run).0, &mut self.varint_at).map(Item::Bits),
+            Items::Varints(arena, _) => {
+                let bits;
+                (bits, self.varint_at) = read_varint(&arena.input, self.varint_at)?;
+                Some(Item::Bits(bits))
+            }
             items => items.get(self.kind, self.front - 1),
         }
     }

@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use super::arena::SMALL_SLOTS;
+use super::arena::{Decoded, SMALL_SLOTS};
 use super::draft::Stored;
 use super::items::{Body, Item, Items};
 use super::map::Map;
@@ -29,10 +29,7 @@ impl<'a> Key<'a> {
         let bytes = key.bytes();
         let (head, tail) = match (kind, bytes.split_first_chunk()) {
             (Kind::String, Some((head, tail))) => (u64::from_be_bytes(*head), tail),
-            (Kind::String, None) => {
-                let head = bytes.iter().fold(0, |head, &byte| head << 8 | u64::from(byte));
-                (head.unbounded_shl(64 - 8 * bytes.len() as u32), &[][..])
-            }
+            (Kind::String, None) => (short_head(bytes), &[][..]),
             (Kind::Bool | Kind::Uint32 | Kind::Uint64 | Kind::Fixed32 | Kind::Fixed64, _) => {
                 (kind.canonical(key.bits()), bytes)
             }
@@ -43,7 +40,7 @@ impl<'a> Key<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of_entry(key_field: &'a FieldDef, entry: Body<'a>) -> Self {
-        Self::new(key_field.kind, entry.item(key_field))
+        Self::new(key_field.kind, entry.key(key_field))
     }
 
     /// Eight bits that differ for most keys that differ, for a filter that spares comparisons.
@@ -51,6 +48,19 @@ impl<'a> Key<'a> {
     pub(super) fn fingerprint(self) -> u8 {
         let mixed = self.head ^ (self.length as u64) << 8 ^ self.tail.last().copied().map_or(0, u64::from);
         ((mixed ^ mixed >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as u8
+    }
+}
+
+/// Up to eight bytes as a big-endian number, with zeros after them.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn short_head(bytes: &[u8]) -> u64 {
+    let padding = 64 - 8 * bytes.len() as u32;
+    match bytes.first_chunk().zip(bytes.last_chunk()) {
+        // The halves overlap, which spares a loop.
+        Some((first, last)) => {
+            u64::from(u32::from_be_bytes(*first)) << 32 | u64::from(u32::from_be_bytes(*last)) << padding
+        }
+        None => bytes.iter().fold(0, |head, &byte| head << 8 | u64::from(byte)).unbounded_shl(padding),
     }
 }
 
@@ -77,16 +87,26 @@ impl<'a> Keyed<'a> {
 
     /// The position of the last entry with `key`, which is the one that counts.
     #[inline]
-    pub fn find(self, index: Option<&KeyIndex>, key: Key<'_>) -> Option<usize> {
-        match index {
-            Some(index) => index
-                .positions
-                .find(index.hasher.hash_one(key), |&at| self.key(at as usize) == key)
-                .map(|&at| at as usize),
-            None => (0..self.entries.len()).rfind(|&position| {
-                let other = self.entry(position).item(self.key_field);
-                // Lengths are quicker to compare than keys are to make.
-                other.bytes().len() == key.length && Key::new(self.key_field.kind, other) == key
+    pub fn find(self, index: Option<&KeyIndex>, key: Item<'_>) -> Option<usize> {
+        let kind = self.key_field.kind;
+        match (index, self.entries) {
+            (Some(index), _) => {
+                let key = Key::new(kind, key);
+                let found = index.positions.find(index.hasher.hash_one(key), |&at| self.key(at as usize) == key);
+                found.map(|&at| at as usize)
+            }
+            (None, Items::Slots(arena, slots)) if kind == Kind::String => {
+                let wanted = key.bytes();
+                slots.iter().rposition(|slot| match (Decoded { arena, slot }).key_and_value() {
+                    Some([other, _]) if other.is_plain() => {
+                        other.range().len() == wanted.len() && arena.bytes(other) == wanted
+                    }
+                    _ => Body::Decoded(Decoded { arena, slot }).key(self.key_field).bytes() == wanted,
+                })
+            }
+            (None, _) => (0..self.entries.len()).rfind(|&position| {
+                let other = self.entry(position).key(self.key_field);
+                other.bytes() == key.bytes() && kind.canonical(other.bits()) == kind.canonical(key.bits())
             }),
         }
     }
@@ -152,7 +172,7 @@ impl Entries {
 
     #[inline]
     pub fn find(&self, key_field: &FieldDef, key: Item<'_>) -> Option<usize> {
-        Keyed { key_field, entries: Items::Stored(&self.list) }.find(self.index(), Key::new(key_field.kind, key))
+        Keyed { key_field, entries: Items::Stored(&self.list) }.find(self.index(), key)
     }
 
     /// Adds an entry whose key is new, and gives its position.
@@ -170,7 +190,7 @@ impl Entries {
 
     /// Adds an entry, in the place of the one with the same key if there is one.
     pub fn insert(&mut self, key_field: &FieldDef, entry: Stored) {
-        match self.find(key_field, entry.item().body().item(key_field)) {
+        match self.find(key_field, entry.item().body().key(key_field)) {
             Some(position) => self.list[position] = entry,
             None => _ = self.push(key_field, entry),
         }

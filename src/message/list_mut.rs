@@ -17,7 +17,7 @@ use crate::schema::Field;
 /// let mut node = nodes.push_message()?;
 /// node.set("op", "Add")?;
 /// node.list_mut("input")?.extend(["a", "b"])?;
-/// assert_eq!(nodes.as_view().len(), 1);
+/// assert_eq!(nodes.len(), 1);
 /// # Ok::<(), tfproto::Error>(())
 /// ```
 pub struct ListMut<'a> {
@@ -35,6 +35,17 @@ impl<'a> ListMut<'a> {
     #[inline]
     pub fn field(&self) -> Field<'a> {
         Field::new(self.target.schema, self.target.field)
+    }
+
+    /// How many elements there are.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.as_view().len()
+    }
+
+    /// Whether there is no element.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
     /// The list, for reading.
@@ -59,7 +70,7 @@ impl<'a> ListMut<'a> {
     /// As [`extend`](Self::extend), for values that can fail to be made.
     #[inline]
     pub(crate) fn try_extend<'v>(&mut self, mut values: impl Iterator<Item = Result<NewValue<'v>>>) -> Result<()> {
-        let length = self.as_view().len();
+        let length = self.len();
         match self.content.unshared(self.target.field) {
             Content::Numbers(bytes) => bytes.reserve(values.size_hint().0 * number_width(self.target.field)),
             Content::Many(elements) => elements.reserve(values.size_hint().0),
@@ -72,9 +83,9 @@ impl<'a> ListMut<'a> {
     #[inline]
     pub fn push_message(&mut self) -> Result<MessageMut<'_>> {
         self.expect_messages()?;
-        let index = self.as_view().len();
+        let index = self.len();
         self.content.push(self.target.field, Stored::Message(Node::Empty));
-        Ok(MessageMut::inside(self.target, self.content, index))
+        Ok(MessageMut::inside(self.target, self.content.draft_at(index)))
     }
 
     /// The message at `index`, for editing.
@@ -85,15 +96,15 @@ impl<'a> ListMut<'a> {
     /// As [`message_mut`](Self::message_mut), for as long as this list was borrowed.
     pub fn into_message_mut(self, index: usize) -> Result<MessageMut<'a>> {
         self.expect_messages()?;
-        self.expect_index(index, self.as_view().len())?;
+        self.expect_index(index, self.len())?;
         let content =
             if self.content.can_change(index) { self.content } else { self.content.unshared(self.target.field) };
-        Ok(MessageMut::inside(self.target, content, index))
+        Ok(MessageMut::inside(self.target, content.draft_at(index)))
     }
 
     /// Replaces the element at `index`.
     pub fn set<'v>(&mut self, index: usize, value: impl Into<NewValue<'v>>) -> Result<()> {
-        self.expect_index(index, self.as_view().len())?;
+        self.expect_index(index, self.len())?;
         let element = self.target.element(value.into())?;
         match self.content {
             Content::Shared(shared) if shared.can_change(index) => *shared.change(index, |_| Stored::Bits(0)) = element,
@@ -104,14 +115,14 @@ impl<'a> ListMut<'a> {
 
     /// Adds an element before the one at `index`, or at the end if `index` is the length.
     pub fn insert<'v>(&mut self, index: usize, value: impl Into<NewValue<'v>>) -> Result<()> {
-        self.expect_index(index, self.as_view().len() + 1)?;
+        self.expect_index(index, self.len() + 1)?;
         self.splice(index..index, self.target.element(value.into())?);
         Ok(())
     }
 
     /// Drops the element at `index`.
     pub fn remove(&mut self, index: usize) -> Result<()> {
-        self.expect_index(index, self.as_view().len())?;
+        self.expect_index(index, self.len())?;
         self.remove_all(&[index]);
         Ok(())
     }
@@ -130,6 +141,11 @@ impl<'a> ListMut<'a> {
             Content::Many(elements) => elements.truncate(length),
             _ => {}
         }
+    }
+
+    /// Drops all elements.
+    pub fn clear(&mut self) {
+        *self.content = Content::empty_list(self.target.field);
     }
 
     /// Drops the elements at `indexes`, which are sorted and in range.
@@ -165,7 +181,7 @@ impl<'a> ListMut<'a> {
         if index < bound {
             return Ok(());
         }
-        let (name, length) = (&self.target.field.full_name, self.as_view().len());
+        let (name, length) = (&self.target.field.full_name, self.len());
         Err(Error::new(ErrorKind::NoMatch, format!("{name} has no index {index}; its length is {length}")))
     }
 }

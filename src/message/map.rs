@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::arena::Decoded;
 use super::draft::Content;
 use super::items::{Body, Items};
 use super::keys::{Key, KeyIndex, Keyed};
@@ -82,7 +83,7 @@ impl<'a> Map<'a> {
     pub(crate) fn position(self, key: Value<'_>) -> Option<usize> {
         let keyed = self.keyed();
         let key = Target::new(self.schema, keyed.key_field, 0).key(key)?;
-        keyed.find(self.index(keyed), Key::new(keyed.key_field.kind, key))
+        keyed.find(self.index(keyed), key)
     }
 
     #[inline]
@@ -125,11 +126,21 @@ impl<'a> Map<'a> {
     #[inline]
     pub(crate) fn sort_into(key_field: &'a FieldDef, entries: Items<'a>, sorted: &mut Vec<(Key<'a>, Body<'a>)>) {
         let start = sorted.len();
-        sorted.extend(entries.iter(Kind::Message).map(|entry| (Key::of_entry(key_field, entry.body()), entry.body())));
-        if sorted[start..].is_sorted_by(|(a, _), (b, _)| a < b) {
+        let keyed = |entry| (Key::of_entry(key_field, entry), entry);
+        match entries {
+            Items::Slots(arena, slots) => {
+                sorted.extend(slots.iter().map(|slot| keyed(Body::Decoded(Decoded { arena, slot }))));
+            }
+            _ => sorted.extend(entries.iter(Kind::Message).map(|entry| keyed(entry.body()))),
+        }
+        let is_rising = |entries: &[(Key<'_>, Body<'_>)]| entries.is_sorted_by(|(a, _), (b, _)| a < b);
+        if is_rising(&sorted[start..]) {
             return;
         }
         sorted[start..].sort_by_key(|(key, _)| *key);
+        if is_rising(&sorted[start..]) {
+            return;
+        }
         let mut kept = start;
         for at in start..sorted.len() {
             if sorted.get(at + 1).is_none_or(|next| next.0 != sorted[at].0) {
@@ -169,7 +180,9 @@ impl LiveEntries<'_> {
 
     #[cold]
     fn skip_hidden(&mut self) {
-        while self.keyed.find(self.index, self.keyed.key(self.position)) != Some(self.position) {
+        while self.keyed.find(self.index, self.keyed.entry(self.position).key(self.keyed.key_field))
+            != Some(self.position)
+        {
             self.position += 1;
         }
     }

@@ -30,6 +30,16 @@ impl<'a> MapMut<'a> {
         Self { target, owner }
     }
 
+    /// How many keys there are.
+    pub fn len(&self) -> usize {
+        self.as_view().len()
+    }
+
+    /// Whether there is no key.
+    pub fn is_empty(&self) -> bool {
+        self.as_view().is_empty()
+    }
+
     /// The map, for reading.
     pub fn as_view(&self) -> Map<'_> {
         Map::new(self.target.schema, self.target.field, Body::Draft(self.owner))
@@ -65,7 +75,7 @@ impl<'a> MapMut<'a> {
         let (content, found) = find(self.target, self.owner, key.item());
         let position =
             found.unwrap_or_else(|| entries(content).push(keys.field, entry(key, Stored::Message(Node::Empty))));
-        Ok(MessageMut::inside(values, content.draft_at(position).thaw(keys.schema, values.field), 0))
+        Ok(MessageMut::inside(values, content.draft_at(position).message_mut(keys.schema, values.field)))
     }
 
     /// Drops `key`, and says whether it was there. To keep the order, this takes time linear in
@@ -84,6 +94,11 @@ impl<'a> MapMut<'a> {
         if !dropped.is_empty() {
             entries(self.owner.thaw(self.target.schema, self.target.field)).remove(&dropped);
         }
+    }
+
+    /// Drops all entries.
+    pub fn clear(&mut self) {
+        self.owner.replace(self.target.schema, self.target.field, Content::Cleared);
     }
 
     /// Drops these keys, and says how many were there.

@@ -5,7 +5,7 @@ use super::items::Body;
 use super::store::{Fit, Target, nests_deeper};
 use super::{Map, MessageMut, MessageRef, Trail, Value};
 use crate::error::{Error, ErrorKind, Result};
-use crate::schema::{MessageDef, Schema, Shape};
+use crate::schema::{MessageDef, Schema};
 use crate::wire::Writer;
 
 /// What a zero does that stands in the source though its field has no presence.
@@ -43,21 +43,20 @@ fn merge(schema: &Schema, def: &MessageDef, into: &mut Draft, from: Body<'_>, ze
         if !(items.count_as_set(field) || zeros == Zeros::Overwrite && items.len() > 0) {
             continue;
         }
-        let is_mergeable = field.is_repeated() || field.kind.is_message() && Body::Draft(into).has(field);
-        if !is_mergeable {
+        if field.is_repeated() {
+            match into.thaw(schema, field) {
+                Content::Map(entries) => {
+                    let map = Map::new(schema, field, from);
+                    let key_field = map.key_and_value().0;
+                    map.entries().for_each(|entry| entries.insert(key_field, Stored::Message(entry.to_node())));
+                }
+                list => list.append(field, items),
+            }
+        } else if field.kind.is_message() && Body::Draft(into).has(field) {
+            let def = schema.message_def(field.message_id());
+            merge(schema, def, into.message_mut(schema, field), from.item(field).body(), zeros);
+        } else {
             into.replace(schema, field, items.to_stored(field.kind).next().map_or(Content::Cleared, Content::One));
-            continue;
-        }
-        match into.thaw(schema, field) {
-            Content::Map(entries) => {
-                let map = Map::new(schema, field, from);
-                map.entries().for_each(|entry| entries.insert(map.key_and_value().0, Stored::Message(entry.to_node())));
-            }
-            list if field.shape == Shape::List => list.append(field, items),
-            message => {
-                let def = schema.message_def(field.message_id());
-                merge(schema, def, message.draft_at(0), from.item(field).body(), zeros);
-            }
         }
     }
     if !from.lacks_unknown() {

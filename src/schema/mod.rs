@@ -25,6 +25,7 @@ mod validate;
 use std::fmt;
 use std::sync::Arc;
 
+use once_cell::race::OnceBox;
 use once_cell::sync::OnceCell;
 use prost_reflect::DescriptorPool;
 
@@ -69,7 +70,7 @@ pub struct Schema {
 struct Types {
     origin: Origin,
     index: Index,
-    messages: Box<[OnceCell<Box<MessageDef>>]>,
+    messages: Box<[OnceBox<MessageDef>]>,
     enums: Box<[OnceCell<EnumDef>]>,
     pool: OnceCell<DescriptorPool>,
     exported_pool: OnceCell<DescriptorPool>,
@@ -167,7 +168,7 @@ impl Schema {
     }
 
     fn new(origin: Origin, index: Index) -> Self {
-        let messages = index.messages.iter().map(|_| OnceCell::new()).collect();
+        let messages = index.messages.iter().map(|_| OnceBox::new()).collect();
         let enums = index.enums.iter().map(|_| OnceCell::new()).collect();
         let types = Types { origin, index, messages, enums, pool: OnceCell::new(), exported_pool: OnceCell::new() };
         Self { types: Arc::new(types), limits: Limits::new() }
@@ -231,7 +232,7 @@ impl Schema {
 
     /// Whether a type that has been used so far has a required field. If none has, no message lacks one.
     pub(crate) fn has_met_required_fields(&self) -> bool {
-        let mut compiled = self.types.messages.iter().filter_map(OnceCell::get);
+        let mut compiled = self.types.messages.iter().filter_map(OnceBox::get);
         compiled.any(|def| def.fields.iter().any(|field| field.shape == Shape::Required))
     }
 

@@ -236,7 +236,7 @@ impl<'a, T: Element + ?Sized> ListMut<'a, T> {
 
     /// Drops all elements.
     pub fn clear(&mut self) {
-        self.truncate(0);
+        self.list.clear();
     }
 }
 

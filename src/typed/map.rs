@@ -209,7 +209,7 @@ impl<'a, K: Key + ?Sized, V: Element + ?Sized> MapMut<'a, K, V> {
 
     /// Drops all entries.
     pub fn clear(&mut self) {
-        self.map.retain(|_, _| false);
+        self.map.clear();
     }
 }
 

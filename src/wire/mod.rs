@@ -5,7 +5,7 @@ mod varint;
 mod writer;
 
 pub(crate) use reader::{Fault, Payload, Reader, WireField};
-pub(crate) use varint::{packed_varints, read_varint, unzigzag, zigzag};
+pub(crate) use varint::{PackedVarints, read_varint, unzigzag, zigzag};
 pub(crate) use writer::{Frame, Writer};
 
 /// The highest field number.

@@ -1,6 +1,7 @@
 //! Base-128 integers.
 
 use std::num::NonZeroUsize;
+use std::ops::Range;
 
 /// The value at `at` and the position after it; `None` if it is cut off or longer than ten bytes.
 /// As in C++, bits of the tenth byte that do not fit are dropped.
@@ -47,13 +48,36 @@ fn read_bytewise(input: &[u8], at: usize) -> Option<(u64, NonZeroUsize)> {
 }
 
 /// The values of a packed list that is known to be whole.
-pub(crate) fn packed_varints(packed: &[u8]) -> impl Iterator<Item = u64> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        let (value, next) = read_varint(packed, at)?;
-        at = next;
+#[derive(Clone, Default)]
+pub(crate) struct PackedVarints<'a> {
+    input: &'a [u8],
+    rest: Range<usize>,
+}
+
+impl<'a> PackedVarints<'a> {
+    pub fn new(packed: &'a [u8]) -> Self {
+        Self::within(packed, 0..packed.len())
+    }
+
+    /// The list in a part of `input`. With bytes after it, its last values too are read a word at a time.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn within(input: &'a [u8], span: Range<usize>) -> Self {
+        Self { input, rest: span }
+    }
+}
+
+impl Iterator for PackedVarints<'_> {
+    type Item = u64;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next(&mut self) -> Option<u64> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        let (value, next) = read_varint(self.input, self.rest.start)?;
+        self.rest.start = next;
         Some(value)
-    })
+    }
 }
 
 pub(super) fn varint_len(value: u64) -> usize {

@@ -141,13 +141,6 @@ impl Writer {
         Frame { start: self.out.len(), guess, growth: self.growth }
     }
 
-    /// As [`open`](Self::open), after a tag that has been written.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn open_value(&mut self, guess: usize) -> Frame {
-        self.varint(guess as u64);
-        Frame { start: self.out.len(), guess, growth: self.growth }
-    }
-
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn close(&mut self, frame: Frame) {
         let length = (self.out.len() - frame.start).wrapping_add_signed(self.growth - frame.growth);
@@ -157,13 +150,28 @@ impl Writer {
         if length | frame.guess < 0x80 {
             self.out[frame.start - 1] = length as u8;
         } else {
-            self.close_long(frame.start, frame.guess, length);
+            self.put_length(frame.start, varint_len(frame.guess as u64), length);
         }
     }
 
+    /// Where the next byte goes, for [`correct_length`](Self::correct_length).
+    pub fn position(&self) -> usize {
+        self.out.len()
+    }
+
+    /// Replaces the length of the value that starts at `position`, after a tag and a length that were copied.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn correct_length(&mut self, position: usize, length: usize) {
+        // Of a length's bytes only the last has no high bit, and neither has the tag's last.
+        match 1 + self.out[..position - 1].iter().rev().take_while(|&&byte| byte >= 0x80).count() {
+            1 if length < 0x80 => self.out[position - 1] = length as u8,
+            room => self.put_length(position, room, length),
+        }
+    }
+
+    /// Puts `length` in the place of the `room` bytes before `start`.
     #[inline(never)]
-    fn close_long(&mut self, start: usize, guess: usize, length: usize) {
-        let room = varint_len(guess as u64);
+    fn put_length(&mut self, start: usize, room: usize, length: usize) {
         let at = start - room;
         let width = varint_len(length as u64);
         if width == room {

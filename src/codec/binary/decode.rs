@@ -16,31 +16,32 @@ use super::{diagnose::diagnose, message_set, normalise::normalise};
 use crate::error::Result;
 use crate::message::{Arena, Node, Slot};
 use crate::schema::{Action, Entry, Limits, MessageDef, Order, Schema, UNKNOWN_FIELD};
-use crate::wire::{Payload, Reader, WireType, packed_varints, read_varint};
+use crate::wire::{PackedVarints, Payload, Reader, WireType, read_varint};
 
 thread_local! {
     /// An empty stack of pending slots from the last message, as a small one would feel an allocation.
     static SPARE_STACK: Cell<Vec<Slot>> = const { Cell::new(Vec::new()) };
 }
 
+#[inline]
 pub(super) fn decode(schema: &Schema, def: &MessageDef, input: Bytes, limits: Limits) -> Result<Node> {
     limits.check_size(input.len())?;
-    let mut arena = Arena::default();
     // TensorFlow's files have a value in five to twelve bytes, unless they are mostly weights.
-    arena.slots = Vec::with_capacity((input.len() / 4 + 8).min(1 << 16));
+    let arena = Arena::with_capacity((input.len() / 4 + 8).min(1 << 16));
     let (max_depth, pending) = (limits.max_depth(), SPARE_STACK.try_with(Cell::take).unwrap_or_default());
     let mut decoder = Decoder { schema, input: &input, max_depth, arena, pending, fault: 0 };
-    let Some(root) = decoder.message(def, UNKNOWN_FIELD, 0, input.len(), 0).and_then(|()| decoder.pending.pop()) else {
+    let Some(first) = decoder.message(def, 0, input.len(), 0) else {
         return Err(diagnose(schema, def, &input, decoder.fault, limits));
     };
+    let root = decoder.arena.message_slot(UNKNOWN_FIELD, first, 0..input.len());
 
     if decoder.pending.capacity() <= 1024 {
         let _ = SPARE_STACK.try_with(|spare| spare.set(decoder.pending));
     }
-    let mut arena = decoder.arena;
-    arena.input = input;
-    let root = if arena.irregular { normalise(schema, &mut arena, def, root) } else { root };
-    Ok(Node::Decoded(Arc::new(arena), root))
+    Ok(match decoder.arena.is_regular(&root) {
+        true => Node::Decoded(Arc::new(decoder.arena.owning(input)), root),
+        false => normalise(schema, decoder.arena.owning(input), def, root),
+    })
 }
 
 struct Decoder<'a> {
@@ -55,73 +56,62 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    /// Reads `input[start..end]` as a message in `field`, and leaves its slot pending.
+    /// Reads `input[start..end]` as a message. Its slots end the arena, and this gives the first's place.
     ///
     /// Every other call in here is inlined or cold, so that the loop's state stays in registers.
     #[inline(never)]
-    fn message(&mut self, def: &MessageDef, field: u16, start: usize, end: usize, depth: usize) -> Option<()> {
-        self.fields::<true>(def, field, start, end, depth)
+    fn message(&mut self, def: &MessageDef, start: usize, end: usize, depth: usize) -> Option<usize> {
+        let (mut at, mut order, own_slots) = (start, Order::default(), self.pending.len());
+        'fields: while at < end {
+            let (slot, next) = 'common: {
+                if let Some((entry, first, value_at)) = common_tag(def, self.input, at) {
+                    // The tag's own bits arrive before its entry does, so this branch is settled early.
+                    if self.input[at] & 7 == WireType::Varint as u8 && entry.action == Action::Varint {
+                        if let Some((bits, next)) = read_varint(self.input, value_at).filter(|&(_, next)| next <= end) {
+                            self.note(&mut order, entry, at);
+                            break 'common (Slot::number(entry.field, bits), next);
+                        }
+                    } else if entry.action == Action::Message {
+                        if let Some(span) = delimited(self.input, first, value_at, end)
+                            && (depth < self.arena.depth || self.deepen())
+                        {
+                            self.note(&mut order, entry, at);
+                            let inner = self.schema.message_def(entry.child);
+                            let first = self.message(inner, span.start, span.end, depth + 1)?;
+                            break 'common (self.arena.message_slot(entry.field, first, span.clone()), span.end);
+                        }
+                    } else if let Some(value) = self.common_value(def, entry, first, value_at, end) {
+                        self.note(&mut order, entry, at);
+                        break 'common value;
+                    }
+                }
+                (order, at) = self.rare_field(def, order, at..end, depth)?;
+                continue 'fields;
+            };
+            // The last slot skips the stack, which a message of one field then never touches.
+            if next == end {
+                let first = self.settle(own_slots);
+                self.arena.slots.push(slot);
+                return Some(first);
+            }
+            self.pending.push(slot);
+            at = next;
+        }
+        Some(self.settle(own_slots))
     }
 
-    /// The body of [`message`](Self::message). With `INLINES` it has a copy of itself for the next
-    /// level, which halves the calls: most of TensorFlow's messages have just one or two fields.
+    /// Moves `pending[from..]` to the arena, and gives their place there.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn fields<const INLINES: bool>(
-        &mut self,
-        def: &MessageDef,
-        field: u16,
-        start: usize,
-        end: usize,
-        depth: usize,
-    ) -> Option<()> {
-        let (mut at, mut order, own_slots) = (start, Order::default(), self.pending.len());
-        while at < end {
-            if let Some((entry, first, value_at)) = common_tag(def, self.input, at) {
-                // The tag's own bits arrive before its entry does, so this branch is settled early.
-                if self.input[at] & 7 == WireType::Varint as u8 && entry.action == Action::Varint {
-                    if let Some((bits, next)) = read_varint(self.input, value_at).filter(|&(_, next)| next <= end) {
-                        self.keep(&mut order, entry, Slot::number(entry.field, bits));
-                        at = next;
-                        continue;
-                    }
-                } else if entry.action == Action::Message {
-                    if let Some(fields) = delimited(self.input, first, value_at, end)
-                        && (depth < self.arena.depth || self.deepen())
-                    {
-                        self.note(&mut order, entry);
-                        at = fields.end;
-                        let inner = self.schema.message_def(entry.child);
-                        match INLINES {
-                            true => self.fields::<false>(inner, entry.field, fields.start, at, depth + 1)?,
-                            false => self.message(inner, entry.field, fields.start, at, depth + 1)?,
-                        }
-                        continue;
-                    }
-                } else if let Some((slot, next)) = self.common_value(def, entry, first, value_at, end) {
-                    self.keep(&mut order, entry, slot);
-                    at = next;
-                    continue;
-                }
-            }
-            (order, at) = self.rare_field(def, order, at..end, depth)?;
-        }
-
+    fn settle(&mut self, from: usize) -> usize {
         let first = self.arena.slots.len();
-        if let [only] = &mut self.pending[own_slots..] {
-            self.arena.slots.push(*only);
-            *only = self.arena.message_slot(field, first, start..end);
-            return Some(());
+        if from < self.pending.len() {
+            match self.pending[from..] {
+                [only] => self.arena.slots.push(only),
+                ref block => self.arena.slots.extend_from_slice(block),
+            }
+            self.pending.truncate(from);
         }
-        // Most blocks are too short to pay for a call to `memcpy`.
-        match self.pending[own_slots..] {
-            [] => {}
-            [one, two] => self.arena.slots.extend([one, two]),
-            [one, two, three] => self.arena.slots.extend([one, two, three]),
-            ref block => self.arena.slots.extend_from_slice(block),
-        }
-        self.pending.truncate(own_slots);
-        self.pending.push(self.arena.message_slot(field, first, start..end));
-        Some(())
+        first
     }
 
     /// Notes that the input nests deeper than seen so far, if the limit allows that.
@@ -132,22 +122,12 @@ impl Decoder<'_> {
         is_allowed
     }
 
+    /// Notes the field that starts `at`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn keep(&mut self, order: &mut Order, entry: &Entry, slot: Slot) {
-        self.note(order, entry);
-        self.pending.push(slot);
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn note(&mut self, order: &mut Order, entry: &Entry) {
+    fn note(&mut self, order: &mut Order, entry: &Entry, at: usize) {
         if order.is_broken_by(entry) {
-            self.mark_irregular();
+            self.arena.mark_irregular(at);
         }
-    }
-
-    #[cold]
-    fn mark_irregular(&mut self) {
-        self.arena.irregular = true;
     }
 
     /// The slot of the value at `at`, whose first byte is `first`, and the position after it.
@@ -211,10 +191,10 @@ impl Decoder<'_> {
                 inside = Some(wire.value_start..wire.value_start + fields.len());
             }
             (Action::Varint, Payload::Varint(bits)) => self.pending.push(Slot::number(entry.field, bits)),
-            (Action::ClosedEnum, Payload::Varint(bits)) => self.closed_enum(def, entry.field, bits),
+            (Action::ClosedEnum, Payload::Varint(bits)) => self.closed_enum(def, entry.field, bits, rest.start),
             (Action::PackedClosedEnums, Payload::Delimited(run)) => {
                 count_varints(run)?;
-                packed_varints(run).for_each(|bits| self.closed_enum(def, entry.field, bits));
+                PackedVarints::new(run).for_each(|bits| self.closed_enum(def, entry.field, bits, rest.start));
             }
             (Action::PackedVarints | Action::PackedFixed32 | Action::PackedFixed64, Payload::Delimited([])) => {}
             (Action::String, Payload::Delimited(bytes)) if !def.field(entry.field).checked_utf8 && !is_utf8(bytes) => {
@@ -222,7 +202,7 @@ impl Decoder<'_> {
             }
             (Action::Unknown, _) => match message_set::read_item(def, self.input, &wire) {
                 Some((field, fields)) => {
-                    self.mark_irregular();
+                    self.arena.mark_irregular(rest.start);
                     (entry, inside) = (Entry::new(field, field.kind.wire_type()), Some(fields));
                 }
                 None => {
@@ -237,10 +217,11 @@ impl Decoder<'_> {
                 self.pending.push(slot);
             }
         }
-        self.note(&mut order, &entry);
+        self.note(&mut order, &entry, rest.start);
         if let Some(fields) = inside {
             (depth < self.arena.depth || self.deepen()).then_some(())?;
-            self.message(self.schema.message_def(entry.child), entry.field, fields.start, fields.end, depth + 1)?;
+            let first = self.message(self.schema.message_def(entry.child), fields.start, fields.end, depth + 1)?;
+            self.pending.push(self.arena.message_slot(entry.field, first, fields));
         }
         Some((order, wire.span.end))
     }
@@ -250,10 +231,11 @@ impl Decoder<'_> {
         self.schema.enum_def(def.field(field).enum_id()).admits(bits as i32)
     }
 
-    fn closed_enum(&mut self, def: &MessageDef, field: u16, bits: u64) {
+    fn closed_enum(&mut self, def: &MessageDef, field: u16, bits: u64, at: usize) {
         let mut slot = Slot::number(field, bits);
         if !self.admits(def, field, bits) {
-            (slot, self.arena.irregular, self.arena.has_unknown) = (slot.refused(), true, true);
+            (slot, self.arena.has_unknown) = (slot.refused(), true);
+            self.arena.mark_irregular(at);
         }
         self.pending.push(slot);
     }
@@ -262,10 +244,10 @@ impl Decoder<'_> {
 /// For a tag at `at` that is in the table: its entry, and the first byte after it with its position.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn common_tag<'d>(def: &'d MessageDef, input: &[u8], at: usize) -> Option<(&'d Entry, u8, usize)> {
-    match *input.get(at..)? {
-        [low @ ..0x80, first, ..] => Some((&def.table.short[usize::from(low)], first, at + 1)),
-        [low, high, first, ..] => Some((def.table.long(low, high)?, first, at + 2)),
-        _ => None,
+    let (second, low) = (*input.get(at + 1)?, input[at]);
+    match low {
+        ..0x80 => Some((&def.table.short[usize::from(low)], second, at + 1)),
+        _ => Some((def.table.long(low, second)?, *input.get(at + 2)?, at + 2)),
     }
 }
 

@@ -3,9 +3,9 @@
 use super::message_set;
 use super::splice::Splice;
 use crate::error::Result;
-use crate::message::{Body, Decoded, Item, Items, Key, Map, MessageRef, Slot, count_while};
+use crate::message::{Body, Decoded, Item, Items, Key, Map, MessageRef, count_while};
 use crate::schema::{FieldDef, Kind, Limits, MessageDef, Schema, Shape};
-use crate::wire::{WireType, Writer, packed_varints};
+use crate::wire::{WireType, Writer};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Style {
@@ -20,14 +20,7 @@ pub(crate) enum Style {
 pub(crate) fn encode(message: MessageRef<'_>, style: Style, limits: Limits) -> Result<Vec<u8>> {
     // Some room for edits, so that a small one does not make the whole output move.
     let out = Writer::with_capacity(likely_length(message.body) + 128);
-    let mut encoder = Encoder {
-        schema: message.schema,
-        style,
-        max_size: limits.max_size(),
-        out,
-        sorted: Vec::new(),
-        sorted_slots: Vec::new(),
-    };
+    let mut encoder = Encoder { schema: message.schema, style, max_size: limits.max_size(), out, sorted: Vec::new() };
     encoder.message(message.def, message.body);
     limits.check_size(encoder.out.len())?;
     Ok(encoder.out.finish())
@@ -45,17 +38,6 @@ pub(super) struct Encoder<'a> {
     max_size: usize,
     /// The entries of the maps that are being written, innermost last.
     sorted: Vec<(Key<'a>, Body<'a>)>,
-    sorted_slots: Vec<(Key<'a>, &'a Slot)>,
-}
-
-/// Sorts by key, and says whether all keys differ.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn sort_distinct<T>(entries: &mut [(Key<'_>, T)]) -> bool {
-    let is_rising = |entries: &[(Key<'_>, T)]| entries.is_sorted_by(|(a, _), (b, _)| a < b);
-    is_rising(entries) || {
-        entries.sort_unstable_by_key(|(key, _)| *key);
-        is_rising(entries)
-    }
 }
 
 impl<'a> Encoder<'a> {
@@ -98,7 +80,7 @@ impl<'a> Encoder<'a> {
                 (own, slots) = slots.split_at(1 + count_while(rest, |next| next.field() == slot.field()));
                 match field.packed {
                     true => self.packed(field, arena.items(field, own)),
-                    false => self.decoded_map(field, message, own),
+                    false => self.map(field, Body::Decoded(message), Items::Slots(arena, own)),
                 }
             } else {
                 self.slot(def, field, Decoded { arena, slot }, field.shape == Shape::Implicit);
@@ -132,39 +114,6 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    fn decoded_map(&mut self, field: &'a FieldDef, owner: Decoded<'a>, entries: &'a [Slot]) {
-        let (arena, def) = (owner.arena, self.schema.message_def(field.message_id()));
-        // Entries of just a key and a value are sorted as slots, and written without a detour.
-        let (key, value) = def.key_and_value();
-        let parts = |entry: &'a Slot| match (Decoded { arena, slot: entry }).slots() {
-            parts @ [first, second] if (first.field(), second.field()) == (0, 1) => Some(parts),
-            _ => None,
-        };
-        let first = self.sorted_slots.len();
-        self.sorted_slots.reserve(entries.len());
-        self.sorted_slots.extend(
-            entries
-                .iter()
-                .map_while(|entry| Some((Key::new(key.kind, arena.item(key.kind, &parts(entry)?[0])), entry))),
-        );
-        let sorted = &mut self.sorted_slots[first..];
-        let is_plain = sorted.len() == entries.len() && self.style == Style::Canonical && sort_distinct(sorted);
-        if is_plain {
-            for at in first..first + entries.len() {
-                let entry = self.sorted_slots[at].1;
-                let frame = self.out.open(field.number, arena.first_span(entry).len());
-                if let [key_slot, value_slot] = (Decoded { arena, slot: entry }).slots() {
-                    self.slot(def, key, Decoded { arena, slot: key_slot }, false);
-                    self.slot(def, value, Decoded { arena, slot: value_slot }, false);
-                }
-                self.out.close(frame);
-            }
-        } else {
-            self.map(field, Body::Decoded(owner), Items::Slots(arena, entries));
-        }
-        self.sorted_slots.truncate(first);
-    }
-
     fn field(&mut self, def: &'a MessageDef, field: &'a FieldDef, owner: Body<'a>, items: Items<'a>) {
         match field.shape {
             Shape::Map => self.map(field, owner, items),
@@ -189,9 +138,16 @@ impl<'a> Encoder<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn entry(&mut self, def: &'a MessageDef, map: &FieldDef, entry: Body<'a>) {
         let frame = self.out.open(map.number, likely_length(entry));
-        match self.style {
-            Style::AsRead => self.any_message(def, entry),
-            _ => self.entry_fields(def, entry),
+        if self.style == Style::AsRead {
+            self.any_message(def, entry);
+        } else if let Body::Decoded(decoded @ Decoded { arena, .. }) = entry
+            && let Some([key_slot, value_slot]) = decoded.key_and_value()
+        {
+            let (key, value) = def.key_and_value();
+            self.slot(def, key, Decoded { arena, slot: key_slot }, false);
+            self.slot(def, value, Decoded { arena, slot: value_slot }, false);
+        } else {
+            self.entry_fields(def, entry);
         }
         self.out.close(frame);
     }
@@ -261,10 +217,10 @@ impl<'a> Encoder<'a> {
             (Items::Fixed64(numbers), WireType::Fixed64) => {
                 return self.out.delimited(field.number, numbers.as_flattened());
             }
-            (Items::Varints(arena, run), _) => match arena.varints(run) {
+            (Items::Varints(arena, run), _) => match arena.run(run) {
                 // Varints of one byte can only be written one way, but a bool has to be 0 or 1.
                 (run, count) if run.len() == count && field.kind != Kind::Bool => {
-                    return self.out.delimited(field.number, run);
+                    return self.out.delimited_span(field.number, &arena.input, run);
                 }
                 (run, _) => run.len(),
             },
@@ -273,7 +229,7 @@ impl<'a> Encoder<'a> {
         let (frame, kind) = (self.out.open(field.number, likely_length), field.kind);
         match items {
             Items::Varints(arena, run) => {
-                packed_varints(arena.varints(run).0).for_each(|bits| self.out.varint(kind.canonical(bits)));
+                arena.varints(run).for_each(|bits| self.out.varint(kind.canonical(bits)));
             }
             _ => items.iter(kind).for_each(|item| self.out.number(kind.wire_type(), kind.canonical(item.bits()))),
         }

@@ -2,42 +2,46 @@
 //! singular value or oneof member wins, singular messages merge, and packed runs join.
 //!
 //! It works from the outermost message inward, so all occurrences of a message meet once, and no
-//! slot is copied twice however deep the merging goes.
+//! slot is copied twice however deep the merging goes. Regular parts of the input are passed over.
 
-use crate::message::{Arena, Slot};
+use crate::message::{Arena, Node, Slot};
 use crate::schema::{Entry, FieldDef, MessageDef, Order, Schema, Shape, UNKNOWN_FIELD};
-use crate::wire::{WireType, packed_varints};
+use crate::wire::WireType;
 
-/// The slot of the outermost message after all blocks are in order.
-pub(super) fn normalise(schema: &Schema, arena: &mut Arena, def: &MessageDef, root: Slot) -> Slot {
+/// The outermost message, with all blocks in order.
+#[cold]
+pub(super) fn normalise(schema: &Schema, mut arena: Arena, def: &MessageDef, root: Slot) -> Node {
     let root_at = arena.slots.len();
     arena.slots.push(root);
     let mut waiting = vec![(def, root_at)];
     while let Some((def, at)) = waiting.pop() {
         let message = arena.slots[at];
-        if !is_regular(schema, arena, def, &arena.slots[arena.block(&message)]) {
-            let slots = rearrange(schema, arena, def, arena.slots[arena.block(&message)].to_vec());
-            arena.slots[at] = new_block(arena, &[message], slots);
+        if !is_in_order(schema, &arena, def, &arena.slots[arena.block(&message)]) {
+            let slots = arena.slots[arena.block(&message)].to_vec();
+            let slots = rearrange(schema, &mut arena, def, slots);
+            arena.slots[at] = new_block(&mut arena, &[message], slots);
         }
         for at in arena.block(&arena.slots[at]) {
-            if let Some(field) =
-                def.fields.get(usize::from(arena.slots[at].field())).filter(|field| field.kind.is_message())
+            if let Some(field) = def.fields.get(usize::from(arena.slots[at].field()))
+                && field.kind.is_message()
+                && !arena.is_regular(&arena.slots[at])
             {
                 waiting.push((schema.message_def(field.message_id()), at));
             }
         }
     }
-    arena.slots[root_at]
+    let root = arena.slots[root_at];
+    Node::Decoded(arena.into(), root)
 }
 
-fn is_regular(schema: &Schema, arena: &Arena, def: &MessageDef, slots: &[Slot]) -> bool {
+fn is_in_order(schema: &Schema, arena: &Arena, def: &MessageDef, slots: &[Slot]) -> bool {
     let mut order = Order::default();
     slots.iter().all(|slot| {
         let Some(field) = def.fields.get(usize::from(slot.field())) else {
             return !order.is_broken_by(&Entry::UNKNOWN);
         };
         let wire_type =
-            if field.kind.is_number() && slot.is_packed() { WireType::Delimited } else { field.kind.wire_type() };
+            if field.kind.is_number() && !slot.is_plain() { WireType::Delimited } else { field.kind.wire_type() };
         !order.is_broken_by(&Entry::new(field, wire_type)) && !has_refused_value(schema, arena, field, slot)
     })
 }
@@ -112,14 +116,14 @@ fn drop_replaced_oneof_members(def: &MessageDef, slots: &mut Vec<Slot>) {
 fn unpack(arena: &Arena, field: &FieldDef, slot: &Slot, block: &mut Vec<Slot>) {
     let number = |bits| Slot::number(field.index, bits);
     match field.kind.wire_type() {
-        _ if !slot.is_packed() => block.push(*slot),
+        _ if slot.is_plain() => block.push(*slot),
         WireType::Fixed32 => {
             block.extend(arena.bytes(slot).as_chunks().0.iter().map(|bytes| number(u32::from_le_bytes(*bytes).into())))
         }
         WireType::Fixed64 => {
             block.extend(arena.bytes(slot).as_chunks().0.iter().map(|bytes| number(u64::from_le_bytes(*bytes))))
         }
-        _ => block.extend(packed_varints(arena.varints(slot).0).map(number)),
+        _ => block.extend(arena.varints(slot).map(number)),
     }
 }
 

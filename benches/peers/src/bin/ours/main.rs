@@ -45,9 +45,15 @@ fn canonical(message: &DynamicMessage) -> Result<Vec<u8>> {
 }
 
 fn read(message: MessageRef<'_>) -> u64 {
-    checksum::message(message.fields().map(|(_, value)| read_value(value)))
+    checksum::message(message.fields().map(|(_, value)| match value {
+        Value::List(list) => checksum::list(list.iter().map(read_value)),
+        Value::Map(map) => checksum::map(map.iter().map(|(key, value)| (read_value(key), read_value(value)))),
+        single => read_value(single),
+    }))
 }
 
+// As in the worker for upb.
+#[inline(always)]
 fn read_value(value: Value<'_>) -> u64 {
     match value {
         Value::Bool(value) => checksum::unsigned(value.into()),
@@ -61,8 +67,6 @@ fn read_value(value: Value<'_>) -> u64 {
         Value::Bytes(value) => checksum::blob(value),
         Value::Enum(value) => checksum::signed(value.number().into()),
         Value::Message(message) => read(message),
-        Value::List(list) => checksum::list(list.iter().map(read_value)),
-        Value::Map(map) => checksum::map(map.iter().map(|(key, value)| (read_value(key), read_value(value)))),
         _ => unreachable!("a kind of value that the benchmark does not know"),
     }
 }
