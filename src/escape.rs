@@ -1,5 +1,6 @@
 //! C-style escapes, as in the text format, in field paths, and in the defaults of bytes fields.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 /// Each byte's spelling in the low bytes, and the spelling's length in the highest.
@@ -40,18 +41,30 @@ const CHUNK: usize = 256;
 /// Writes four bytes for each, and steps on by as many as count: weights are random, and would
 /// defeat any branch.
 fn escape_chunk(chunk: &[u8], out: &mut Vec<u8>) {
-    let (mut room, mut end) = ([0; 4 * CHUNK + 4], 0);
-    let mut spell = |&byte: &u8| {
-        let spelling = &SPELLINGS[usize::from(byte)];
-        // The remainder changes nothing, but spares a check of the range.
-        room[end % (4 * CHUNK)..][..4].copy_from_slice(&spelling[..4]);
-        end += usize::from(spelling[7]);
-    };
-    // In groups of fixed size, which the compiler unrolls.
-    let (groups, rest) = chunk.as_chunks::<16>();
-    groups.iter().for_each(|group| group.iter().for_each(&mut spell));
-    rest.iter().for_each(spell);
-    out.extend_from_slice(&room[..end]);
+    let mut end = out.len();
+    out.resize(end + 4 * chunk.len() + ROOM, 0);
+    let (groups, rest) = chunk.as_chunks::<GROUP>();
+    for group in groups {
+        end += spell(group, &mut out[end..]);
+    }
+    end += spell(rest, &mut out[end..]);
+    out.truncate(end);
+}
+
+/// For a group of this size the compiler unrolls the loop, and sees that it stays within `ROOM`.
+const GROUP: usize = 16;
+const ROOM: usize = 8 * GROUP;
+
+/// Gives the length of the spelling of up to `GROUP` bytes, which it writes to the start of `out`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn spell(bytes: &[u8], out: &mut [u8]) -> usize {
+    let (room, mut end) = (&mut out[..ROOM], 0);
+    for &byte in bytes {
+        let spelling = u64::from_le_bytes(SPELLINGS[usize::from(byte)]);
+        room[end..][..4].copy_from_slice(&(spelling as u32).to_le_bytes());
+        end += (spelling >> 56) as usize & 7;
+    }
+    end
 }
 
 /// Appends what `text` stands for. An error is the span of the escape that means nothing.
@@ -66,6 +79,23 @@ pub(crate) fn unescape(text: &[u8], out: &mut Vec<u8>) -> Result<(), Range<usize
         }
     }
     Ok(())
+}
+
+/// Appends what `text` stands for from `at` on, as long as that is bytes without an escape or with one of three
+/// octal digits, and gives the position after them. Weights are a random mix of both, so no branch tells them apart.
+#[inline]
+pub(crate) fn unescape_usual(text: &[u8], mut at: usize, out: &mut Vec<u8>) -> usize {
+    while let Some(&window @ [first, high, middle, low]) = text[at..].first_chunk() {
+        let is_escape = first == b'\\';
+        let is_octal = u32::from_be_bytes(window) & 0xFFF8_F8F8 == u32::from_be_bytes(*b"\\000");
+        // Only a byte that stands for itself has a spelling of length one.
+        if u8::from(is_octal) | SPELLINGS[usize::from(first)][7] & 1 == 0 {
+            break;
+        }
+        out.push(select_unpredictable(is_escape, high << 6 | (middle & 7) << 3 | low & 7, first));
+        at += select_unpredictable(is_escape, 4, 1);
+    }
+    at
 }
 
 /// Appends what the escape at `start` stands for, and gives the position after it.

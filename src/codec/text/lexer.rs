@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::{Error, ErrorKind, Excerpt, Printable, Result};
-use crate::escape::unescape_one;
+use crate::escape::{unescape_one, unescape_usual};
 
 /// A cursor that always stands at the start of a token, or at the end.
 pub(super) struct Lexer<'s> {
@@ -255,12 +255,8 @@ impl<'s> Lexer<'s> {
     fn unescape_string(&mut self, quote: u8, out: &mut Vec<u8>) -> Result<()> {
         let (start, mut at) = (self.at, self.at + 1);
         loop {
+            at = unescape_usual(self.source, at, out);
             match self.source[at..] {
-                // Weights are mostly these.
-                [b'\\', high @ b'0'..=b'7', middle @ b'0'..=b'7', low @ b'0'..=b'7', ..] => {
-                    out.push((high & 7) << 6 | (middle & 7) << 3 | low & 7);
-                    at += 4;
-                }
                 [b'\\', ..] => at = unescape_one(self.source, at, out).map_err(|span| self.bad_escape(start, span))?,
                 [byte, ..] if byte == quote => break,
                 [] | [b'\n' | 0, ..] => {

@@ -7,7 +7,7 @@ use super::{decode, hex, line, parse, ty};
 #[test]
 fn an_edit_changes_only_its_own_bytes() {
     type Edit = fn(&mut DynamicMessage) -> Result<()>;
-    let cases: [(&str, &str, Edit, &str); 12] = [
+    let cases: [(&str, &str, Edit, &str); 16] = [
         // Fields out of order, an overlong varint and an unknown field all stay.
         ("NodeDef", "120178 F8078100 0A0161", |node| node.set("name", "bc"), "120178 F8078100 0A026263"),
         ("NodeDef", "0A0161 220164", |node| node.set("op", "x"), "0A0161 120178 220164"),
@@ -20,6 +20,37 @@ fn an_edit_changes_only_its_own_bytes() {
             "0A8000 1801 0A03120178 0A8000",
         ),
         ("GraphDef", "0A03120178 1801 0A8000", |graph| graph.list_mut("node")?.remove(0), "1801 0A8000"),
+        // Only the lengths on the way to an edit are written anew.
+        (
+            "GraphDef",
+            "0A8000 0A8D00 2A8A00 0A0154 128400 12026162 0A8000",
+            |graph| graph.set_path("node[1].attr[T].s", "c"),
+            "0A8000 0A0A 2A08 0A0154 1203 120163 0A8000",
+        ),
+        // One irregular message does not disturb its neighbours, nor they it.
+        (
+            "GraphDef",
+            "0A030A0161 0A060A01620A0163 0A030A0164",
+            |graph| graph.set_path("node[2].name", "e"),
+            "0A030A0161 0A060A01620A0163 0A030A0165",
+        ),
+        (
+            "GraphDef",
+            "0A030A0161 0A060A01620A0163 0A030A0164",
+            |graph| graph.set_path("node[1].name", "e"),
+            "0A030A0161 0A030A0165 0A030A0164",
+        ),
+        // An edited copy of another element brings its own bytes.
+        (
+            "GraphDef",
+            "0A030A0161 0A060A0162120178",
+            |graph| {
+                let mut copy = graph.select("node[1]")?[0].value().as_message().unwrap().to_message();
+                copy.set("name", "c")?;
+                graph.list_mut("node")?.set(0, copy)
+            },
+            "0A060A0163120178 0A060A0162120178",
+        ),
         // A map keeps its order, and an entry its missing key.
         (
             "ConfigProto",
@@ -47,6 +78,41 @@ fn an_edit_changes_only_its_own_bytes() {
         assert_eq!(message.encode_to_vec().unwrap(), hex(after), "from {before}");
         assert_eq!(message, decode(name, after));
     }
+}
+
+#[test]
+fn the_lengths_around_an_edit_take_the_width_that_they_need() {
+    let nested = |length: usize| {
+        let wrap = |content: Vec<u8>, number| {
+            let mut out = Vec::new();
+            prost::encoding::bytes::encode(number, &content, &mut out);
+            out
+        };
+        // library { function { node_def { name } } } version: 1
+        [[1, 3, 1, 2].into_iter().fold(vec![b'x'; length], wrap), hex("1801")].concat()
+    };
+    let lengths = || [1].into_iter().chain(118..130).chain(16_370..16_386);
+    for (old, new) in lengths().flat_map(|old| lengths().map(move |new| (old, new))) {
+        let mut graph = ty("GraphDef").decode(nested(old)).unwrap();
+        graph.set_path("library.function[0].node_def[0].name", &"x".repeat(new)).unwrap();
+        assert!(graph.encode_to_vec().unwrap() == nested(new), "from {old} to {new}");
+    }
+}
+
+#[test]
+fn lists_and_maps_are_cleared_and_filled_again() {
+    let mut node = parse("NodeDef", "input: ['a', 'b'] attr { key: 'N' value { i: 2 } }");
+    let mut inputs = node.list_mut("input").unwrap();
+    assert_eq!((inputs.len(), inputs.is_empty()), (2, false));
+    inputs.clear();
+    assert!(inputs.is_empty());
+    inputs.push("c").unwrap();
+    let mut attrs = node.map_mut("attr").unwrap();
+    assert_eq!((attrs.len(), attrs.is_empty()), (1, false));
+    attrs.clear();
+    assert!(attrs.is_empty());
+    attrs.message_mut("N").unwrap();
+    assert_eq!(node.encode_to_vec().unwrap(), hex("1A0163 2A05 0A014E 1200"));
 }
 
 #[test]

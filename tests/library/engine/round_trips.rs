@@ -18,6 +18,7 @@ pub fn binary(ty: &MessageType, input: &[u8]) {
         Ok(message) => {
             assert_eq!(message.encode_to_vec().unwrap(), input);
             every_format(&message);
+            one_edit(&message, input.len());
         }
         Err(error) => assert!(error.offset().is_some_and(|offset| offset <= input.len() as u64), "{error}"),
     }
@@ -55,6 +56,21 @@ pub fn descriptor_set(input: &[u8]) {
             assert_eq!(ty.decode(message.encode_canonical().unwrap()).unwrap(), message);
             let _ = (ty.parse_text(message.to_text()), message.to_json().map(|json| ty.parse_json(json)));
         }
+    }
+}
+
+/// Replacing one string takes a short cut through the encoder. `choice` says which, and by what.
+fn one_edit(message: &DynamicMessage, choice: usize) {
+    let mut paths = Vec::new();
+    message.walk(|visit| {
+        paths.extend(visit.value().as_bytes().map(|_| visit.path()));
+        Flow::Enter
+    });
+    let mut edited = message.clone();
+    if let Some(path) = paths.get(choice % paths.len().max(1))
+        && edited.set_path(path, &"x".repeat(choice % 200)).is_ok()
+    {
+        assert_eq!(message.message_type().decode(edited.encode_to_vec().unwrap()).unwrap(), edited);
     }
 }
 
