@@ -235,7 +235,7 @@ impl<'a> Checker<'a> {
         let is_mended = matches!(kind, FindingKind::Stripped | FindingKind::DefaultWritten);
         let verdict = if is_mended { Verdict::Migratable } else { Verdict::Incompatible };
         let node = node.map(|node| text(node, "name").to_owned());
-        self.report.add(Finding { path, message, kind, verdict, node });
+        self.report.add(Finding { node, ..Finding::new(path, message, kind, verdict) });
     }
 }
 

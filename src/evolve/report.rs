@@ -44,20 +44,17 @@ impl Report {
         &self.unchecked
     }
 
-    /// Adds the report on another message of the same file, with `prefix` in front of its paths.
-    pub fn append(&mut self, prefix: &str, other: Self) {
+    /// Adds the report on the record with this number, to make one report on a file of records.
+    pub fn add_record(&mut self, number: u64, other: Self) {
         other.unchecked.into_iter().for_each(|what| self.skip(what));
-        for finding in other.findings {
-            let path = if finding.path.is_empty() { prefix.to_owned() } else { format!("{prefix}.{}", finding.path) };
-            self.add(Finding { path, ..finding });
-        }
+        other.findings.into_iter().for_each(|finding| self.add(Finding { record: Some(number), ..finding }));
     }
 
     /// Adds that the target cannot parse the text or JSON that the message was read from, though it
     /// can hold the message: the source names a field that the target lacks, only to leave it at zero.
     pub fn add_unreadable(&mut self, error: &Error) {
         let (path, message) = (error.path().unwrap_or_default().to_owned(), error.message().to_owned());
-        self.add(Finding { path, message, kind: FindingKind::Stripped, verdict: Verdict::Migratable, node: None });
+        self.add(Finding::new(path, message, FindingKind::Stripped, Verdict::Migratable));
     }
 
     pub(super) fn add(&mut self, finding: Finding) {
@@ -102,9 +99,15 @@ pub struct Finding {
     pub(super) verdict: Verdict,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) node: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) record: Option<u64>,
 }
 
 impl Finding {
+    pub(super) fn new(path: String, message: String, kind: FindingKind, verdict: Verdict) -> Self {
+        Self { path, message, kind, verdict, node: None, record: None }
+    }
+
     /// The place, as a field path in the message's own schema. Empty for the message as a whole.
     pub fn path(&self) -> &str {
         &self.path
@@ -129,11 +132,19 @@ impl Finding {
     pub fn node(&self) -> Option<&str> {
         self.node.as_deref()
     }
+
+    /// The number of the record, for a finding that came through [`Report::add_record`].
+    pub fn record(&self) -> Option<u64> {
+        self.record
+    }
 }
 
-/// The path, then the message.
+/// The record if there is one, the path, and the message.
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(record) = self.record {
+            write!(f, "record {record}: ")?;
+        }
         if self.path.is_empty() { f.write_str(&self.message) } else { write!(f, "{}: {}", self.path, self.message) }
     }
 }

@@ -373,6 +373,6 @@ impl Rewriter<'_> {
     }
 
     fn record(&mut self, place: Place<'_>, (kind, message): Remark, verdict: Verdict) {
-        self.report.add(Finding { path: place.trail.to_string(), message, kind, verdict, node: None });
+        self.report.add(Finding::new(place.trail.to_string(), message, kind, verdict));
     }
 }

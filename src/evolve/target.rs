@@ -94,7 +94,7 @@ impl Target {
             Err(missing) => {
                 let (kind, verdict) = (FindingKind::Unsupported, Verdict::Incompatible);
                 let mut report = Report::default();
-                report.add(Finding { path: String::new(), message: missing.to_string(), kind, verdict, node: None });
+                report.add(Finding::new(String::new(), missing.to_string(), kind, verdict));
                 Ok(report)
             }
         }

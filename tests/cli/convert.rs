@@ -66,6 +66,20 @@ fn compressed_input_and_saved_model_folders_are_opened() {
 }
 
 #[test]
+fn a_large_file_is_read_to_its_last_byte_and_no_further() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("node.pb");
+    for size in [2 << 20, (2 << 20) + 1, 5_000_000] {
+        // `op`, again and again, and a last `name` to fill the size.
+        let mut node = b"\x12\x02op".repeat(size / 4 - 1);
+        node.extend([0x0A, 2 + size as u8 % 4]);
+        node.resize(size, b'x');
+        fs::write(&path, &node).unwrap();
+        assert!(success(convert("--type NodeDef --to binary").arg(&path).output().unwrap()) == node);
+    }
+}
+
+#[test]
 fn a_message_that_starts_like_a_zlib_stream_is_still_a_message() {
     assert_eq!(
         success(run_with(&mut convert("- --type VersionDef"), b"\x08\x1D\x10\x0C")),

@@ -151,10 +151,20 @@ fn the_graphs_in_a_record_file_are_checked_and_migrated() {
     let events = writer.finish().unwrap();
 
     let check = |events| status_and_json(run_with(&mut command("check - --type Event --target 1.15 --json"), events)).1;
-    assert_eq!(check(&events)["findings"][0]["path"], "[1].graph_def.node[1].attr[explicit_paddings]");
+    let finding = &check(&events)["findings"][0];
+    assert_eq!(
+        [&finding["record"], &finding["path"]],
+        [&json!(1), &json!("graph_def.node[1].attr[explicit_paddings]")]
+    );
     let migrated = success(run_with(&mut command("migrate - --type Event --target 1.15"), &events));
     assert_eq!(check(&migrated)["verdict"], "compatible");
     assert_eq!(tfproto::records::Reader::new(&migrated[..]).unwrap().count(), 2);
+
+    // One after another in these formats, records would read as one message.
+    let migrate = |to| run_with(&mut command(&format!("migrate - --type Event --target 1.15 --to {to}")), &events);
+    assert!(success(migrate("text")).starts_with(b"# record 0\nstep: 1\n# record 1\n"));
+    assert!(success(migrate("json")).starts_with(b"{\"step\":\"1\"}\n{"));
+    assert!(failure(migrate("binary")).contains("records are written as tfrecord, jsonl or text"));
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod evolve;
 mod help;
 mod inspect;
 mod literals;
+mod output_files;
 mod query;
 mod records;
 mod tensor;

@@ -69,6 +69,23 @@ fn one_file_is_counted_as_a_bare_number() {
 }
 
 #[test]
+fn a_file_that_is_large_enough_for_several_cores_gives_the_same_report() {
+    let files = Files::new();
+    let verify = |file: &[u8]| {
+        files.add("large", file);
+        String::from_utf8(files.records("verify large").output().unwrap().stdout).unwrap()
+    };
+    let mut file = file_of(100_000, Compression::None);
+    assert_eq!(verify(&file), "large: 100,000 records, all sound\n");
+    assert_eq!(verify(&file[..file.len() - 1]), "large: 99,999 records, 1 cut off\n");
+    // Wherever this one is cut, the next header is that of a record inside a payload.
+    let nested = record_file(&[&file[..], b"last"], Compression::None);
+    assert_eq!(verify(&nested), "large: 2 records, all sound\n");
+    file[90_000 * 24 + 14] ^= 1;
+    assert!(verify(&file).starts_with("large: record 90000 has a damaged payload, at offset 2160000"));
+}
+
+#[test]
 fn several_files_are_counted_with_a_total() {
     let files = Files::new();
     assert_run!("records_count", files.records("count sound sound.gz empty cut damaged"));

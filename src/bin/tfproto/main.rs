@@ -2,6 +2,7 @@
 
 mod commands;
 mod decompress;
+mod destination;
 mod detect;
 mod differ;
 mod display;

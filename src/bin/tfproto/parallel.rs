@@ -38,7 +38,7 @@ pub fn render_in_order(
 
     // A small file is done before any thread would be of use.
     batches.next().map_or(Ok(()), |first| write(render(first)))?;
-    let threads = if batches.peek().is_some() { thread_count() } else { 0 };
+    let threads = batches.peek().map(|_| core_count()).filter(|&cores| cores > 1).unwrap_or(0);
     thread::scope(|scope| {
         let workers: Vec<Worker> = (0..threads).map_while(|_| Worker::start(scope, &render)).collect();
         if workers.is_empty() {
@@ -97,13 +97,12 @@ impl Worker {
     }
 }
 
-/// One for each core, but under `ulimit -v` no more than leave most of the address space to the data:
+/// How many threads to work on: one for each core, but under `ulimit -v` no more than leave most of the address space to the data:
 /// glibc sets aside up to 128 MiB of it for each thread that allocates.
-fn thread_count() -> usize {
+pub fn core_count() -> usize {
     const ADDRESS_SPACE_PER_THREAD: usize = 512 << 20;
     let limits = std::fs::read_to_string("/proc/self/limits").unwrap_or_default();
     let limit = limits.lines().find_map(|line| line.strip_prefix("Max address space")?.split_whitespace().next());
     let affordable = limit.and_then(|limit| limit.parse().ok()).unwrap_or(usize::MAX) / ADDRESS_SPACE_PER_THREAD;
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(affordable);
-    if threads > 1 { threads } else { 0 }
+    thread::available_parallelism().map_or(1, usize::from).min(affordable).max(1)
 }

@@ -33,6 +33,13 @@ impl Progress {
         Self(Some(bar))
     }
 
+    /// Adds to the total, for bytes that have to be read again.
+    pub fn expect_more(&self, bytes: u64) {
+        if let Some(bar) = &self.0 {
+            bar.inc_length(bytes);
+        }
+    }
+
     /// `input`, with all that is read from it counted. Several threads can each have one.
     pub fn track<R: Read>(&self, input: R) -> Tracked<R> {
         Tracked { input, bar: self.0.clone() }

@@ -2,14 +2,12 @@
 
 use std::io::Write;
 
-use tfproto::records::Compression;
 use tfproto::{DynamicMessage, FieldPath, Match, Value};
 
 use crate::commands::Outcome;
+use crate::destination::Destination;
 use crate::failure::{Failure, InFile, Result};
-use crate::format::compression_of_path;
 use crate::input::Input;
-use crate::output::{Destination, compressing};
 use crate::report;
 
 /// What a path selects in one message.
@@ -66,9 +64,7 @@ pub fn run(
         is_miss = true;
         Err(miss)
     };
-    let compression =
-        if let Destination::File(path) = destination { compression_of_path(path) } else { Compression::None };
-    match destination.write(|out| compressing(compression, out, produce)) {
+    match destination.write(produce) {
         Err(miss) if is_miss => {
             report::warning(&miss);
             Ok(Outcome::Finding)

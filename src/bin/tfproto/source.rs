@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use memmap2::MmapMut;
 use tfproto::Bytes;
 use tfproto::records::Compression;
 
@@ -71,7 +72,7 @@ impl Stream {
         let stored = stored.ok_or_else(|| too_large(max_size).in_file(&name))?;
         let (compression, bytes, damaged_zlib) = match decompress(&stored, max_size) {
             (Compression::None, _) => (Compression::None, stored, None),
-            (compression, Ok(Some(bytes))) => (compression, bytes, None),
+            (compression, Ok(Some(bytes))) => (compression, bytes.into(), None),
             (_, Ok(None)) => return Err(too_large(max_size).in_file(name)),
             (Compression::Zlib, Err(failure)) => (Compression::None, stored, Some(failure.in_file(&name))),
             (_, Err(failure)) => return Err(failure.in_file(name)),
@@ -79,7 +80,7 @@ impl Stream {
         if bytes.len() > max_size {
             return Err(too_large(max_size).in_file(name));
         }
-        Ok(Source { name, path, compression, bytes: bytes.into(), damaged_zlib })
+        Ok(Source { name, path, compression, bytes, damaged_zlib })
     }
 }
 
@@ -105,14 +106,23 @@ fn saved_model_in(folder: &Path) -> Result<PathBuf> {
 }
 
 /// All that `reader` has, or `None` if that is more than `limit` bytes.
-fn read_at_most(reader: impl Read, size: Option<u64>, limit: usize) -> Result<Option<Vec<u8>>> {
+fn read_at_most(mut reader: impl Read, size: Option<u64>, limit: usize) -> Result<Option<Bytes>> {
     if size.is_some_and(|size| size > limit as u64) {
         return Ok(None);
+    }
+    if let Some(size) = size.map(|size| size as usize)
+        && let Some(mut memory) = huge_pages(size)
+    {
+        return match reader.read_exact(&mut memory[..size]).and_then(|()| reader.read(&mut [0])) {
+            Ok(0) => Ok(Some(Bytes::from_owner(memory).slice(..size))),
+            Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(error.into()),
+            _ => Err(Failure::new("the file changed its size while it was read")),
+        };
     }
     let (mut bytes, mut reader) = (Vec::new(), reader.take(limit as u64 + 1));
     let reserved = bytes.try_reserve_exact(size.unwrap_or(0) as usize).map_err(io::Error::from);
     match reserved.and_then(|()| reader.read_to_end(&mut bytes)) {
-        Ok(length) => Ok((length <= limit).then_some(bytes)),
+        Ok(length) => Ok((length <= limit).then(|| bytes.into())),
         // Memory may end before the limit does. Being too large is the better reason, if it holds.
         Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
             io::copy(&mut reader, &mut io::sink())?;
@@ -120,6 +130,19 @@ fn read_at_most(reader: impl Read, size: Option<u64>, limit: usize) -> Result<Op
         }
         Err(error) => Err(error.into()),
     }
+}
+
+/// Memory for a large file. With pages of the usual size, faulting them in takes longer than reading.
+#[cfg(target_os = "linux")]
+fn huge_pages(size: usize) -> Option<MmapMut> {
+    const HUGE_PAGE: usize = 2 << 20;
+    let memory = (size >= HUGE_PAGE).then(|| MmapMut::map_anon(size.next_multiple_of(HUGE_PAGE)).ok())??;
+    memory.advise(memmap2::Advice::HugePage).ok().map(|()| memory)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn huge_pages(_: usize) -> Option<MmapMut> {
+    None
 }
 
 fn too_large(max_size: usize) -> Failure {

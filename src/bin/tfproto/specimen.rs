@@ -25,7 +25,7 @@ pub struct Specimen {
     pub format: InputFormat,
     pub bytes: Bytes,
     /// Its number, if it is a record.
-    record: Option<u64>,
+    pub record: Option<u64>,
 }
 
 impl Specimens {
@@ -77,10 +77,10 @@ impl Specimen {
         is_whole.then_some(message)
     }
 
-    /// Adds the report on this message to that on its file. A record's paths start with its number.
+    /// Adds the report on this message to that on its file.
     pub fn add_report(&self, own: Report, total: &mut Report) {
         match self.record {
-            Some(number) => total.append(&format!("[{number}]"), own),
+            Some(number) => total.add_record(number, own),
             None => *total = own,
         }
     }

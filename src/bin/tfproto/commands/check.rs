@@ -9,9 +9,9 @@ use tfproto::Schema;
 use tfproto::evolve::{Finding, FindingKind, Releases, Report, Target, Verdict};
 
 use super::Outcome;
+use crate::destination::OutputFile;
 use crate::failure::{Failure, Result};
 use crate::input::{Bar, InputArgs};
-use crate::output::Destination;
 use crate::report;
 use crate::specimen::{Specimen, Specimens};
 use crate::target_args::{TargetArgs, finding_lines};
@@ -29,9 +29,8 @@ pub struct Check {
     /// Report as JSON
     #[arg(long)]
     json: bool,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
     #[command(flatten)]
     input: InputArgs,
 }
@@ -68,7 +67,7 @@ impl Check {
                 specimen.add_report(report, &mut trial.report);
             }
         }
-        let is_compatible = Destination::new(self.output.as_deref()).write(|out| match self.target {
+        let is_compatible = self.output.destination().write(|out| match self.target {
             Some(_) => self.write_verdict(&trials[0], out),
             None => self.write_ranges(&trials, out),
         })?;

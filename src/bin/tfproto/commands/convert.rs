@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::Outcome;
 use crate::failure::{Failure, Result};
-use crate::format::{OutputFormat, RECORD_HEADING};
+use crate::format::OutputFormat;
 use crate::input::{Input, InputArgs, Untyped};
 use crate::output::{OutputArgs, write_record};
 use crate::parallel::render_in_order;
@@ -43,10 +43,8 @@ impl Convert {
         let output = &self.output;
         let render = |payload: &Payload, out: &mut Vec<u8>| {
             let message = decoder.decode(payload)?;
-            if format == OutputFormat::Text {
-                writeln!(out, "{RECORD_HEADING}{}", payload.index)?;
-            }
-            output.encode(message.as_view(), format, out).map_err(|failure| decoder.blame(payload.index, failure))
+            let written = output.encode_record(payload.index, message.as_view(), format, out);
+            written.map_err(|failure| decoder.blame(payload.index, failure))
         };
         output.write_with(format, |out| render_in_order(payloads, render, out))
     }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use tfproto::{DynamicMessage, ErrorKind, Field, FieldPath, MessageType};
 
 use super::Outcome;
+use crate::destination::OutputFile;
 use crate::differ::Differ;
 use crate::display::Screen;
 use crate::failure::{Failure, Result};
 use crate::input::{Bar, Input, InputArgs};
-use crate::output::Destination;
 use crate::record_input::Selection;
 use crate::tensor::Detail;
 
@@ -32,9 +32,8 @@ pub struct Diff {
     /// Print values whole, in place of a summary
     #[arg(long)]
     full: bool,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -45,7 +44,7 @@ impl Diff {
     pub fn run(mut self) -> Result<Outcome> {
         let ignored = self.ignore.iter().map(|path| path.parse()).collect::<tfproto::Result<Vec<FieldPath>>>()?;
         let [mut old, mut new] = self.open_both()?;
-        let destination = Destination::new(self.output.as_deref());
+        let destination = self.output.destination();
         let detail = if self.full { Detail::Full } else { Detail::Elided };
         let differs = destination.write(|out| {
             let mut differ = Differ::new(Screen::new(out, destination), detail, self.ignore_order);

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use tfproto::MessageRef;
 
 use super::Outcome;
+use crate::destination::{Destination, OutputFile};
 use crate::failure::{Failure, InFile, Result};
 use crate::input::{Bar, Input, InputArgs, Opened};
-use crate::output::Destination;
 use crate::page::Page;
 use crate::record_input::{Records, Selection};
 use crate::summary::scalars::Csv;
@@ -29,9 +29,8 @@ pub struct Inspect {
     /// How many rows a ranking shows
     #[arg(long, value_name = "N", default_value_t = 10, conflicts_with_all = ["json", "csv"])]
     top: usize,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -40,7 +39,7 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn run(self) -> Result<Outcome> {
-        let destination = Destination::new(self.output.as_deref());
+        let destination = self.output.destination();
         if self.csv { self.export_scalars(destination) } else { self.summarise(destination) }?;
         Ok(Outcome::Success)
     }

@@ -43,8 +43,7 @@ type Migration = tfproto::Result<(DynamicMessage, Report)>;
 
 impl Migrate {
     pub fn run(self) -> Result<Outcome> {
-        let destination = self.output.destination();
-        let file = Specimens::open(&self.input, &self.file, destination.bar())?;
+        let file = Specimens::open(&self.input, &self.file, self.output.destination().bar())?;
         let targets = self.details.for_file(&self.input, &file)?;
         let target = targets.target(&targets.schema(&self.target)?)?.lossy(self.output.lossy);
         let target = match self.match_by {
@@ -53,13 +52,13 @@ impl Migrate {
             None => target,
         };
         let writers = if self.input.schema.is_pinned() { Vec::new() } else { possible_writers(&file) };
-        let format = self.output.format(file.format.into());
-        if format.is_binary() {
-            destination.refuse_terminal()?;
-        }
+        let format = match file.format.holds_records() {
+            true => self.output.record_format(file.format.into())?,
+            false => self.output.format(file.format.into()),
+        };
 
         let (mut changes, mut drops_comments) = (Report::default(), false);
-        destination.write(|out| {
+        self.output.write_with(format, |out| {
             for specimen in file.messages {
                 let specimen = specimen?;
                 let migration = migrate(&specimen, &target, &writers);
@@ -67,12 +66,14 @@ impl Migrate {
                 let has_comments = file.format == InputFormat::Text && specimen.bytes.contains(&b'#');
                 let patched =
                     (has_comments && format == OutputFormat::Text).then(|| message.patch_text(&specimen.bytes));
-                match patched {
-                    Some(Ok(text)) => out.write_all(&text)?,
-                    _ => {
-                        drops_comments |= has_comments;
-                        self.output.encode(message.as_view(), format, out)?;
+                drops_comments |= has_comments && !matches!(patched, Some(Ok(_)));
+                match (patched, specimen.record) {
+                    (Some(Ok(text)), _) => out.write_all(&text)?,
+                    (_, Some(index)) => {
+                        let written = self.output.encode_record(index, message.as_view(), format, out);
+                        written.map_err(|failure| specimen.blame(&file.name, failure))?;
                     }
+                    (_, None) => self.output.encode(message.as_view(), format, out)?,
                 }
                 specimen.add_report(report, &mut changes);
             }

@@ -8,11 +8,12 @@ use tfproto::records::Compression;
 use tfproto::{DynamicMessage, ErrorKind, Flow, JsonOptions};
 
 use super::Outcome;
+use crate::destination::Destination;
 use crate::edits::Edit;
 use crate::failure::{Failure, InFile, Result};
-use crate::format::{InputFormat, OutputFormat, RECORD_HEADING};
+use crate::format::{InputFormat, OutputFormat};
 use crate::input::{Input, InputArgs, Opened};
-use crate::output::{Destination, OutputArgs, compressing};
+use crate::output::OutputArgs;
 use crate::record_input::{Records, Selection};
 use crate::report;
 
@@ -87,11 +88,7 @@ impl Set {
 
     /// Each edit has to match in one record at least.
     fn edit_records(&self, mut records: Records, edits: &[Edit]) -> Result<()> {
-        let format = match self.output.format(records.payloads.format.into()) {
-            OutputFormat::Json => OutputFormat::Jsonl,
-            format @ (OutputFormat::Jsonl | OutputFormat::Tfrecord | OutputFormat::Text) => format,
-            _ => return Err(Failure::new("edited records are written as tfrecord, jsonl or text")),
-        };
+        let format = self.output.record_format(records.payloads.format.into())?;
         let name = records.payloads.name.clone();
         self.write(&self.file, records.payloads.compression, format, |out| {
             let mut outcomes: Vec<Option<tfproto::Result<()>>> = edits.iter().map(|_| None).collect();
@@ -104,10 +101,7 @@ impl Set {
                         Err(error) => return Err(blame(error.into())),
                     }
                 }
-                if format == OutputFormat::Text {
-                    writeln!(out, "{RECORD_HEADING}{index}")?;
-                }
-                self.output.encode(message.as_view(), format, out).map_err(blame)?;
+                self.output.encode_record(index, message.as_view(), format, out).map_err(blame)?;
             }
             if self.in_place && records.payloads.is_cut_off() {
                 return Err(Failure::new("--in-place would drop the cut-off last record").in_file(&name));
@@ -134,7 +128,7 @@ impl Set {
             }
             return self.output.write_with(format, produce);
         }
-        Destination::File(file).write(|out| compressing(compression, out, produce))
+        Destination::File(file).write_compressed(compression, produce)
     }
 }
 

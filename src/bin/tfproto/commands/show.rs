@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use tfproto::{FieldPath, Value};
 
 use super::Outcome;
+use crate::destination::{Destination, OutputFile};
 use crate::display::{self, Screen};
 use crate::embedded::Surroundings;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, InputArgs, Untyped};
-use crate::output::Destination;
 use crate::query::{self, Found};
 use crate::record_input::Selection;
 use crate::report;
@@ -26,9 +26,8 @@ pub struct Show {
     /// Keep long strings, lists and tensors whole
     #[arg(long)]
     full: bool,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -38,7 +37,7 @@ pub struct Show {
 impl Show {
     pub fn run(self) -> Result<Outcome> {
         let path: FieldPath = self.path.as_deref().unwrap_or_default().parse()?;
-        let destination = Destination::new(self.output.as_deref());
+        let destination = self.output.destination();
         let detail = if self.full { Detail::Full } else { Detail::Elided };
         match self.input.open_any(&self.file, self.selection, destination.bar())? {
             Input::Untyped(data, why) if path.parent().is_none() => dump(data, why, destination, detail),

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use tfproto::MessageRef;
 
 use super::Outcome;
+use crate::destination::Destination;
 use crate::failure::{Failure, InFile, Result};
 use crate::figures::{self, grouped};
 use crate::graphs::{Constant, Graph, graphs_in};
 use crate::input::InputArgs;
-use crate::output::Destination;
 use crate::page::{Column, Page, Table};
 use crate::printable::printable;
 use crate::report;
@@ -65,7 +65,7 @@ impl TensorCommand {
     }
 
     fn export(&self, constants: &[Constant<'_>], path: &Path, file: &str) -> Result<()> {
-        let destination = Destination::new(Some(path));
+        let destination = Destination::new(path);
         let is_archive = match path.extension().map(|extension| extension.to_ascii_lowercase()) {
             Some(extension) if extension == "npz" => true,
             Some(extension) if extension == "npy" => false,

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::Outcome;
+use crate::destination::OutputFile;
 use crate::failure::{Failure, InFile, Result};
 use crate::input::{InputArgs, Opened};
-use crate::output::Destination;
 use crate::report;
 use crate::trace::Step;
 use crate::trace::chrome::Trace;
@@ -19,9 +19,8 @@ pub struct TraceCommand {
     /// Add a counter of the bytes that each allocator holds
     #[arg(long)]
     memory: bool,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
     #[command(flatten)]
     input: InputArgs,
 }
@@ -30,7 +29,7 @@ impl TraceCommand {
     pub fn run(self) -> Result<Outcome> {
         let opened: Vec<_> = self.files.iter().map(|file| self.input.open(file)).collect::<Result<_>>()?;
         let steps: Vec<_> = opened.iter().map(step_in).collect::<Result<_>>()?;
-        Destination::new(self.output.as_deref()).write(|out| Ok(Trace::write(&steps, self.memory, out)?))?;
+        self.output.destination().write(|out| Ok(Trace::write(&steps, self.memory, out)?))?;
         Ok(Outcome::Success)
     }
 }

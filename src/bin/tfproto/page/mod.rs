@@ -10,9 +10,9 @@ use unicode_width::UnicodeWidthStr;
 
 pub use table::{Column, Table};
 
+use crate::destination::Destination;
 use crate::failure::Result;
 use crate::figures::grouped;
-use crate::output::Destination;
 use crate::printable::printable;
 
 const NARROWEST: usize = 80;

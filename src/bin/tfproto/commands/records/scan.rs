@@ -1,7 +1,6 @@
 //! Goes through record files to their ends, past any damage, and several files at a time.
 
 use std::fmt;
-use std::num::NonZero;
 use std::ops::AddAssign;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -11,8 +10,10 @@ use std::thread;
 use tfproto::records::Reader;
 use tfproto::{Bytes, Error, ErrorKind, Limits};
 
+use super::pieces::count_if_sound;
 use crate::failure::{Failure, InFile, Result};
 use crate::figures::counted;
+use crate::parallel::core_count;
 use crate::progress::Progress;
 use crate::report;
 use crate::source::Stream;
@@ -103,18 +104,19 @@ impl<'a> Scanner<'a> {
         error.kind() == ErrorKind::Io || (error.kind() == ErrorKind::LimitExceeded && is_lowered)
     }
 
-    /// Scans a file on each core, and hands over the events in the order of the files.
+    /// Scans the files on all cores, and hands over the events in the order of the files.
     ///
     /// A file that cannot be read does not stop the others, but makes the whole an error.
     pub fn scan_all(&self, mut on_event: impl FnMut(&str, Event) -> Result<()>) -> Result<Tally> {
         let (senders, receivers): (Vec<_>, Vec<_>) = self.files.iter().map(|_| sync_channel(BACKLOG)).unzip();
         let queue = Mutex::new(self.files.iter().zip(senders));
+        let cores = core_count();
         let work = || {
             let next = || queue.lock().ok()?.next();
-            std::iter::from_fn(next).all(|(file, events)| self.scan_into(file, &events))
+            std::iter::from_fn(next).all(|(file, events)| self.scan_into(file, cores / self.files.len(), &events))
         };
         thread::scope(|scope| {
-            for _ in 0..thread::available_parallelism().map_or(1, NonZero::get).min(self.files.len()) {
+            for _ in 0..cores.min(self.files.len()) {
                 scope.spawn(work);
             }
             let (mut total, mut unread) = (Tally::default(), 0);
@@ -143,9 +145,13 @@ impl<'a> Scanner<'a> {
     }
 
     /// Tells whether anyone is still listening.
-    fn scan_into(&self, file: &Path, events: &SyncSender<Result<Event>>) -> bool {
+    fn scan_into(&self, file: &Path, threads: usize, events: &SyncSender<Result<Event>>) -> bool {
         let send = |event| events.send(event).map_err(|_| Failure::new("the output has ended"));
-        let tally = self.scan(file, |_| Ok(()), |fault| send(Ok(Event::Fault(fault))));
+        let sound = (!is_stdin(file)).then(|| count_if_sound(file, threads, self.max_size, &self.progress));
+        let tally = match sound.flatten() {
+            Some(records) => Ok(Tally { records, ..Tally::default() }),
+            None => self.scan(file, |_| Ok(()), |fault| send(Ok(Event::Fault(fault)))),
+        };
         send(tally.map(Event::End)).is_ok()
     }
 }

@@ -7,8 +7,8 @@ use serde_json::json;
 use tfproto::evolve::{self, Change};
 
 use crate::commands::Outcome;
+use crate::destination::OutputFile;
 use crate::failure::Result;
-use crate::output::Destination;
 use crate::schema_args::{ImportArgs, named_release};
 
 /// List the changes between two releases or schema sources, and what each breaks
@@ -24,9 +24,8 @@ pub struct Diff {
     /// Report as JSON
     #[arg(long)]
     json: bool,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
     #[command(flatten)]
     imports: ImportArgs,
 }
@@ -40,7 +39,7 @@ impl Diff {
             Some(name) => evolve::diff_reachable(&old.message(name)?, &new),
             None => evolve::diff(&old, &new),
         };
-        Destination::new(self.output.as_deref()).write(|out| match self.json {
+        self.output.destination().write(|out| match self.json {
             true => Ok(writeln!(out, "{:#}", json!({ "changes": changes }))?),
             false => write_lists(&changes, out),
         })?;

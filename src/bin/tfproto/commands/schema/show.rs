@@ -1,12 +1,10 @@
 //! `tfproto schema show`.
 
-use std::path::PathBuf;
-
 use tfproto::{Schema, evolve};
 
 use crate::commands::Outcome;
+use crate::destination::OutputFile;
 use crate::failure::Result;
-use crate::output::Destination;
 use crate::schema_args::SchemaArgs;
 
 /// List the types, search them, or print one as .proto source
@@ -14,9 +12,8 @@ use crate::schema_args::SchemaArgs;
 pub struct Show {
     /// A message or an enum to print; any other text lists the types whose names contain it
     name: Option<String>,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
     #[command(flatten)]
     schema: SchemaArgs,
 }
@@ -27,7 +24,7 @@ impl Show {
             Some(name) => self.source_or_matches(name)?,
             None => type_names(&self.schema.load()?).concat(),
         };
-        Destination::new(self.output.as_deref()).write(|out| Ok(out.write_all(text.as_bytes())?))?;
+        self.output.destination().write(|out| Ok(out.write_all(text.as_bytes())?))?;
         Ok(Outcome::Success)
     }
 

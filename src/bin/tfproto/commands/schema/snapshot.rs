@@ -1,17 +1,18 @@
 //! `tfproto schema snapshot`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use similar::TextDiff;
-use tfproto::evolve;
+use tfproto::{Limits, evolve};
 
 use crate::commands::Outcome;
+use crate::destination::{Destination, OutputFile};
 use crate::failure::{Failure, InFile, Result};
-use crate::output::Destination;
+use crate::format::narrowed;
 use crate::printable::printable;
 use crate::report;
 use crate::schema_args::SchemaArgs;
+use crate::source::Stream;
 
 /// Write a stable text form of the selected schema, or compare it with a saved one
 ///
@@ -21,9 +22,8 @@ pub struct Snapshot {
     /// Compare with this saved snapshot, and exit with 1 if they differ
     #[arg(long, value_name = "FILE", conflicts_with = "output")]
     check: Option<PathBuf>,
-    /// The file to write [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
     #[command(flatten)]
     schema: SchemaArgs,
 }
@@ -32,7 +32,7 @@ impl Snapshot {
     pub fn run(self) -> Result<Outcome> {
         let current = evolve::snapshot(&self.schema.load_sources_alone()?);
         let Some(path) = &self.check else {
-            Destination::new(self.output.as_deref()).write(|out| Ok(out.write_all(current.as_bytes())?))?;
+            self.output.destination().write(|out| Ok(out.write_all(current.as_bytes())?))?;
             return Ok(Outcome::Success);
         };
         let saved = read_snapshot(path, &current).in_file(path.display())?;
@@ -50,7 +50,8 @@ impl Snapshot {
 
 /// The saved snapshot, whatever its line ends, and without the front matter that insta adds.
 fn read_snapshot(path: &Path, current: &str) -> Result<String> {
-    let saved = String::from_utf8_lossy(&fs::read(path)?).replace("\r\n", "\n");
+    let saved = String::from_utf8_lossy(&narrowed(&Stream::open(path)?.read(Limits::SIZE_CEILING)?.bytes))
+        .replace("\r\n", "\n");
     let saved =
         saved.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n")).map_or(&*saved, |(_, body)| body);
     let header = current.lines().next().unwrap_or_default();
