@@ -391,7 +391,10 @@ fn parse_index(list: &FieldDef, index: &[u8]) -> Result<i64> {
     let index = String::from_utf8_lossy(index);
     index.parse().map_err(|_| {
         let error = misfit(format!("{} is a list, and `{}` is no index", list.full_name, Printable(&index)));
-        if list.kind.is_message() {
+        let is_slice = index.contains(':') && index.chars().all(|c| c.is_ascii_digit() || ":- ".contains(c));
+        if is_slice || index.contains(['!', '<', '>', '=']) {
+            error.with_hint("elements are chosen by one index, by `*` or by `FIELD=VALUE`: there is no slice and no other comparison")
+        } else if list.kind.is_message() {
             error.with_hint(format!("to choose by a field, write `{}[name={}]`", list.name, Printable(&index)))
         } else {
             error

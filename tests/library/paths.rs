@@ -115,6 +115,8 @@ fn a_path_that_selects_nothing_says_what_is_there() {
     let graph = parse("GraphDef", GRAPH);
     for (path, hint) in [
         ("node[name=conv1/Conv2d].op", "did you mean `node[name=conv1/Conv2D]`?"),
+        ("node[op!=Const]", "no slice and no other comparison"),
+        ("node[1:3]", "no slice and no other comparison"),
         ("node[1].attr[stride].list", "did you mean `node[1].attr[strides]`?"),
         ("node[3]", "`node` has 3 elements"),
         ("node[0].input[*]", "`node[0].input` is empty"),
