@@ -5,8 +5,6 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::Error;
-
 /// The outcome of [`Target::check`](super::Target::check). It serializes as `verdict`, `findings` and `unchecked`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {
@@ -51,10 +49,10 @@ impl Report {
     }
 
     /// Adds that the target cannot parse the text or JSON that the message was read from, though it
-    /// can hold the message: the source names a field that the target lacks, only to leave it at zero.
-    pub fn add_unreadable(&mut self, error: &Error) {
-        let (path, message) = (error.path().unwrap_or_default().to_owned(), error.message().to_owned());
-        self.add(Finding::new(path, message, FindingKind::Stripped, Verdict::Migratable));
+    /// can hold the message: the source names a field that the target lacks, only to leave it at
+    /// zero, or gives a field by its number.
+    pub fn add_unreadable(&mut self, path: &str, message: &str) {
+        self.add(Finding::new(path.into(), message.into(), FindingKind::Stripped, Verdict::Migratable));
     }
 
     pub(super) fn add(&mut self, finding: Finding) {

@@ -37,6 +37,12 @@ fn format_map_order_and_encoding_make_no_difference() {
 }
 
 #[test]
+fn the_name_of_a_tensors_dimension_counts() {
+    let tensor = |name| format!("dtype: DT_FLOAT tensor_shape {{ dim {{ size: 1 name: '{name}' }} }} float_val: 1");
+    assert!(diff("TensorProto", tensor("a"), tensor("b"), &[]).contains("tensor_shape.dim[name=b]"));
+}
+
+#[test]
 fn elements_are_matched_by_name() {
     assert_eq!(diff("GraphDef", nodes("abc"), nodes("axbc"), &[]), "+ node[name=x]: { name: \"x\" }\n");
     assert_eq!(diff("GraphDef", nodes("aab"), nodes("ab"), &[]), "- node[1]: { name: \"a\" }\n");

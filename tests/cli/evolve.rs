@@ -5,8 +5,9 @@ use std::process::Output;
 
 use serde_json::{Value, json};
 use tfproto::Schema;
+use tfproto::records::Compression;
 
-use crate::support::{command, failure, fixtures, run_with, success, test_data};
+use crate::support::{command, failure, fixtures, record_file, run_with, success, test_data};
 
 fn run(line: &str) -> Output {
     command(line).output().unwrap()
@@ -122,6 +123,59 @@ fn without_a_target_check_gives_ranges_apart_from_custom_ops() {
     // 2.0 branched off before 1.15 did.
     assert_eq!((status, &report["incompatible"], &report["compatible"][0]), (1, &json!(["2.0.4"]), &json!("1.15.5")));
     assert_eq!(report["custom_ops"], json!(["op Mine is custom: no bundled release has it"]));
+    let words = run_with(&mut command("check - --type GraphDef"), graph).stdout;
+    assert!(words.starts_with(b"compatible but for custom ops: 1.15, 2.1 to 2.22\nincompatible: 2.0\n"));
+}
+
+#[test]
+fn each_record_counts_for_each_release() {
+    // The older releases lack field 18 of ConfigProto, and no release has an Example with field 9.
+    let config = record_file(&[&b"\x38\x01"[..], b"\x92\x01\x02\x20\x01"], Compression::None);
+    let examples = record_file(&[&b"\x0A\x00"[..], b"\x48\x01"], Compression::None);
+    let lacking = |flags: &str, file| {
+        let report = status_and_json(run_with(&mut command(&format!("check - --json {flags}")), file)).1;
+        report["incompatible"].as_array().unwrap().len()
+    };
+    let has_field = |schema: &Schema| schema.message("ConfigProto").unwrap().field(18).is_ok();
+    let without_field = Schema::releases().flat_map(Schema::tensorflow).filter(|schema| !has_field(schema)).count();
+    assert!(without_field > 0);
+    assert_eq!(lacking("--type ConfigProto", &config), without_field);
+    assert_eq!(lacking("--type Example", &examples), Schema::releases().len());
+    assert_eq!(lacking("--type Example --limit 1", &examples), 0);
+}
+
+#[test]
+fn text_with_a_field_by_number_needs_migrating() {
+    let check = |text| status_and_json(run_with(&mut command("check - --type NodeDef --target 2.10 --json"), text)).1;
+    let numbered = b"op: 'NoOp' # The name:\n1: 'x'";
+    assert_eq!(check(numbered)["verdict"], "migratable");
+    assert_eq!(check(b"op: 'NoOp' name: '1: x' # 2: y\nattr { key: '_n' value { i: 1 } }")["verdict"], "compatible");
+    let migrated = success(run_with(&mut command("migrate - --type NodeDef --target 2.10"), numbered));
+    assert_eq!(migrated, b"name: \"x\"\nop: \"NoOp\"\n");
+}
+
+#[test]
+fn a_lossy_migration_says_if_its_result_will_be_refused() {
+    let output = run("migrate compat/cast_float8.pb --type GraphDef --target 2.10 --lossy");
+    assert!(String::from_utf8(output.stderr).unwrap().contains("the result will be refused: node[1].attr[DstT]"));
+}
+
+#[test]
+fn a_schema_that_only_adds_types_leaves_the_release_open() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line: &str, source: &str| {
+        fs::write(folder.path().join("own.proto"), format!("syntax = 'proto3'; {source}")).unwrap();
+        let mut command = command(line);
+        command.env("TFPROTO_SCHEMA", folder.path().join("own.proto"));
+        // The field is gone since 2.8.
+        run_with(&mut command, b"experimental { coordination_service: 'standalone' }")
+    };
+    let output = run("convert -", "message Mine {}");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("over TensorFlow 2.7"));
+    assert!(text(output).contains("standalone"));
+    assert!(failure(run("migrate - --target 2.22", "message Mine {}")).contains("--lossy"));
+    let redefining = "package tensorflow; message VersionDef {}";
+    assert!(failure(run("convert - --type ConfigProto", redefining)).contains("coordination_service"));
 }
 
 #[test]

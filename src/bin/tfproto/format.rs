@@ -41,6 +41,11 @@ pub fn compression_of_path(path: &Path) -> Compression {
     }
 }
 
+/// A file's extension in lower case, or the one before that of a compression.
+pub fn inner_extension(path: &Path) -> Option<String> {
+    extension(if compression_of_path(path) == Compression::None { path } else { Path::new(path.file_stem()?) })
+}
+
 fn extension(path: &Path) -> Option<String> {
     Some(path.extension()?.to_str()?.to_ascii_lowercase())
 }
@@ -96,10 +101,16 @@ impl OutputFormat {
         matches!(self, Self::Binary | Self::Tfrecord)
     }
 
-    /// The format that a file's extension stands for.
+    /// The format that a file's name stands for.
     pub fn of_path(path: &Path) -> Option<Self> {
-        let inner = if compression_of_path(path) == Compression::None { path } else { Path::new(path.file_stem()?) };
-        match extension(inner)?.as_str() {
+        // As in `train.tfrecord-00000-of-00128` and `events.out.tfevents.1700000000.host`.
+        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
+        let holds_records = name.contains("tfrecord") || name.contains("tfevents") || name.contains(".record-");
+        inner_extension(path).and_then(|it| Self::of_extension(&it)).or(holds_records.then_some(Self::Tfrecord))
+    }
+
+    fn of_extension(extension: &str) -> Option<Self> {
+        match extension {
             "pb" | "binpb" | "bin" | "meta" => Some(Self::Binary),
             "pbtxt" | "txtpb" | "textproto" | "prototxt" | "pbtext" | "txt" | "config" => Some(Self::Text),
             "json" => Some(Self::Json),
@@ -110,7 +121,7 @@ impl OutputFormat {
             "java" => Some(Self::Java),
             "py" => Some(Self::Python),
             "jsonl" | "ndjson" => Some(Self::Jsonl),
-            "tfrecord" | "tfrecords" | "tfrec" | "record" => Some(Self::Tfrecord),
+            "tfrec" | "record" => Some(Self::Tfrecord),
             _ => None,
         }
     }

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use tfproto::{Bytes, DynamicMessage, MessageType, Schema};
+use tfproto::{Bytes, DynamicMessage, MessageType};
 
 use crate::detect::{self, Detected, Sample, Verdict};
 use crate::failure::{Failure, Result};
@@ -127,7 +127,7 @@ impl InputArgs {
     }
 
     fn note_release(&self, ty: &MessageType, file: &str) {
-        if !self.schema.is_pinned() && *ty.schema() != Schema::latest() {
+        if self.schema.load().is_ok_and(|newest| *ty.schema() != newest) {
             report::note(format!("reading {file} with {}, the newest release that knows all of it", ty.schema()));
         }
     }

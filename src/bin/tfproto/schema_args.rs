@@ -1,5 +1,6 @@
 //! The flags that choose a schema and its limits.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use tfproto::{Limits, Schema, SchemaBuilder};
@@ -11,6 +12,14 @@ fn is_whole_release(sources: &Schema) -> bool {
     let core_types = ["SavedModel", "Event", "Example", "ConfigProto", "CheckpointState"];
     let has = |name: &&&str| sources.message(&format!("tensorflow.{name}")).is_ok();
     sources.release().is_none() && core_types.iter().filter(has).count() >= core_types.len() - 1
+}
+
+/// Whether sources, built with just their imports, have their own form of a type of `release`.
+fn redefines(sources: &Schema, release: &Schema) -> bool {
+    sources.messages().filter(|own| !own.file_name().starts_with("google/protobuf/")).any(|own| {
+        let bundled = release.message(own.full_name()).ok().filter(|it| it.full_name() == own.full_name());
+        bundled.is_some_and(|bundled| bundled.file_descriptor() != own.file_descriptor())
+    })
 }
 
 /// Where the imports of schema sources come from.
@@ -67,7 +76,15 @@ pub struct SchemaArgs {
     pub imports: ImportArgs,
     /// Reading a wheel takes long enough to do it only once.
     #[arg(skip)]
-    loaded: std::cell::OnceCell<Schema>,
+    loaded: OnceCell<Loaded>,
+}
+
+struct Loaded {
+    newest: Schema,
+    /// The sources, if there are any and they can go over an older release as well.
+    layer: Option<SchemaBuilder>,
+    /// The other releases that may have written a file, newest first, each with its schema once that is built.
+    older: Vec<(&'static str, OnceCell<Option<Schema>>)>,
 }
 
 impl SchemaArgs {
@@ -79,33 +96,45 @@ impl SchemaArgs {
     }
 
     /// Whether the flags ask for one schema, and leave no choice among releases.
-    pub fn is_pinned(&self) -> bool {
-        self.imports.tf.is_some() || !self.sources().is_empty()
+    pub fn is_pinned(&self) -> Result<bool> {
+        Ok(self.loaded()?.older.is_empty())
     }
 
     /// The schema that the flags name; without any, the latest release.
     pub fn load(&self) -> Result<Schema> {
-        if let Some(schema) = self.loaded.get() {
-            return Ok(schema.clone());
+        Ok(self.loaded()?.newest.clone())
+    }
+
+    fn loaded(&self) -> Result<&Loaded> {
+        if let Some(loaded) = self.loaded.get() {
+            return Ok(loaded);
         }
-        let schema = self.layered_over(&self.imports.release()?)?;
-        Ok(self.loaded.get_or_init(|| schema).clone())
+        let (newest, layer) = self.layer_over(&self.imports.release()?)?;
+        let is_open = self.imports.tf.is_none() && (layer.is_some() || self.sources().is_empty());
+        let older = Schema::releases().rev().skip(1).filter(|_| is_open).map(|it| (it, OnceCell::new())).collect();
+        Ok(self.loaded.get_or_init(|| Loaded { newest, layer, older }))
     }
 
     /// The sources over `release`. Unless `--tf` asks for that, a whole release is not mixed with another.
     pub fn layered_over(&self, release: &Schema) -> Result<Schema> {
+        Ok(self.layer_over(release)?.0)
+    }
+
+    /// As [`layered_over`](Self::layered_over), with the sources if they only add to the release.
+    fn layer_over(&self, release: &Schema) -> Result<(Schema, Option<SchemaBuilder>)> {
         let sources = self.sources();
         if sources.is_empty() {
-            return Ok(release.clone());
+            return Ok((release.clone(), None));
         }
         let builder = self.imports.builder(&sources, release)?;
-        if self.imports.tf.is_none() {
-            let alone = builder.clone().build()?;
-            if is_whole_release(&alone) {
-                return Ok(alone);
+        let alone = self.imports.tf.is_none().then(|| builder.clone().build()).transpose()?;
+        match alone {
+            Some(alone) if is_whole_release(&alone) => Ok((alone, None)),
+            _ => {
+                let layer = alone.filter(|alone| !redefines(alone, release)).map(|_| builder.clone());
+                Ok((builder.base(release).build()?, layer))
             }
         }
-        Ok(builder.base(release).build()?)
     }
 
     /// The sources and just what they import; without any, the release.
@@ -115,9 +144,14 @@ impl SchemaArgs {
     }
 
     /// The schemas to try a file with, the likeliest first. Each is loaded when it is reached.
-    pub fn candidates(&self) -> Result<impl Iterator<Item = Schema> + use<>> {
-        let older = Schema::releases().rev().skip(1).take(if self.is_pinned() { 0 } else { usize::MAX });
-        Ok(std::iter::once(self.load()?).chain(older.filter_map(|release| Schema::tensorflow(release).ok())))
+    pub fn candidates(&self) -> Result<impl Iterator<Item = Schema>> {
+        let Loaded { newest, layer, older } = self.loaded()?;
+        let build = move |version| match (Schema::tensorflow(version).ok()?, layer) {
+            (release, Some(layer)) => layer.clone().base(&release).build().ok(),
+            (release, None) => Some(release),
+        };
+        let older = older.iter().filter_map(move |(version, schema)| schema.get_or_init(|| build(version)).clone());
+        Ok(std::iter::once(newest.clone()).chain(older))
     }
 }
 

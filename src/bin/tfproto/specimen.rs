@@ -6,9 +6,10 @@ use std::path::Path;
 use tfproto::evolve::Report;
 use tfproto::{Bytes, DynamicMessage, Error, Flow, MessageType, Schema, Value};
 
+use crate::detect::first_numbered_field;
 use crate::failure::{Failure, Result};
 use crate::figures::grouped;
-use crate::format::InputFormat;
+use crate::format::{InputFormat, narrowed};
 use crate::input::{Bar, Input, InputArgs};
 use crate::record_input::{Records, Selection};
 
@@ -29,8 +30,8 @@ pub struct Specimen {
 }
 
 impl Specimens {
-    pub fn open(input: &InputArgs, file: &Path, bar: Bar) -> Result<Self> {
-        match input.open_any(file, Selection::default(), bar)? {
+    pub fn open(input: &InputArgs, file: &Path, selection: Selection, bar: Bar) -> Result<Self> {
+        match input.open_any(file, selection, bar)? {
             Input::Message(opened) => {
                 let (name, ty, format) = (opened.source.name, opened.message.message_type().clone(), opened.format);
                 let only = Specimen { message: opened.message, format, bytes: opened.source.bytes, record: None };
@@ -75,6 +76,11 @@ impl Specimen {
             if is_whole { Flow::Open } else { Flow::Stop }
         });
         is_whole.then_some(message)
+    }
+
+    /// A field that the message's text gives by its number, as tfproto prints unknown ones.
+    pub fn numbered_field(&self) -> Option<u32> {
+        (self.format == InputFormat::Text).then(|| first_numbered_field(&narrowed(&self.bytes)))?
     }
 
     /// Adds the report on this message to that on its file.

@@ -57,6 +57,11 @@ fn read_op_list(path: &Path) -> Result<DynamicMessage> {
 }
 
 impl Targets<'_> {
+    /// Whether the file goes to a type of its own type's name.
+    pub fn keep_type(&self) -> bool {
+        self.target_type.is_none()
+    }
+
     /// The schema that `--target` names.
     pub fn schema(&self, name: &Path) -> Result<Schema> {
         match named_release(name)? {

@@ -5,13 +5,14 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::json;
-use tfproto::Schema;
-use tfproto::evolve::{Finding, FindingKind, Releases, Report, Target, Verdict};
+use tfproto::evolve::{Finding, FindingKind, Releases, Report, Target, Verdict, diff_reachable};
+use tfproto::{MessageType, Schema};
 
 use super::Outcome;
-use crate::destination::OutputFile;
+use crate::destination::ReportFile;
 use crate::failure::{Failure, Result};
 use crate::input::{Bar, InputArgs};
+use crate::record_input::Selection;
 use crate::report;
 use crate::specimen::{Specimen, Specimens};
 use crate::target_args::{TargetArgs, finding_lines};
@@ -26,13 +27,12 @@ pub struct Check {
     target: Option<PathBuf>,
     #[command(flatten)]
     details: TargetArgs,
-    /// Report as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    output: OutputFile,
+    output: ReportFile,
     #[command(flatten)]
     input: InputArgs,
+    #[command(flatten)]
+    selection: Selection,
 }
 
 /// One target, and what has been found against it so far.
@@ -40,15 +40,19 @@ struct Trial {
     schema: Schema,
     target: Target,
     report: Report,
+    /// Whether the target has the file's very type, and nothing but that type can matter.
+    is_alike: bool,
 }
 
 impl Check {
     pub fn run(self) -> Result<Outcome> {
-        let file = Specimens::open(&self.input, &self.file, Bar::Shown)?;
+        let file = Specimens::open(&self.input, &self.file, self.selection, Bar::Shown)?;
         let targets = self.details.for_file(&self.input, &file)?;
+        let is_self_contained = file.format.holds_records() && targets.keep_type() && !may_hold_graph(&file.ty);
         let trial = |schema: Result<Schema>| {
             let schema = schema?;
-            Ok::<_, Failure>(Trial { target: targets.target(&schema)?, schema, report: Report::default() })
+            let is_alike = is_self_contained && diff_reachable(&file.ty, &schema).is_empty();
+            Ok::<_, Failure>(Trial { target: targets.target(&schema)?, schema, report: Report::default(), is_alike })
         };
         let mut trials = match &self.target {
             Some(name) => vec![trial(targets.schema(name))?],
@@ -61,9 +65,20 @@ impl Check {
         let mut depends_on_writer = false;
         for specimen in file.messages {
             let specimen = specimen?;
+            let (numbered, mut suits_alike) = (specimen.numbered_field(), false);
             for trial in &mut trials {
+                if trial.is_alike && suits_alike {
+                    continue;
+                }
                 let report = self.examine(&specimen, trial, &mut depends_on_writer);
-                let report = report.map_err(|error| specimen.blame(&file.name, error.into()))?;
+                let mut report = report.map_err(|error| specimen.blame(&file.name, error))?;
+                if let Some(number) = numbered.filter(|_| report.verdict() == Verdict::Compatible) {
+                    report.add_unreadable(
+                        "",
+                        &format!("field {number} is given by its number, and TensorFlow reads only names"),
+                    );
+                }
+                suits_alike |= trial.is_alike && report.findings().is_empty();
                 specimen.add_report(report, &mut trial.report);
             }
         }
@@ -83,11 +98,11 @@ impl Check {
         Ok(if is_compatible { Outcome::Success } else { Outcome::Finding })
     }
 
-    fn examine(&self, specimen: &Specimen, trial: &Trial, depends_on_writer: &mut bool) -> tfproto::Result<Report> {
+    fn examine(&self, specimen: &Specimen, trial: &Trial, depends_on_writer: &mut bool) -> Result<Report> {
         let mut report = trial.target.check(&specimen.message)?;
         // Unless the flags say who wrote the file, a target that knows all of it may have.
         if report.findings().iter().any(|finding| finding.node().is_none())
-            && !self.input.schema.is_pinned()
+            && !self.input.schema.is_pinned()?
             && let Some(as_its_own) = specimen.read_wholly(&trial.schema)
         {
             let as_newest = std::mem::replace(&mut report, trial.target.check(&as_its_own)?);
@@ -98,13 +113,13 @@ impl Check {
             && specimen.format.has_names()
             && let Some(Err(error)) = specimen.read_with(&trial.schema)
         {
-            report.add_unreadable(&error);
+            report.add_unreadable(error.path().unwrap_or_default(), error.message());
         }
         Ok(report)
     }
 
     fn write_verdict(&self, Trial { schema, report, .. }: &Trial, out: &mut dyn Write) -> Result<bool> {
-        if self.json {
+        if self.output.is_json() {
             let mut json = json!(report);
             json["target"] = schema.to_string().into();
             writeln!(out, "{json:#}")?;
@@ -129,13 +144,17 @@ impl Check {
             let trial_of = |release: &Schema| trials.iter().find(|trial| trial.schema.release() == release.release());
             (verdict, Releases::matching(|it| trial_of(it).map_or(Verdict::Incompatible, verdict_of) == verdict))
         });
-        if self.json {
+        if self.output.is_json() {
             let mut json = json!({ "custom_ops": custom_ops });
             ranges.iter().for_each(|(verdict, releases)| json[verdict.to_string()] = releases.versions().collect());
             writeln!(out, "{json:#}")?;
         } else {
             let mut shown = ranges.iter().filter(|(verdict, it)| *verdict == Verdict::Compatible || !it.is_empty());
-            shown.try_for_each(|(verdict, releases)| writeln!(out, "{verdict}: {releases}"))?;
+            let proviso = if custom_ops.is_empty() { "" } else { " but for custom ops" };
+            shown.try_for_each(|(verdict, releases)| match verdict {
+                Verdict::Incompatible => writeln!(out, "{verdict}: {releases}"),
+                _ => writeln!(out, "{verdict}{proviso}: {releases}"),
+            })?;
             custom_ops.iter().try_for_each(|words| writeln!(out, "needs a library: {words}"))?;
             if let Some(newest) = trials.iter().rfind(|trial| verdict_of(trial) != Verdict::Compatible) {
                 writeln!(out, "\nWhy not {}:", newest.schema)?;
@@ -144,4 +163,20 @@ impl Check {
         }
         Ok(!ranges[0].1.is_empty() && custom_ops.is_empty())
     }
+}
+
+/// Whether a message of this type can hold nodes, or a message of a type that only its data tells.
+fn may_hold_graph(root: &MessageType) -> bool {
+    let (mut seen, mut pending) = (BTreeSet::new(), vec![root.clone()]);
+    while let Some(ty) = pending.pop() {
+        if ["tensorflow.NodeDef", "tensorflow.CollectionDef", "google.protobuf.Any"].contains(&ty.full_name())
+            || ty.fields().any(|field| field.embedded_type(None).is_some())
+        {
+            return true;
+        }
+        if seen.insert(ty.full_name().to_owned()) {
+            pending.extend(ty.fields().filter_map(|field| field.message_type()));
+        }
+    }
+    false
 }

@@ -47,6 +47,10 @@ impl Get {
         if format.is_binary() {
             destination.refuse_terminal()?;
         }
+        if self.output.to.is_none() && ["npy", "npz"].iter().any(|extension| destination.has_extension(extension)) {
+            let failure = Failure::new("`get` does not write NumPy's formats");
+            return Err(failure.with_hint("`tfproto tensor FILE NAME -o OUT.npy` exports a constant"));
+        }
         let input = self.input.open_any(&self.file, self.selection, destination.bar())?;
         let is_terminal = destination.is_terminal();
         let (mut total, has_wildcard) = (0, path.to_string().contains("[*]"));

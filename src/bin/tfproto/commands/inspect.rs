@@ -1,12 +1,11 @@
 //! `tfproto inspect`.
 
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use tfproto::MessageRef;
 
 use super::Outcome;
-use crate::destination::{Destination, OutputFile};
+use crate::destination::{Destination, ReportFile};
 use crate::failure::{Failure, InFile, Result};
 use crate::input::{Bar, Input, InputArgs, Opened};
 use crate::page::Page;
@@ -20,17 +19,14 @@ pub struct Inspect {
     /// The files, or `-` for standard input. Timed steps are added up, and so are examples
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Report as JSON
-    #[arg(long)]
-    json: bool,
-    /// Export all scalars of an event file as CSV
+    /// Export all scalars of an event file as CSV [default: if -o ends in .csv]
     #[arg(long, conflicts_with = "json")]
     csv: bool,
     /// How many rows a ranking shows
     #[arg(long, value_name = "N", default_value_t = 10, conflicts_with_all = ["json", "csv"])]
     top: usize,
     #[command(flatten)]
-    output: OutputFile,
+    output: ReportFile,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -40,7 +36,8 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(self) -> Result<Outcome> {
         let destination = self.output.destination();
-        if self.csv { self.export_scalars(destination) } else { self.summarise(destination) }?;
+        let is_csv = self.csv || destination.has_extension("csv") && !self.output.is_json();
+        if is_csv { self.export_scalars(destination) } else { self.summarise(destination) }?;
         Ok(Outcome::Success)
     }
 
@@ -61,7 +58,7 @@ impl Inspect {
             for_each_message(input, |message, binary| report.add(message, binary))?;
         }
         destination.write(|out| {
-            if self.json {
+            if self.output.is_json() {
                 return reports.iter().try_for_each(|report| Ok(writeln!(out, "{:#}", report.json())?));
             }
             let mut page = Page::new(destination, self.top);
@@ -71,7 +68,7 @@ impl Inspect {
     }
 
     fn export_scalars(&self, destination: Destination<'_>) -> Result<()> {
-        let is_terminal = matches!(destination, Destination::Stdout) && io::stdout().is_terminal();
+        let is_terminal = destination.is_terminal();
         destination.write(|out| {
             let mut csv = Csv::new(out, self.files.len() > 1, is_terminal);
             for file in &self.files {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tfproto::evolve::{MatchBy, Releases, Report, Target, Verdict, diff_reachable};
+use tfproto::evolve::{FindingKind, MatchBy, Releases, Report, Target, Verdict, diff_reachable};
 use tfproto::{DynamicMessage, Error, ErrorKind, Schema};
 
 use super::Outcome;
@@ -10,6 +10,7 @@ use crate::failure::{Failure, Result};
 use crate::format::{InputFormat, OutputFormat};
 use crate::input::InputArgs;
 use crate::output::OutputArgs;
+use crate::record_input::Selection;
 use crate::report;
 use crate::specimen::{Specimen, Specimens};
 use crate::target_args::{TargetArgs, finding_lines};
@@ -43,7 +44,7 @@ type Migration = tfproto::Result<(DynamicMessage, Report)>;
 
 impl Migrate {
     pub fn run(self) -> Result<Outcome> {
-        let file = Specimens::open(&self.input, &self.file, self.output.destination().bar())?;
+        let file = Specimens::open(&self.input, &self.file, Selection::default(), self.output.destination().bar())?;
         let targets = self.details.for_file(&self.input, &file)?;
         let target = targets.target(&targets.schema(&self.target)?)?.lossy(self.output.lossy);
         let target = match self.match_by {
@@ -51,21 +52,21 @@ impl Migrate {
             Some(MatchFlag::Number) => target.with_match_by(MatchBy::Number),
             None => target,
         };
-        let writers = if self.input.schema.is_pinned() { Vec::new() } else { possible_writers(&file) };
+        let writers = possible_writers(&file, self.input.schema.candidates()?);
         let format = match file.format.holds_records() {
             true => self.output.record_format(file.format.into())?,
             false => self.output.format(file.format.into()),
         };
 
-        let (mut changes, mut drops_comments) = (Report::default(), false);
+        let (mut changes, mut aftermath, mut drops_comments) = (Report::default(), Report::default(), false);
         self.output.write_with(format, |out| {
             for specimen in file.messages {
                 let specimen = specimen?;
                 let migration = migrate(&specimen, &target, &writers);
                 let (message, report) = migration.map_err(|failure| specimen.blame(&file.name, failure))?;
                 let has_comments = file.format == InputFormat::Text && specimen.bytes.contains(&b'#');
-                let patched =
-                    (has_comments && format == OutputFormat::Text).then(|| message.patch_text(&specimen.bytes));
+                let patched = (has_comments && format == OutputFormat::Text && specimen.numbered_field().is_none())
+                    .then(|| message.patch_text(&specimen.bytes));
                 drops_comments |= has_comments && !matches!(patched, Some(Ok(_)));
                 match (patched, specimen.record) {
                     (Some(Ok(text)), _) => out.write_all(&text)?,
@@ -75,11 +76,15 @@ impl Migrate {
                     }
                     (_, None) => self.output.encode(message.as_view(), format, out)?,
                 }
+                if report.findings().iter().any(|finding| finding.kind() == FindingKind::Dropped) {
+                    specimen.add_report(target.check(&message)?, &mut aftermath);
+                }
                 specimen.add_report(report, &mut changes);
             }
             Ok(())
         })?;
         tell(&changes, &target);
+        tell_of_gaps(&changes, &aftermath);
         if drops_comments {
             report::warning(&Failure::new("comments are not carried over"));
         }
@@ -88,9 +93,9 @@ impl Migrate {
 }
 
 /// The releases to try each message with. Records are many, so only those with another form of their type.
-fn possible_writers(file: &Specimens) -> Vec<Schema> {
+fn possible_writers(file: &Specimens, releases: impl Iterator<Item = Schema>) -> Vec<Schema> {
     let may_differ = |release: &Schema| !file.format.holds_records() || !diff_reachable(&file.ty, release).is_empty();
-    Schema::releases().flat_map(Schema::tensorflow).filter(may_differ).collect()
+    releases.filter(may_differ).collect()
 }
 
 /// A file does not say which release wrote it, so all the `writers` that know all of it must agree.
@@ -98,7 +103,7 @@ fn migrate(specimen: &Specimen, target: &Target, writers: &[Schema]) -> Result<(
     let outcome = |migration: &Migration| migration.as_ref().map(|(message, _)| message.clone()).map_err(Error::kind);
     let (newest, own_schema) = (target.migrate(&specimen.message), specimen.message.message_type().schema());
     let mut groups = vec![(outcome(&newest), vec![own_schema])];
-    for schema in writers.iter().rev().filter(|schema| *schema != own_schema) {
+    for schema in writers.iter().filter(|schema| *schema != own_schema) {
         let Some(message) = specimen.read_wholly(schema) else { continue };
         let result = outcome(&target.migrate(&message));
         match groups.iter_mut().find(|(other, _)| *other == result) {
@@ -109,7 +114,9 @@ fn migrate(specimen: &Specimen, target: &Target, writers: &[Schema]) -> Result<(
     if groups.len() == 1 {
         return newest.map_err(explain);
     }
-    let ranges = groups.iter().rev().map(|(_, releases)| Releases::matching(|it| releases.contains(&it)).to_string());
+    let among =
+        |releases: &[&Schema]| Releases::matching(|it| releases.iter().any(|own| own.release() == it.release()));
+    let ranges = groups.iter().rev().map(|(_, releases)| among(releases).to_string());
     let ranges = ranges.collect::<Vec<_>>().join("; or ");
     let failure = Failure::new(format!("the result depends on which release wrote it: {ranges}"));
     Err(failure.with_hint("name that release with --tf"))
@@ -127,6 +134,16 @@ fn tell(changes: &Report, target: &Target) {
     changes.unchecked().iter().for_each(|what| report::warning(&Failure::new(format!("not checked: {what}"))));
     if changes.findings().is_empty() {
         report::note(format!("no value needs to change for {target}"));
+    }
+}
+
+/// Warns of what the target refuses in the result because a value has been dropped.
+fn tell_of_gaps(changes: &Report, aftermath: &Report) {
+    let known = changes.grouped();
+    for ((finding, _), line) in aftermath.grouped().into_iter().zip(finding_lines(aftermath)) {
+        if finding.kind() == FindingKind::Unsupported && known.iter().all(|(it, _)| it.message() != finding.message()) {
+            report::warning(&Failure::new(format!("the result will be refused: {line}")));
+        }
     }
 }
 

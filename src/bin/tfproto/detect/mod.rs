@@ -22,6 +22,7 @@ use tfproto::{Bytes, DynamicMessage, Error, ErrorKind, Limits, MessageType};
 pub use container::record_format;
 use contest::{BEYOND_DOUBT, Contest, MARGIN};
 use outline::Outline;
+pub use outline::first_numbered_field;
 use release::Reading;
 
 use crate::failure::{Failure, InFile, Result};

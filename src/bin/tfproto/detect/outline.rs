@@ -49,6 +49,22 @@ impl<'a> Outline<'a> {
     }
 }
 
+/// The first field that `text`, a message in the text format, gives by its number.
+pub fn first_numbered_field(text: &[u8]) -> Option<u32> {
+    let mut scanner = Scanner { rest: text, is_json: false, room: 0 };
+    loop {
+        while scanner.quoted().is_some() {}
+        match scanner.word() {
+            // No value is followed by one of these.
+            Some(word) if word[0].is_ascii_digit() && scanner.eat(b":{<") => {
+                return str::from_utf8(word).ok()?.parse().ok();
+            }
+            Some(_) => {}
+            None => scanner.rest = scanner.rest.get(1..)?,
+        }
+    }
+}
+
 /// Its steps give `None` to end the scan, with all that was read so far in place.
 struct Scanner<'a> {
     rest: &'a [u8],

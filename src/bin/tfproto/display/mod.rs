@@ -5,7 +5,7 @@ mod layout;
 mod strings;
 mod untyped;
 
-use tfproto::{Map, MessageRef, Value};
+use tfproto::{Map, Match, MessageRef, Value};
 
 pub use layout::{Screen, Tone};
 pub use strings::{excerpt, is_elided, quoted, readable};
@@ -106,6 +106,7 @@ pub fn as_tensor(message: MessageRef<'_>) -> Option<Tensor<'_>> {
     let is_plain = message.type_name() == "tensorflow.TensorProto"
         && !message.has_unknown_fields()
         && !message.has("version_number").unwrap_or(false)
+        && message.select("tensor_shape.dim[*].name").is_ok_and(|names| !names.iter().any(Match::is_set))
         && message.fields().filter(|(field, _)| is_data(field.name())).count() <= 1;
     is_plain.then(|| Tensor::new(message).ok())?
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use tfproto::evolve::{self, Change};
 
 use crate::commands::Outcome;
-use crate::destination::OutputFile;
+use crate::destination::ReportFile;
 use crate::failure::Result;
 use crate::schema_args::{ImportArgs, named_release};
 
@@ -21,11 +21,8 @@ pub struct Diff {
     /// Only the changes that a message of this type can meet
     #[arg(long = "type", value_name = "NAME")]
     type_name: Option<String>,
-    /// Report as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    output: OutputFile,
+    output: ReportFile,
     #[command(flatten)]
     imports: ImportArgs,
 }
@@ -39,7 +36,7 @@ impl Diff {
             Some(name) => evolve::diff_reachable(&old.message(name)?, &new),
             None => evolve::diff(&old, &new),
         };
-        self.output.destination().write(|out| match self.json {
+        self.output.destination().write(|out| match self.output.is_json() {
             true => Ok(writeln!(out, "{:#}", json!({ "changes": changes }))?),
             false => write_lists(&changes, out),
         })?;

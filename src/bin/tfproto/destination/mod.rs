@@ -1,5 +1,7 @@
 //! Where results go. A file is replaced whole or not at all, and compressed if its name says so.
 
+mod replace;
+
 use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -8,9 +10,10 @@ use flate2::write::{GzEncoder, ZlibEncoder};
 use tfproto::ErrorKind;
 use tfproto::records::Compression;
 
-use crate::failure::{Failure, InFile, Result};
-use crate::format::compression_of_path;
+use crate::failure::{Failure, Result};
+use crate::format::{compression_of_path, inner_extension};
 use crate::input::Bar;
+use crate::printable::TerminalSafe;
 
 #[derive(clap::Args)]
 pub struct OutputFile {
@@ -26,6 +29,26 @@ impl OutputFile {
     }
 }
 
+/// For a report that people read, or programs.
+#[derive(clap::Args)]
+pub struct ReportFile {
+    /// Report as JSON [default: if -o ends in .json]
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    file: OutputFile,
+}
+
+impl ReportFile {
+    pub fn destination(&self) -> Destination<'_> {
+        self.file.destination()
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json || self.destination().has_extension("json")
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Destination<'a> {
     Stdout,
@@ -35,11 +58,17 @@ pub enum Destination<'a> {
 impl<'a> Destination<'a> {
     /// The destination for the value of `-o`.
     pub fn new(path: &'a Path) -> Self {
-        if path == Path::new("-") { Self::Stdout } else { Self::File(path) }
+        let is_stdout = ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].map(Path::new).contains(&path);
+        if is_stdout { Self::Stdout } else { Self::File(path) }
     }
 
     pub fn path(self) -> Option<&'a Path> {
         if let Self::File(path) = self { Some(path) } else { None }
+    }
+
+    /// Whether the file's name ends in this, but for that of a compression.
+    pub fn has_extension(self, extension: &str) -> bool {
+        self.path().and_then(inner_extension).is_some_and(|own| own == extension)
     }
 
     pub fn is_terminal(self) -> bool {
@@ -76,14 +105,19 @@ impl<'a> Destination<'a> {
         compression: Compression,
         produce: impl FnOnce(&mut dyn Write) -> Result<T>,
     ) -> Result<T> {
-        let produce = |out: &mut dyn Write| compressing(compression, out, produce);
+        let produce = |out: &mut dyn Write| match self.is_terminal() {
+            true => produce(&mut TerminalSafe(out)),
+            false => compressing(compression, out, produce),
+        };
         let Self::File(path) = self else { return buffered(stdout()?, produce) };
+        let is_descriptor = ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
         let written = match fs::metadata(path) {
-            // A device or a pipe cannot be replaced, only written to.
-            Ok(metadata) if !metadata.is_file() => {
-                File::options().write(true).open(path).map_err(Failure::from).and_then(|file| buffered(file, produce))
+            // A device, a pipe or a file that the shell holds open cannot be replaced, only written to.
+            Ok(metadata) if !metadata.is_file() || is_descriptor => {
+                let file = File::options().write(true).append(is_descriptor).open(path);
+                file.map_err(Failure::from).and_then(|file| buffered(file, produce))
             }
-            existing => replace(path, existing.ok(), produce),
+            existing => replace::replace(path, existing.ok(), |file| buffered(file, produce)),
         };
         written.map_err(
             |failure| if failure.kind() == Some(ErrorKind::Io) { failure.in_file(path.display()) } else { failure },
@@ -127,44 +161,4 @@ fn buffered<T>(sink: impl Write, produce: impl FnOnce(&mut dyn Write) -> Result<
     let result = produce(&mut out)?;
     out.flush()?;
     Ok(result)
-}
-
-/// Writes a new file beside the one that `path` is or links to, and renames it over that.
-fn replace<T>(
-    path: &Path,
-    existing: Option<fs::Metadata>,
-    produce: impl FnOnce(&mut dyn Write) -> Result<T>,
-) -> Result<T> {
-    let target = follow_links(path)?;
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Unlike `tempfile`'s own way to make a file, this leaves the permissions to the umask.
-    let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-    let mut file = tempfile::Builder::new().prefix(".tfproto").make_in(folder, create).in_file(path.display())?;
-    if let Some(existing) = &existing {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root may give a file away; for anyone else it becomes theirs, as in any editor.
-            let _ = fchown(file.as_file(), Some(existing.uid()), Some(existing.gid()));
-        }
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    let result = buffered(file.as_file_mut(), produce)?;
-    if existing.is_some() {
-        // The old content must not go before the new one is safe from a crash.
-        file.as_file().sync_data()?;
-    }
-    file.persist(&target).map_err(io::Error::from)?;
-    Ok(result)
-}
-
-/// The path that a chain of symbolic links ends at, whether or not a file is there.
-fn follow_links(path: &Path) -> Result<PathBuf> {
-    const LONGEST_CHAIN: usize = 40;
-    let mut path = path.to_owned();
-    for _ in 0..LONGEST_CHAIN {
-        let Ok(next) = fs::read_link(&path) else { return Ok(path) };
-        path.set_file_name(next);
-    }
-    Err(io::Error::other("the symbolic links form a loop").into())
 }
