@@ -111,12 +111,18 @@ fn a_misspelt_name_is_an_error_even_where_nothing_is_selected() {
 }
 
 #[test]
+fn a_slice_or_a_negation_is_not_taken_for_a_name() {
+    for path in ["node[1:3]", "node[op!=Const]"] {
+        let error = parse("GraphDef", "node {}").select(path).unwrap_err();
+        assert!(error.hint().unwrap().contains("no slice and no other comparison"), "{path}");
+    }
+}
+
+#[test]
 fn a_path_that_selects_nothing_says_what_is_there() {
     let graph = parse("GraphDef", GRAPH);
     for (path, hint) in [
         ("node[name=conv1/Conv2d].op", "did you mean `node[name=conv1/Conv2D]`?"),
-        ("node[op!=Const]", "no slice and no other comparison"),
-        ("node[1:3]", "no slice and no other comparison"),
         ("node[1].attr[stride].list", "did you mean `node[1].attr[strides]`?"),
         ("node[3]", "`node` has 3 elements"),
         ("node[0].input[*]", "`node[0].input` is empty"),

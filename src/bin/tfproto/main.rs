@@ -20,6 +20,7 @@ mod parallel;
 mod printable;
 mod progress;
 mod query;
+mod reachable;
 mod record_input;
 mod report;
 mod schema_args;

@@ -12,6 +12,7 @@ use super::Outcome;
 use crate::destination::ReportFile;
 use crate::failure::{Failure, Result};
 use crate::input::{Bar, InputArgs};
+use crate::reachable::reachable;
 use crate::record_input::Selection;
 use crate::report;
 use crate::specimen::{Specimen, Specimens};
@@ -167,16 +168,8 @@ impl Check {
 
 /// Whether a message of this type can hold nodes, or a message of a type that only its data tells.
 fn may_hold_graph(root: &MessageType) -> bool {
-    let (mut seen, mut pending) = (BTreeSet::new(), vec![root.clone()]);
-    while let Some(ty) = pending.pop() {
-        if ["tensorflow.NodeDef", "tensorflow.CollectionDef", "google.protobuf.Any"].contains(&ty.full_name())
+    reachable(root).iter().any(|ty| {
+        ["tensorflow.NodeDef", "tensorflow.CollectionDef", "google.protobuf.Any"].contains(&ty.full_name())
             || ty.fields().any(|field| field.embedded_type(None).is_some())
-        {
-            return true;
-        }
-        if seen.insert(ty.full_name().to_owned()) {
-            pending.extend(ty.fields().filter_map(|field| field.message_type()));
-        }
-    }
-    false
+    })
 }

@@ -4,6 +4,7 @@ use hashbrown::HashSet;
 use tfproto::{Bytes, DynamicMessage, Error, ErrorKind, Limits, MessageType, Schema};
 
 use super::Sample;
+use crate::reachable::reachable;
 
 /// Above this size it is quicker to find out that a release knows nothing new than to read with it.
 const WORTH_COMPARING: usize = 128 << 10;
@@ -69,7 +70,7 @@ pub fn best_reading(
     })?;
     let first = Reading::new(ty, sample);
     let is_pinned = schemas.size_hint().1 == Some(0);
-    if is_pinned || !first.may_depend_on_release() || first.is_whole() {
+    if is_pinned || !first.may_depend_on_release() || first.is_whole() || is_wholly_the_users(&first.ty) {
         return Ok(first);
     }
 
@@ -94,19 +95,26 @@ pub fn best_reading(
     Ok(first)
 }
 
+/// Whether nothing that a message of `root` can hold comes from the release under its schema.
+fn is_wholly_the_users(root: &MessageType) -> bool {
+    let Some(Ok(release)) = root.schema().release().map(Schema::tensorflow) else { return false };
+    let of_messages = release.messages().map(|ty| ty.file_name().to_owned());
+    let files: HashSet<_> = of_messages.chain(release.enums().map(|ty| ty.file_name().to_owned())).collect();
+    !reachable(root).iter().any(|ty| {
+        let mut enums = ty.fields().filter_map(|field| field.enum_type());
+        files.contains(ty.file_name()) || enums.any(|names| files.contains(names.file_name()))
+    })
+}
+
 /// Every field and enum value that a message of `root` can hold, at any depth.
 fn vocabulary(root: &MessageType) -> HashSet<String> {
-    let (mut words, mut pending) = (HashSet::new(), vec![root.clone()]);
-    while let Some(ty) = pending.pop() {
-        for field in ty.fields() {
-            let inner = field.message_type();
-            let shape = (field.number(), field.kind(), field.is_list(), inner.as_ref().map(MessageType::full_name));
-            if words.insert(format!("{} {shape:?}", field.full_name())) {
-                pending.extend(inner);
-                let values = field.enum_type().into_iter().flat_map(|names| names.values());
-                words.extend(values.map(|value| format!("{} {value:?}", field.full_name())));
-            }
-        }
+    let mut words = HashSet::new();
+    for field in reachable(root).iter().flat_map(MessageType::fields) {
+        let inner = field.message_type();
+        let shape = (field.number(), field.kind(), field.is_list(), inner.as_ref().map(MessageType::full_name));
+        words.insert(format!("{} {shape:?}", field.full_name()));
+        let values = field.enum_type().into_iter().flat_map(|names| names.values());
+        words.extend(values.map(|value| format!("{} {value:?}", field.full_name())));
     }
     words
 }
