@@ -123,6 +123,18 @@ impl<'a> Type<'a> {
         }
     }
 
+    pub fn file_name(&self) -> &str {
+        match self {
+            Self::Message(ty) => ty.file_name(),
+            Self::Enum(ty) => ty.file_name(),
+        }
+    }
+
+    /// Whether the type comes with the compiler, for custom options to extend. Each compiler has its own edition.
+    pub fn is_the_compilers(&self) -> bool {
+        self.file_name() == "google/protobuf/descriptor.proto"
+    }
+
     pub fn short_name(&self) -> &str {
         self.full_name().rsplit('.').next().unwrap_or_default()
     }

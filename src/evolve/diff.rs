@@ -78,6 +78,13 @@ fn compare(
     for (old, new) in pairing.pairs.iter().filter(|(old, _)| wants_old(old)) {
         diff.types(old, new);
     }
+    let types = pairing.pairs.iter().flat_map(|(old, new)| [old, new]).chain(&pairing.removed).chain(&pairing.added);
+    let compilers: HashSet<_> = types.filter(|ty| ty.is_the_compilers()).map(Type::full_name).collect();
+    // A custom option has a symbol of its own, and so stays.
+    diff.changes.retain(|change| {
+        let parent = change.symbol.rsplit_once('.').map_or("", |(parent, _)| parent);
+        !compilers.contains(&*change.symbol) && !compilers.contains(parent)
+    });
     diff.changes.sort_by(|a, b| a.symbol.cmp(&b.symbol));
     diff.changes
 }

@@ -23,6 +23,13 @@ pub fn snapshot(schema: &Schema) -> String {
     let mut lines = vec![HEADER.to_owned()];
     for ty in Type::all(schema) {
         let name = ty.full_name();
+        if ty.is_the_compilers() {
+            if let Type::Message(message) = &ty {
+                let options: Vec<_> = message.fields().filter(|field| field.is_extension()).map(field_line).collect();
+                lines.extend((!options.is_empty()).then(|| format!("extend {name}")).into_iter().chain(options));
+            }
+            continue;
+        }
         match &ty {
             Type::Message(message) => {
                 lines.push(format!(

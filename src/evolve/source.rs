@@ -24,10 +24,7 @@ pub fn proto_source(schema: &Schema, name: &str) -> Result<String> {
             return Err(if no_message.hint().is_none() && no_enum.hint().is_some() { no_enum } else { no_message });
         }
     };
-    let file = match &ty {
-        Type::Message(ty) => ty.file_name(),
-        Type::Enum(ty) => ty.file_name(),
-    };
+    let file = ty.file_name();
     let mut printer = Printer { all: Type::all(schema), lines: Vec::new() };
     printer.definition(&ty, "");
 

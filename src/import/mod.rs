@@ -47,13 +47,25 @@ impl SchemaBuilder {
         paths: impl IntoIterator<Item: AsRef<Path>>,
         include_dirs: &[PathBuf],
     ) -> Result<Self> {
-        let mut protos = Vec::new();
+        let (mut protos, mut originals, mut derived) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths {
             let contents = source::Contents::read(path.as_ref())?;
             self.add_files(contents.descriptors);
             protos.extend(contents.protos);
+            originals.extend(contents.originals);
+            derived.extend(contents.derived);
         }
-        let compiled = proto::compile(&protos, include_dirs, &self)?;
+        // Generated code may be stale, so it only stands in where its sources cannot be compiled.
+        let compile = |builder: &Self, more: &[proto::ProtoFile]| {
+            proto::compile(&protos.iter().chain(more).collect::<Vec<_>>(), include_dirs, builder)
+        };
+        let compiled = match compile(&self, &originals) {
+            Err(_) if !derived.is_empty() => {
+                self.add_files(derived);
+                compile(&self, &[])?
+            }
+            compiled => compiled?,
+        };
         self.add_files(compiled);
         Ok(self)
     }

@@ -19,10 +19,12 @@ use crate::{Error, Result, SchemaBuilder};
 pub(super) struct ProtoFile {
     pub path: PathBuf,
     pub default_root: PathBuf,
+    /// Its content, if that has been read: a pipe gives it only once.
+    pub source: Option<Vec<u8>>,
 }
 
 /// The descriptors of `protos`, and of their imports that are `.proto` files too.
-pub(super) fn compile(protos: &[ProtoFile], include_dirs: &[PathBuf], known: &SchemaBuilder) -> Result<Vec<File>> {
+pub(super) fn compile(protos: &[&ProtoFile], include_dirs: &[PathBuf], known: &SchemaBuilder) -> Result<Vec<File>> {
     let on_disk = locate(protos, include_dirs)?;
     let resolver = Resolver(Rc::new((on_disk, known.clone())));
     let on_disk = &resolver.0.0;
@@ -69,17 +71,22 @@ fn compile_error(cause: &protox::Error) -> Error {
 ///
 /// An import is looked for in `include_dirs`, then in each folder above the importing file. A file
 /// goes by the name that it is imported under; else by its path from a folder that served an import.
-fn locate(protos: &[ProtoFile], include_dirs: &[PathBuf]) -> Result<HashMap<String, ProtoxFile>> {
+fn locate(protos: &[&ProtoFile], include_dirs: &[PathBuf]) -> Result<HashMap<String, ProtoxFile>> {
     let absolute = |path: &PathBuf| std::path::absolute(path).map_err(Error::from).map_err(about_path(path));
     let canonical = |path: &PathBuf| fs::canonicalize(path).map_err(Error::from).map_err(about_path(path));
     let mut roots = include_dirs.iter().map(canonical).collect::<Result<Vec<_>>>()?;
-    let mut given = Vec::new();
-    for ProtoFile { path, default_root } in protos {
+    let (mut given, mut sources) = (Vec::new(), HashMap::new());
+    for ProtoFile { path, default_root, source } in protos {
         // Only the folder is resolved, so that a link keeps its own name.
         let file_name = path.file_name().unwrap_or_default();
         let folder = canonical(&absolute(path)?.with_file_name(""))?;
         given.push((folder.join(file_name), canonical(default_root)?));
+        sources.extend(source.as_ref().map(|source| (folder.join(file_name), source)));
     }
+    let parse = |name: &str, path: &Path| match sources.get(path) {
+        Some(source) => parse(name, path, source),
+        None => parse(name, path, &fs::read(path).map_err(Error::from).map_err(about_path(path))?),
+    };
 
     let mut paths: HashMap<String, PathBuf> = HashMap::new();
     let mut pending: Vec<PathBuf> = given.iter().map(|(path, _)| path.clone()).collect();
@@ -114,10 +121,9 @@ fn locate(protos: &[ProtoFile], include_dirs: &[PathBuf]) -> Result<HashMap<Stri
     paths.into_iter().map(|(name, path)| Ok((name.clone(), parse(&name, &path)?))).collect()
 }
 
-fn parse(name: &str, path: &Path) -> Result<ProtoxFile> {
-    let source = fs::read(path).map_err(Error::from).map_err(about_path(path))?;
+fn parse(name: &str, path: &Path, source: &[u8]) -> Result<ProtoxFile> {
     // protoc lets comments be in any encoding.
-    let source = String::from_utf8_lossy(&source);
+    let source = String::from_utf8_lossy(source);
     let source = source.trim_start_matches('\u{feff}');
     ProtoxFile::from_source(name, source).map_err(|cause| {
         let declares_edition =

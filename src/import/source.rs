@@ -25,6 +25,9 @@ pub(super) struct Contents {
     pub descriptors: Vec<File>,
     /// `.proto` files, which can be compiled only once their imports are at hand.
     pub protos: Vec<ProtoFile>,
+    /// More `.proto` files, and the descriptors that were generated from those, perhaps before an edit.
+    pub originals: Vec<ProtoFile>,
+    pub derived: Vec<File>,
 }
 
 impl Contents {
@@ -37,7 +40,7 @@ impl Contents {
         } else {
             contents.add_file(path).map_err(about_path(path))?;
         }
-        if contents.descriptors.is_empty() && contents.protos.is_empty() {
+        if contents.descriptors.is_empty() && contents.protos.is_empty() && contents.originals.is_empty() {
             let hint = match path.extension() {
                 Some(extension) if extension == "h" => "a C++ header has none: give the .pb.cc that goes with it",
                 _ => KINDS,
@@ -65,7 +68,7 @@ impl Contents {
         }
         if self.descriptors.is_empty() && (has_ending(path, ".proto") || looks_like_proto(&bytes)) {
             let default_root = std::path::absolute(path)?.with_file_name("");
-            self.protos.push(ProtoFile { path: path.to_owned(), default_root });
+            self.protos.push(ProtoFile { path: path.to_owned(), default_root, source: Some(bytes) });
         }
         Ok(())
     }
@@ -84,7 +87,7 @@ impl Contents {
         Ok(())
     }
 
-    /// Takes all generated code, and the `.proto` files that none of it was generated from.
+    /// Takes all generated code and all `.proto` files, and pairs those that belong together.
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
         let is_hidden = |entry: &walkdir::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
         let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
@@ -94,10 +97,19 @@ impl Contents {
                 let source = fs::read(&path).map_err(Error::from);
                 source.and_then(|source| self.add_generated(&source)).map_err(about_path(&path))?;
             } else if has_ending(&path, ".proto") && path.is_file() {
-                self.protos.push(ProtoFile { path, default_root: folder.to_owned() });
+                self.protos.push(ProtoFile { path, default_root: folder.to_owned(), source: None });
             }
         }
-        self.protos.retain(|proto| !self.descriptors.iter().any(|file| proto.path.ends_with(&file.name)));
+        for proto in std::mem::take(&mut self.protos) {
+            let names = self.descriptors.iter().map(|file| &file.name).filter(|name| proto.path.ends_with(name));
+            let Some(name) = names.max_by_key(|name| name.len()).cloned() else {
+                self.protos.push(proto);
+                continue;
+            };
+            let root = proto.path.ancestors().nth(Path::new(&name).components().count());
+            self.originals.push(ProtoFile { default_root: Path::new(".").join(root.unwrap_or(folder)), ..proto });
+            self.derived.extend(self.descriptors.extract_if(.., |file| file.name == name));
+        }
         self.sort();
         Ok(())
     }

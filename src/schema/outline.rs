@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use bytes::Bytes;
 use prost::Message;
+use prost_reflect::prost_types::field_descriptor_proto::Type;
 use prost_reflect::prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorProto};
 
 use super::compile::camel_case;
@@ -67,6 +68,13 @@ impl Definition {
         // Go's descriptors spell out every JSON name, and Python's and C++'s only the unusual ones.
         let usual = camel_case(field.name());
         field.json_name.take_if(|name| *name == usual);
+        // Compilers spell a float each in their own way.
+        let value = field.default_value().parse::<f64>();
+        match (field.r#type(), value) {
+            (Type::Float, Ok(value)) => field.default_value = Some((value as f32).to_string()),
+            (Type::Double, Ok(value)) => field.default_value = Some(value.to_string()),
+            _ => {}
+        }
     }
 
     fn refer_to(&mut self, names: [&str; 2]) {

@@ -160,6 +160,14 @@ fn a_lossy_migration_says_if_its_result_will_be_refused() {
     assert!(String::from_utf8(output.stderr).unwrap().contains("the result will be refused: node[1].attr[DstT]"));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_proto_file_can_come_through_a_pipe() {
+    let source = b"syntax = 'proto3';\nmessage Piped { int32 label = 2; }";
+    let snapshot = text(run_with(&mut command("schema snapshot --schema /dev/stdin"), source));
+    assert!(snapshot.ends_with("message Piped\n  int32 Piped.label = 2\n"), "{snapshot}");
+}
+
 #[test]
 fn a_schema_that_only_adds_types_leaves_the_release_open() {
     let folder = tempfile::tempdir().unwrap();

@@ -81,10 +81,26 @@ pub struct SchemaArgs {
 
 struct Loaded {
     newest: Schema,
-    /// The sources, if there are any and they can go over an older release as well.
-    layer: Option<SchemaBuilder>,
+    sources: Sources,
     /// The other releases that may have written a file, newest first, each with its schema once that is built.
     older: Vec<(&'static str, OnceCell<Option<Schema>>)>,
+}
+
+enum Sources {
+    None,
+    Layer(SchemaBuilder),
+    /// A whole release, which is not mixed with another unless `--tf` asks for that.
+    Whole(Schema),
+}
+
+impl Sources {
+    fn over(&self, release: &Schema) -> Result<Schema> {
+        Ok(match self {
+            Self::None => release.clone(),
+            Self::Layer(builder) => builder.clone().base(release).build()?,
+            Self::Whole(schema) => schema.clone(),
+        })
+    }
 }
 
 impl SchemaArgs {
@@ -109,32 +125,23 @@ impl SchemaArgs {
         if let Some(loaded) = self.loaded.get() {
             return Ok(loaded);
         }
-        let (newest, layer) = self.layer_over(&self.imports.release()?)?;
-        let is_open = self.imports.tf.is_none() && (layer.is_some() || self.sources().is_empty());
+        let (sources, release) = (self.sources(), self.imports.release()?);
+        let builder = (!sources.is_empty()).then(|| self.imports.builder(&sources, &release)).transpose()?;
+        let alone = builder.clone().filter(|_| self.imports.tf.is_none()).map(SchemaBuilder::build).transpose()?;
+        let only_adds = |alone: &Schema| !is_whole_release(alone) && !redefines(alone, &release);
+        let is_open = self.imports.tf.is_none() && alone.as_ref().is_none_or(only_adds);
+        let sources = match (alone.filter(is_whole_release), builder) {
+            (Some(whole), _) => Sources::Whole(whole),
+            (None, builder) => builder.map_or(Sources::None, Sources::Layer),
+        };
         let older = Schema::releases().rev().skip(1).filter(|_| is_open).map(|it| (it, OnceCell::new())).collect();
-        Ok(self.loaded.get_or_init(|| Loaded { newest, layer, older }))
+        let loaded = Loaded { newest: sources.over(&release)?, sources, older };
+        Ok(self.loaded.get_or_init(|| loaded))
     }
 
-    /// The sources over `release`. Unless `--tf` asks for that, a whole release is not mixed with another.
+    /// The sources over `release`.
     pub fn layered_over(&self, release: &Schema) -> Result<Schema> {
-        Ok(self.layer_over(release)?.0)
-    }
-
-    /// As [`layered_over`](Self::layered_over), with the sources if they only add to the release.
-    fn layer_over(&self, release: &Schema) -> Result<(Schema, Option<SchemaBuilder>)> {
-        let sources = self.sources();
-        if sources.is_empty() {
-            return Ok((release.clone(), None));
-        }
-        let builder = self.imports.builder(&sources, release)?;
-        let alone = self.imports.tf.is_none().then(|| builder.clone().build()).transpose()?;
-        match alone {
-            Some(alone) if is_whole_release(&alone) => Ok((alone, None)),
-            _ => {
-                let layer = alone.filter(|alone| !redefines(alone, release)).map(|_| builder.clone());
-                Ok((builder.base(release).build()?, layer))
-            }
-        }
+        self.loaded()?.sources.over(release)
     }
 
     /// The sources and just what they import; without any, the release.
@@ -145,13 +152,11 @@ impl SchemaArgs {
 
     /// The schemas to try a file with, the likeliest first. Each is loaded when it is reached.
     pub fn candidates(&self) -> Result<impl Iterator<Item = Schema>> {
-        let Loaded { newest, layer, older } = self.loaded()?;
-        let build = move |version| match (Schema::tensorflow(version).ok()?, layer) {
-            (release, Some(layer)) => layer.clone().base(&release).build().ok(),
-            (release, None) => Some(release),
-        };
-        let older = older.iter().filter_map(move |(version, schema)| schema.get_or_init(|| build(version)).clone());
-        Ok(std::iter::once(newest.clone()).chain(older))
+        let loaded = self.loaded()?;
+        let build = |version| loaded.sources.over(&Schema::tensorflow(version).ok()?).ok();
+        let older =
+            loaded.older.iter().filter_map(move |(version, schema)| schema.get_or_init(|| build(version)).clone());
+        Ok(std::iter::once(loaded.newest.clone()).chain(older))
     }
 }
 

@@ -146,6 +146,29 @@ fn whole_types_change() {
 }
 
 #[test]
+fn of_the_compilers_own_file_only_custom_options_count() {
+    let with_options = |has_later: bool, number: u32| {
+        let own = format!(
+            "import 'google/protobuf/descriptor.proto'; extend google.protobuf.FieldOptions {{ optional bool pii = {number}; }}"
+        );
+        let folder = folder(&[("own.proto", own)]);
+        let mut files =
+            files_of(&Schema::builder().add_source(folder.path()).unwrap().build().unwrap().to_descriptor_set());
+        if has_later {
+            // A message `Later`, as another compiler's edition of the file might have.
+            let (_, file) = files.iter_mut().find(|(name, _)| name.ends_with("descriptor.proto")).unwrap();
+            file.extend(b"\x22\x07\x0A\x05Later");
+        }
+        Schema::from_descriptor_set(descriptor_set(files.iter().map(|(_, file)| file))).unwrap()
+    };
+    let (old, alike, renumbered) = (with_options(false, 5000), with_options(true, 5000), with_options(true, 5001));
+    assert!(alike.message("Later").is_ok() && diff(&old, &alike).is_empty());
+    assert_eq!(tfproto::evolve::snapshot(&old), tfproto::evolve::snapshot(&alike));
+    assert_eq!(Vec::from_iter(diff(&old, &renumbered).iter().map(Change::symbol)), ["pii"]);
+    assert_ne!(tfproto::evolve::snapshot(&old), tfproto::evolve::snapshot(&renumbered));
+}
+
+#[test]
 fn a_moved_type_is_no_change() {
     let (old, new) = (release("2.10"), release("2.11"));
     let histogram = old.message("HistogramProto").unwrap();

@@ -134,6 +134,15 @@ fn a_package_folder_gives_its_generated_code_and_the_protos_that_have_none() {
 }
 
 #[test]
+fn an_edited_proto_wins_over_the_code_that_was_generated_from_it() {
+    let edited = "package tensorflow; message VersionDef { optional string later = 9; }";
+    let package =
+        folder(&[("versions_pb2.py", &*python(&descriptor())), ("tensorflow/core/framework/versions.proto", edited)]);
+    let ty = Schema::builder().add_source(package.path()).unwrap().build().unwrap().message("VersionDef").unwrap();
+    assert_eq!((ty.field(9).unwrap().name(), ty.file_name()), ("later", "tensorflow/core/framework/versions.proto"));
+}
+
+#[test]
 fn a_release_that_is_not_bundled_is_loaded_from_its_wheel() {
     // The latest release, but for a new field in a file that has moved.
     let old_name = "tensorflow/core/protobuf/rewriter_config.proto";

@@ -103,6 +103,21 @@ fn sources_may_repeat_a_type_but_not_contradict_each_other() {
 }
 
 #[test]
+fn two_spellings_of_a_default_are_one_definition() {
+    use prost::Message;
+    use prost_reflect::prost_types::FileDescriptorSet;
+
+    let set = compile("message M { optional double x = 1 [default = 1e-5]; }").to_descriptor_set();
+    let beside = |default: &str| {
+        let mut other = FileDescriptorSet::decode(&set[..]).unwrap();
+        other.file[0].message_type[0].field[0].default_value = Some(default.into());
+        Schema::from_descriptor_set([set.clone(), other.encode_to_vec()].concat())
+    };
+    // The first is how protoc spells it.
+    assert!(beside("1e-05").is_ok() && beside("0.00001").is_ok() && beside("1e-06").is_err());
+}
+
+#[test]
 fn a_missing_import_is_named() {
     let error = file_over("1.15", "2.10", "NodeDef").unwrap_err();
     let expected =
