@@ -76,6 +76,20 @@ fn a_sequence_example_is_told_by_its_lists_however_late_they_come() {
 }
 
 #[test]
+fn a_lone_tensor_is_told_by_data_that_fills_its_shape() {
+    let tensor = |size| {
+        let shape = format!("tensor_shape {{ dim {{ size: 20 }} dim {{ size: {size} }} }}");
+        binary(
+            "TensorProto",
+            "2.22",
+            &format!("dtype: DT_FLOAT {shape} tensor_content: '{}'", r"\315\314\214?".repeat(400)),
+        )
+    };
+    assert_eq!(detect(tensor(20), "")[0], "tensorflow.TensorProto");
+    assert!(failure(run_with(&mut command("inspect -"), &tensor(21))).contains("cannot be told"));
+}
+
+#[test]
 fn a_field_from_the_future_does_not_hide_a_type() {
     let [ty, _, release] = detect([fixture("consts.pb").as_slice(), b"\x98\x06\x01"].concat(), "");
     assert_eq!((ty.as_str(), Some(release.as_str())), ("tensorflow.GraphDef", tfproto::Schema::latest().release()));

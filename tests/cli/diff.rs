@@ -37,6 +37,17 @@ fn format_map_order_and_encoding_make_no_difference() {
 }
 
 #[test]
+fn weights_that_are_not_compared_get_a_note() {
+    let model = tempfile::tempdir().unwrap();
+    fs::write(model.path().join("saved_model.pb"), include_bytes!("../fixtures/tiny_saved_model/saved_model.pb"))
+        .unwrap();
+    fs::create_dir(model.path().join("variables")).unwrap();
+    let output = tfproto(["diff", "tiny_saved_model"]).arg(model.path()).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("variables folder are not compared"));
+    assert_eq!(success(output), b"");
+}
+
+#[test]
 fn the_name_of_a_tensors_dimension_counts() {
     let tensor = |name| format!("dtype: DT_FLOAT tensor_shape {{ dim {{ size: 1 name: '{name}' }} }} float_val: 1");
     assert!(diff("TensorProto", tensor("a"), tensor("b"), &[]).contains("tensor_shape.dim[name=b]"));

@@ -143,6 +143,13 @@ fn new_makes_a_message_from_nothing() {
 }
 
 #[test]
+fn a_field_of_another_release_gets_a_hint() {
+    let error = |edit| failure(tfproto(["new", "ConfigProto", edit]).output().unwrap());
+    assert!(error("experimental.coordination_service=x").contains("choose that with --tf 2.7"));
+    assert!(!error("experimental.no_such_field=x").contains("--tf"));
+}
+
+#[test]
 fn an_edit_that_displaces_a_message_says_so() {
     assert_run!(
         "new_displacing",

@@ -182,3 +182,14 @@ fn a_log_that_is_still_being_written_is_summarised_with_a_warning() {
     assert!(output.stderr.starts_with(b"warning"));
     assert_eq!(serde_json::from_slice::<Value>(&success(output)).unwrap()["tags"]["loss"]["last_step"], 2800);
 }
+
+#[test]
+fn a_ragged_input_is_called_that() {
+    let ragged =
+        "composite_tensor { type_spec { type_spec_class: RAGGED_TENSOR_SPEC } components { name: 'values:0' } }";
+    let meta_graph = format!("signature_def {{ key: 's' value {{ inputs {{ key: 'x' value {{ {ragged} }} }} }} }}");
+    let input = &report("- --type MetaGraphDef", &meta_graph)["signatures"]["s"]["inputs"]["x"];
+    assert_eq!([&input["type_spec"], &input["components"]], [&json!("RAGGED_TENSOR_SPEC"), &json!(["values:0"])]);
+    let words = success(run_with(&mut inspect("- --type MetaGraphDef"), meta_graph.as_bytes()));
+    assert!(String::from_utf8(words).unwrap().contains("ragged_tensor"));
+}

@@ -179,9 +179,9 @@ fn an_export_loses_data_only_when_allowed_to() {
 
 #[test]
 fn names_in_an_archive_differ_and_stay_inside_it() {
-    let constants = ["../up", "/root", r"C:\\x", "a/b", "a/b"].map(|name| (name, "dtype: DT_BOOL"));
+    let constants = ["../up", "/root", r"C:\\x", "a/b", "a/b", "a/b.npy"].map(|name| (name, "dtype: DT_BOOL"));
     let names = Vec::from_iter(npz(success(tensor(&constants, &["-o", "-"]))).into_keys());
-    assert_eq!(names, ["%2Froot.npy", "..%2Fup.npy", "C%3A%5Cx.npy", "a/b#2.npy", "a/b.npy"]);
+    assert_eq!(names, ["%2Froot.npy", "..%2Fup.npy", "C%3A%5Cx.npy", "a%2Fb%2Enpy.npy", "a/b#2.npy", "a/b.npy"]);
 }
 
 #[test]

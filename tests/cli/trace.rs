@@ -89,7 +89,5 @@ fn several_steps_share_their_devices_but_not_their_arrows() {
 
 #[test]
 fn a_file_without_timings_is_refused() {
-    assert!(
-        failure(tfproto(["trace", "consts.pb"]).output().unwrap()).contains("tensorflow.GraphDef holds no timings")
-    );
+    assert!(failure(tfproto(["trace", "consts.pb"]).output().unwrap()).contains("tensorflow.GraphDef is no step"));
 }

@@ -1,9 +1,10 @@
 //! The edits on a command line, for `set` and `new`.
 
-use tfproto::{DynamicMessage, FieldPath, Match};
+use tfproto::{DynamicMessage, Error, ErrorKind, FieldPath, Match, MessageType, Schema};
 
 use crate::failure::{Failure, Result};
 use crate::printable::printable;
+use crate::schema_args::SchemaArgs;
 
 pub struct Edit {
     path: FieldPath,
@@ -42,6 +43,19 @@ impl Edit {
             Action::Append(value) => message.append_path(&path, value),
             Action::Unset => message.remove_path(&path),
         }
+    }
+
+    /// The failure of this edit on a `ty`, with a hint if another release has the names that it lacks.
+    pub fn explain(&self, error: Error, ty: &MessageType, schemas: &SchemaArgs) -> Failure {
+        let knows_names = |schema: &Schema| {
+            let outcome = schema.message(ty.full_name()).and_then(|ty| self.apply(&mut ty.new_message()));
+            outcome.map_or_else(|error| error.kind() == ErrorKind::NoMatch, |()| true)
+        };
+        let others = schemas.candidates().ok().filter(|_| error.kind() == ErrorKind::UnknownName);
+        let other =
+            others.and_then(|mut others| others.find(knows_names)?.release()).filter(|_| !knows_names(ty.schema()));
+        let hint = other.map(|release| format!("TensorFlow {release} has it; choose that with --tf {release}"));
+        hint.into_iter().fold(error.into(), Failure::with_hint)
     }
 
     /// A warning if the edit dropped a message, which can hold much, by choosing another member of its oneof.

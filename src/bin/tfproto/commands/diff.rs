@@ -11,6 +11,7 @@ use crate::display::Screen;
 use crate::failure::{Failure, Result};
 use crate::input::{Bar, Input, InputArgs};
 use crate::record_input::Selection;
+use crate::report;
 use crate::tensor::Detail;
 
 /// List the differences in content between two files, by path
@@ -44,6 +45,9 @@ impl Diff {
     pub fn run(mut self) -> Result<Outcome> {
         let ignored = self.ignore.iter().map(|path| path.parse()).collect::<tfproto::Result<Vec<FieldPath>>>()?;
         let [mut old, mut new] = self.open_both()?;
+        if [&self.a, &self.b].iter().any(|folder| folder.join("variables").is_dir()) {
+            report::note("the weights in a model's variables folder are not compared");
+        }
         let destination = self.output.destination();
         let detail = if self.full { Detail::Full } else { Detail::Elided };
         let differs = destination.write(|out| {

@@ -44,7 +44,7 @@ impl New {
         let mut message = ty.new_message();
         for edit in &self.edits {
             let (edit, before) = (Edit::assignment(edit)?, message.clone());
-            edit.apply(&mut message)?;
+            edit.apply(&mut message).map_err(|error| edit.explain(error, &ty, &self.schema))?;
             edit.displaced(&before, &message).inspect(report::warning);
         }
         if let Err(missing) = message.check_required() {

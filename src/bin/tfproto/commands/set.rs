@@ -69,7 +69,7 @@ impl Set {
         let mut text = keeps_text.then(|| source.bytes.to_vec());
         for edit in edits {
             let before = message.clone();
-            edit.apply(&mut message)?;
+            edit.apply(&mut message).map_err(|error| edit.explain(error, before.message_type(), &self.input.schema))?;
             edit.displaced(&before, &message).inspect(report::warning);
             text = text.map(|text| message.patch_text(text)).transpose().in_file(&source.name)?;
         }

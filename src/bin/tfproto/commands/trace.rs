@@ -37,7 +37,7 @@ impl TraceCommand {
 fn step_in(opened: &Opened) -> Result<Step<'_>> {
     let (message, file) = (opened.message.as_view(), &opened.source.name);
     let step = Step::of(message).in_file(file)?.ok_or_else(|| {
-        let failure = Failure::new(format!("a {} holds no timings", message.type_name()));
+        let failure = Failure::new(format!("a {} is no step that `trace` can read", message.type_name()));
         failure.in_file(file).with_hint("`trace` reads a StepStats or a RunMetadata")
     })?;
     if step.executions().next().is_none() {

@@ -5,6 +5,7 @@ use tfproto::{Bytes, Field, Kind, MessageType};
 
 use super::fit::{Fit, Place, Tally};
 use super::wire::{Fields, Wire};
+use crate::tensor::Tensor;
 
 /// How many elements of a list are looked at, by depth. These bounds keep the time from growing
 /// with the file, and do not depend on the type, so that all types are judged by the same fields.
@@ -25,6 +26,14 @@ pub fn fit(ty: &MessageType, messages: &[Bytes]) -> Fit {
     let mut probe = Probe { tally: Tally::default(), weighed: 0 };
     for bytes in messages {
         probe.message(ty, bytes, Place::default(), Holder::File);
+    }
+    let is_whole_tensor = |bytes: &Bytes| {
+        ty.decode(bytes.clone()).is_ok_and(|proto| Tensor::new(proto.as_view()).is_ok_and(|it| it.fills_its_shape()))
+    };
+    // A tensor has too few fields to be told by them.
+    if ty.full_name() == "tensorflow.TensorProto" && probe.tally.fit.is_clean() && messages.iter().any(is_whole_tensor)
+    {
+        probe.tally.explain(Place::default(), UNHEARD_OF);
     }
     probe.tally.fit
 }

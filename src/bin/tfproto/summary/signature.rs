@@ -27,6 +27,9 @@ struct Argument {
     /// The tensors that make up a sparse or ragged one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     components: Vec<String>,
+    /// The class of a composite tensor, such as `RAGGED_TENSOR_SPEC`, which has no type and shape of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    type_spec: Option<String>,
 }
 
 pub fn all_in(meta: MetaGraphDef<MessageRef<'_>>) -> BTreeMap<String, Signature> {
@@ -50,11 +53,12 @@ impl Signature {
         page.heading(&format!("Signature {name}{method}"));
         let mut rows = Vec::new();
         for (direction, arguments) in [("input", &self.inputs), ("output", &self.outputs)] {
-            for (key, Argument { name: tensor, ty, components }) in arguments {
+            for (key, Argument { name: tensor, ty, components, type_spec }) in arguments {
                 let tensor = if components.is_empty() { tensor.clone() } else { "made of:".into() };
+                let class = type_spec.as_ref().map(|class| class.trim_end_matches("_SPEC").to_lowercase());
                 rows.push(match is_internal(name) {
                     true => ["op".into(), String::new(), String::new(), tensor],
-                    false => [direction.into(), key.clone(), ty.to_string(), tensor],
+                    false => [direction.into(), key.clone(), class.unwrap_or_else(|| ty.to_string()), tensor],
                 });
                 rows.extend(components.iter().map(|part| [String::new(), String::new(), String::new(), part.clone()]));
             }
@@ -72,6 +76,9 @@ impl Argument {
             name: info.name().to_owned(),
             ty: TensorType { dtype: info.dtype().into(), shape: Shape::of(info.tensor_shape().into_dynamic()) },
             components: parts.filter(|name| !name.is_empty()).map(str::to_owned).collect(),
+            type_spec: info
+                .has_composite_tensor()
+                .then(|| info.composite_tensor().type_spec().type_spec_class().to_string()),
         }
     }
 }

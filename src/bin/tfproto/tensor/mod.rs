@@ -86,6 +86,11 @@ impl<'a> Tensor<'a> {
         self.elements
     }
 
+    /// Whether it has several elements, and each is stored. Data of another type hardly does that by chance.
+    pub fn fills_its_shape(&self) -> bool {
+        self.elements > 1 && self.distinct() == self.elements
+    }
+
     /// The bytes that the elements would take in memory.
     pub fn size(&self) -> u64 {
         let Some(last) = self.strings().last() else {

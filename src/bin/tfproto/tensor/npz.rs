@@ -23,15 +23,18 @@ pub fn write<'a>(arrays: impl Iterator<Item = (Cow<'a, str>, &'a Array<'a>)>, ou
     Ok(())
 }
 
-/// A name that stays inside the folder that the archive is unpacked in. One that might not is
-/// percent-encoded; TensorFlow's own names are left as they are.
+/// A name that stays inside the folder that the archive is unpacked in. One that might not, or that
+/// NumPy would take for another's entry, is percent-encoded; TensorFlow's own names are left as they are.
 pub fn key(name: &str) -> Cow<'_, str> {
     let is_odd = |character: char| character.is_control() || matches!(character, '\\' | ':' | '%');
-    if !name.contains(is_odd) && !name.starts_with('/') && name.split('/').all(|part| part != "..") {
+    let is_entry = name.ends_with(".npy");
+    if !is_entry && !name.contains(is_odd) && !name.starts_with('/') && name.split('/').all(|part| part != "..") {
         return name.into();
     }
     let encode = |character: char| match character {
-        _ if is_odd(character) || character == '/' => format!("%{:02X}", u32::from(character)),
+        _ if is_odd(character) || character == '/' || is_entry && character == '.' => {
+            format!("%{:02X}", u32::from(character))
+        }
         _ => character.to_string(),
     };
     name.chars().map(encode).collect()
