@@ -16,7 +16,7 @@ use super::{Finding, FindingKind, Report, Target, Verdict, graph, reading};
 use crate::message::Trail;
 use crate::schema::{FieldDef, MessageId, WellKnown};
 use crate::wire::{Payload, Reader, WireField, WireType, Writer};
-use crate::{DynamicMessage, ErrorKind, Field, Kind, MessageType, Result};
+use crate::{ErrorKind, Field, Kind, MessageRef, MessageType, Result};
 
 /// A MetaGraph's record of its producer's ops. It names every type that each op allowed, used or
 /// not, and TensorFlow loads a model whatever it says.
@@ -26,14 +26,14 @@ const PRODUCER_OPS: &str = "tensorflow.MetaGraphDef.MetaInfoDef.stripped_op_list
 const LONGEST_REMEMBERED: usize = 512;
 
 /// `message` as the bytes of a `ty`, with all that a lossy migration would do to it.
-pub(super) fn rewrite(message: &DynamicMessage, ty: &MessageType, target: &Target) -> Result<(Vec<u8>, Report)> {
+pub(super) fn rewrite(message: MessageRef<'_>, ty: &MessageType, target: &Target) -> Result<(Vec<u8>, Report)> {
     let input = Bytes::from(message.encode_to_vec()?);
     let mut rewriter =
         Rewriter { target, report: Report::default(), plans: HashMap::new(), unremarkable: HashSet::new() };
-    let producer = Ops::of(message.message_type().schema());
+    let producer = Ops::of(message.schema());
     let place = Place { trail: &Trail::Root, depth: 0, producer: &producer, in_graph: false, is_advisory: false };
     let mut out = Writer::with_capacity(input.len());
-    rewriter.message(&input, message.message_type(), ty, place, &mut out)?;
+    rewriter.message(&input, &message.message_type(), ty, place, &mut out)?;
     Ok((out.finish(), rewriter.report))
 }
 

@@ -7,7 +7,7 @@ use super::ops::Ops;
 use super::rewrite::rewrite;
 use super::{Finding, FindingKind, Report, Verdict};
 use crate::error::Count;
-use crate::{DynamicMessage, Error, ErrorKind, MessageType, Result, Schema};
+use crate::{DynamicMessage, Error, ErrorKind, MessageRef, MessageType, Result, Schema};
 
 /// What a message is checked against, or migrated to: a schema, and the ops that go with it.
 ///
@@ -57,12 +57,13 @@ impl Target {
     }
 
     /// Adds the ops of a `tensorflow.OpList`: those of a release that is not bundled, or custom ones.
-    pub fn with_ops(mut self, op_list: &DynamicMessage) -> Result<Self> {
-        if op_list.message_type().full_name() != "tensorflow.OpList" {
+    pub fn with_ops<'a>(mut self, op_list: impl Into<MessageRef<'a>>) -> Result<Self> {
+        let op_list = op_list.into();
+        if op_list.type_name() != "tensorflow.OpList" {
             let message = format!("op definitions come in a tensorflow.OpList, not a {}", op_list.message_type());
             return Err(Error::new(ErrorKind::InvalidValue, message));
         }
-        self.ops.add(op_list.as_view());
+        self.ops.add(op_list);
         Ok(self)
     }
 
@@ -88,8 +89,9 @@ impl Target {
 
     /// Whether the target can use `message`: its fields and enum values, those of the messages
     /// embedded in it, and the ops, attrs and versions of any graph among them.
-    pub fn check(&self, message: &DynamicMessage) -> Result<Report> {
-        match self.type_for(message.message_type()) {
+    pub fn check<'a>(&self, message: impl Into<MessageRef<'a>>) -> Result<Report> {
+        let message = message.into();
+        match self.type_for(&message.message_type()) {
             Ok(ty) => Ok(rewrite(message, &ty, self)?.1),
             Err(missing) => {
                 let (kind, verdict) = (FindingKind::Unsupported, Verdict::Incompatible);
@@ -104,8 +106,9 @@ impl Target {
     ///
     /// The error is of kind [`InvalidValue`](ErrorKind::InvalidValue) where a [`MatchBy`] is needed, and
     /// [`DataLoss`](ErrorKind::DataLoss) for what only a [lossy](Self::lossy) migration gets past.
-    pub fn migrate(&self, message: &DynamicMessage) -> Result<(DynamicMessage, Report)> {
-        let ty = self.type_for(message.message_type())?;
+    pub fn migrate<'a>(&self, message: impl Into<MessageRef<'a>>) -> Result<(DynamicMessage, Report)> {
+        let message = message.into();
+        let ty = self.type_for(&message.message_type())?;
         let (bytes, report) = rewrite(message, &ty, self)?;
         if let Some(places) = listing(&report, &[FindingKind::Ambiguous]) {
             return Err(Error::new(

@@ -9,7 +9,11 @@ use super::{ListMut, MapMut, MessageRef};
 use crate::error::Result;
 use crate::schema::{FieldDef, FieldKey, MessageDef, Schema, Shape};
 
-/// A message borrowed for editing. An edit that fails changes nothing.
+/// A message borrowed for editing. An edit that fails changes no value.
+///
+/// A list of numbers is written afresh once it has been borrowed for editing, so one that the input
+/// had in several runs becomes one. Storing a message takes time for all of it that has been edited:
+/// to change a part again and again, borrow it rather than taking it out and putting it back.
 ///
 /// ```
 /// let mut config = tfproto::Schema::latest().message("ConfigProto")?.new_message();

@@ -346,6 +346,14 @@ impl<'a> Iterator for ItemIter<'a> {
         }
     }
 
+    fn nth(&mut self, skipped: usize) -> Option<Item<'a>> {
+        match self.items {
+            Items::Varints(..) => (0..skipped).try_for_each(|_| self.next().map(drop))?,
+            _ => self.front += skipped.min(self.len()),
+        }
+        self.next()
+    }
+
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         (self.back - self.front, Some(self.back - self.front))

@@ -68,6 +68,10 @@ impl<'a> Iterator for ListIter<'a> {
         self.items.next().map(|item| Value::new(self.schema, self.field, item))
     }
 
+    fn nth(&mut self, skipped: usize) -> Option<Value<'a>> {
+        self.items.nth(skipped).map(|item| Value::new(self.schema, self.field, item))
+    }
+
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.items.size_hint()
     }

@@ -81,7 +81,8 @@ impl<'a> MapMut<'a> {
     /// Drops `key`, and says whether it was there. To keep the order, this takes time linear in
     /// the size of the map; [`retain`](Self::retain) drops many keys at that cost.
     pub fn remove<'k>(&mut self, key: impl Into<Value<'k>>) -> bool {
-        self.remove_all([key.into()]) > 0
+        let key = key.into();
+        self.as_view().contains_key(key) && self.remove_all([key]) > 0
     }
 
     /// Drops the entries that fail a test of their key and value, in one pass.

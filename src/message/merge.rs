@@ -27,6 +27,11 @@ impl MessageMut<'_> {
         self.merge_with(other.into(), Zeros::Ignore)
     }
 
+    /// Fails if `other`, of this message's very type, would nest too deeply here.
+    pub(crate) fn check_room_for(&self, other: MessageRef<'_>) -> Result<()> {
+        adopt(self.schema, self.def, self.depth, other).map(drop)
+    }
+
     pub(crate) fn merge_with(&mut self, other: MessageRef<'_>, zeros: Zeros) -> Result<()> {
         if other.def.full_name != self.def.full_name {
             let message = format!("a {} cannot be merged into a {}", other.def.full_name, self.def.full_name);

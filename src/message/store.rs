@@ -205,7 +205,10 @@ impl<'a> Target<'a> {
             Value::Enum(value) if std::ptr::eq(value.enum_type().def(), def) => value.number(),
             Value::Enum(value) => match value.name() {
                 Some(name) => by_name(name)?,
-                None => value.number(),
+                None if self.fit == Fit::Converted || *value.enum_type().full_name() == *def.full_name => {
+                    value.number()
+                }
+                None => return Err(self.cannot_hold(Value::Enum(value))),
             },
             _ => self.bits(value).ok_or_else(|| self.cannot_hold(value))? as i32,
         };

@@ -96,7 +96,7 @@ impl<'a> MessageRef<'a> {
     }
 
     /// An owned message with this content. It shares the storage, and so keeps the whole input
-    /// alive; [`DynamicMessage::detach`] does not.
+    /// alive; [`DynamicMessage::detach`] does not. Its own lists and maps are copied if they have been edited.
     pub fn to_message(self) -> DynamicMessage {
         DynamicMessage::from_node(self.message_type(), self.body.to_node())
     }

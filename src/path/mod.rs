@@ -19,6 +19,8 @@ impl MessageRef<'_> {
     /// The places that a [`FieldPath`] selects, in the message's order. A misspelt name is an
     /// error; an index, key or condition that nothing meets just selects nothing, and so does a
     /// oneof's member that is not the set one.
+    ///
+    /// This costs a [`to_message`](Self::to_message), which [`DynamicMessage::select`] is spared.
     pub fn select(self, path: &str) -> Result<Vec<Match>> {
         self.to_message().select(path)
     }

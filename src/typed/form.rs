@@ -41,6 +41,13 @@ pub trait Newtype: Sized {
     fn form_mut(&mut self) -> &mut Self::Form;
 }
 
+/// So that a reference to a generated message goes wherever a borrowed message does.
+impl<'a, T: Newtype> From<&'a T> for MessageRef<'a> {
+    fn from(message: &'a T) -> Self {
+        message.form().borrowed()
+    }
+}
+
 pub(super) fn spec_of<T: Newtype>() -> &'static MessageSpec {
     &super::generated::specs::MESSAGES[T::ID]
 }

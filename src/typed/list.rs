@@ -125,6 +125,10 @@ impl<'a, T: Element + ?Sized> Iterator for ListIter<'a, T> {
         self.items.next().map(|item| Read::read(Raw { field: self.field, item }))
     }
 
+    fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
+        self.items.nth(skipped).map(|item| Read::read(Raw { field: self.field, item }))
+    }
+
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.items.size_hint()
@@ -153,7 +157,7 @@ impl<'a, T: Element<Ref<'a>: fmt::Debug> + ?Sized> fmt::Debug for ListIter<'a, T
     }
 }
 
-/// A repeated field borrowed for editing. An edit that fails changes nothing.
+/// A repeated field borrowed for editing. An edit that fails changes no value.
 ///
 /// ```
 /// use tfproto::prelude::*;

@@ -13,7 +13,7 @@ use super::element::convert_and_check;
 use super::form::{AsViewMut, Form, Newtype, spec_of};
 use super::generated::specs::MESSAGES;
 use crate::error::Result;
-use crate::message::{DynamicMessage, MessageMut, MessageRef, UnknownField, Zeros};
+use crate::message::{DynamicMessage, MessageMut, MessageRef, UnknownField};
 use crate::schema::{MessageType, Schema};
 
 /// What a generated message can do in any form: owned, borrowed, or borrowed for editing.
@@ -169,7 +169,7 @@ fn merge(mut into: MessageMut<'_>, other: MessageRef<'_>) -> Result<()> {
 fn merge_from_bytes(mut into: MessageMut<'_>, bytes: Bytes) -> Result<()> {
     let other = into.as_view().message_type().decode(bytes)?;
     check_readable(other.as_view())?;
-    into.merge_with(other.as_view(), Zeros::Overwrite)
+    into.merge_as_read(other.as_view())
 }
 
 /// The ways to make a generated message.

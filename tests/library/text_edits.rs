@@ -202,3 +202,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn comments_stay_with_elements_that_are_edited_after_others_have_gone() {
+    let node = |name: &str, more: &str| format!("node {{\n  name: '{name}'  # About {name}.\n{more}}}\n");
+    let text = ["a", "b", "c"].map(|name| node(name, "")).concat();
+    let mut graph = crate::support::parse("GraphDef", &text);
+    graph.remove_path("node[0]").unwrap();
+    graph.set_path("node[*].op", "Abs").unwrap();
+    let expected = ["b", "c"].map(|name| node(name, "  op: \"Abs\"\n")).concat();
+    assert_eq!(String::from_utf8(graph.patch_text(&text).unwrap()).unwrap(), expected);
+}

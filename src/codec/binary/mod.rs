@@ -3,6 +3,7 @@
 mod decode;
 mod diagnose;
 mod encode;
+mod merge;
 mod message_set;
 mod normalise;
 mod overlay;
@@ -15,7 +16,7 @@ use bytes::Bytes;
 pub(super) use encode::{Style, encode};
 
 use crate::error::Result;
-use crate::message::{DynamicMessage, MessageMut, MessageRef, Zeros};
+use crate::message::{DynamicMessage, MessageRef};
 use crate::schema::{Limits, MessageType};
 
 impl MessageType {
@@ -76,14 +77,6 @@ impl<'a> MessageRef<'a> {
 
     fn source(self) -> Option<&'a [u8]> {
         if let crate::message::Body::Decoded(decoded) = self.body { decoded.source() } else { None }
-    }
-}
-
-impl MessageMut<'_> {
-    /// Merges a binary message of this type into this one, as if its bytes followed ours.
-    pub fn merge_from_bytes(&mut self, bytes: impl Into<Bytes>) -> Result<()> {
-        let other = self.as_view().message_type().decode(bytes)?;
-        self.merge_with(other.as_view(), Zeros::Overwrite)
     }
 }
 

@@ -17,8 +17,8 @@ impl DynamicMessage {
     ///
     /// Comments, the order of fields, layout, line ends and the text's encoding all stay. A new
     /// field goes last in its message, and a removed one takes along the comment on its own line.
-    /// The elements of a list are told apart by their values alone, so after an edit that adds or
-    /// removes some, patch before the next edit to that list.
+    /// A list's elements are told apart by their values, now or as they were parsed. If edits both
+    /// add to a list and remove from it, patch between them, or comments may end up at other elements.
     ///
     /// The result is parsed again, and it is an error if it is not this message.
     ///
@@ -148,7 +148,10 @@ impl Patcher<'_> {
         }
         let fates = match field.shape {
             Shape::Map => match_keys(&before, Map::new(new.schema, field, new.body)),
-            _ => align(before.len(), after.len(), |mine, theirs| value(before[mine]) == value(after[theirs])),
+            _ => align(before.len(), after.len(), |mine, theirs| {
+                let unedited = after[theirs].body().base().map(|base| Item::Message(Body::Decoded(base)));
+                [after[theirs]].into_iter().chain(unedited).any(|form| value(before[mine]) == value(form))
+            }),
         };
         let mut fates = before.iter().zip(&fates.of_old).zip(&fates.followers);
         let mut homeless = true;

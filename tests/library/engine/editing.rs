@@ -7,7 +7,7 @@ use super::{decode, hex, line, parse, ty};
 #[test]
 fn an_edit_changes_only_its_own_bytes() {
     type Edit = fn(&mut DynamicMessage) -> Result<()>;
-    let cases: [(&str, &str, Edit, &str); 16] = [
+    let cases: [(&str, &str, Edit, &str); 17] = [
         // Fields out of order, an overlong varint and an unknown field all stay.
         ("NodeDef", "120178 F8078100 0A0161", |node| node.set("name", "bc"), "120178 F8078100 0A026263"),
         ("NodeDef", "0A0161 220164", |node| node.set("op", "x"), "0A0161 120178 220164"),
@@ -57,6 +57,12 @@ fn an_edit_changes_only_its_own_bytes() {
             "0A050A01621001 0A021002",
             |config| config.map_mut("device_count")?.insert("", 0),
             "0A050A01621001 0A021000",
+        ),
+        (
+            "ConfigProto",
+            "0A050A01611001 0A050A01611002",
+            |config| config.map_mut("device_count").map(|mut map| assert!(!map.remove("absent"))),
+            "0A050A01611001 0A050A01611002",
         ),
         ("VersionDef", "1801 1802", |version| version.list_mut("bad_consumers")?.push(3), "1801 1802 1803"),
         // Clearing a oneof must not bring back the member that it had replaced.
@@ -153,6 +159,42 @@ fn a_zero_overwrites_when_bytes_are_merged_but_not_when_a_message_is() {
     assert_eq!(line(&version), "producer: 5");
     version.merge_from_bytes(hex("0800")).unwrap();
     assert_eq!(line(&version), "");
+}
+
+#[test]
+fn merged_bytes_that_switch_a_oneof_and_back_clear_our_member() {
+    // shape { dim { size: 2 } }, then i: 1 and shape { dim { size: 3 } }; also one level down.
+    for (name, ours, theirs) in [
+        ("AttrValue", "3A0412020802", "1801 3A0412020803"),
+        ("tensorflow.OpDef.AttrDef", "0A0161 1A06 3A0412020802", "1A02 1801 1A06 3A0412020803"),
+    ] {
+        let mut merged = decode(name, ours);
+        merged.merge_from_bytes(hex(theirs)).unwrap();
+        assert!(line(&merged).contains("shape { dim { size: 3 } }"), "{merged}");
+        assert_eq!(merged, decode(name, &format!("{ours} {theirs}")));
+    }
+}
+
+#[test]
+fn a_value_of_another_enum_is_not_taken_by_its_number() {
+    let (rewriter, mut attr) = (parse("RewriterConfig", "constant_folding: 19"), ty("AttrValue").new_message());
+    assert_eq!(
+        attr.set("type", rewriter.get("constant_folding").unwrap()).unwrap_err().kind(),
+        ErrorKind::InvalidValue
+    );
+    let old = Schema::tensorflow("1.15").unwrap().message("AttrValue").unwrap().parse_text("type: 24").unwrap();
+    attr.set("type", old.get("type").unwrap()).unwrap();
+    assert_eq!(line(&attr), "type: DT_FLOAT8_E5M2");
+}
+
+#[test]
+fn an_iterator_skips_to_any_element() {
+    let tensor = parse("TensorProto", "float_val: [0, 1, 2, 3] int_val: [0, 1, 2, 3] string_val: ['0', '1', '2', '3']");
+    for (_, list) in tensor.fields() {
+        let mut elements = list.as_list().unwrap().iter();
+        assert_eq!([elements.nth(1), elements.next()].map(|it| it.unwrap().to_string().replace('"', "")), ["1", "2"]);
+        assert!(elements.nth(usize::MAX).is_none() && elements.next().is_none());
+    }
 }
 
 #[test]

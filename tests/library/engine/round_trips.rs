@@ -90,6 +90,9 @@ fn every_format(message: &DynamicMessage) {
     doubled.merge(message).unwrap();
     assert_eq!(ty.decode(doubled.encode_to_vec().unwrap()).unwrap(), doubled);
     assert_eq!(ty.decode(canonical.repeat(2)).unwrap(), doubled);
+    let (mut appended, bytes) = (again.clone(), message.encode_to_vec().unwrap());
+    appended.merge_from_bytes(bytes.clone()).unwrap();
+    assert_eq!(appended, ty.decode([&canonical[..], &bytes].concat()).unwrap());
 
     // Text and JSON keep a NaN but not its bits, and JSON keeps an Any's message but not its bytes.
     let (mut has_nan, mut has_any) = (false, false);

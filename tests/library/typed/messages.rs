@@ -166,3 +166,10 @@ fn clashing_names_follow_the_rule() -> Result<()> {
     assert!(object.has_has_checkpoint_values() && object.has_checkpoint_values().value());
     Ok(())
 }
+
+#[test]
+fn a_reference_goes_wherever_a_borrowed_message_does() {
+    let graph = tfproto::typed::tensorflow::GraphDef::parse_text("node { op: 'Xlog1py' }").unwrap();
+    let report = tfproto::evolve::Target::new(&crate::support::release("1.15")).check(&graph).unwrap();
+    assert_eq!(report.findings()[0].path(), "node[0].op");
+}
