@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::diagnose::known_field;
 use super::encode::Encoder;
 use super::message_set;
@@ -31,7 +33,7 @@ struct Progress {
 
 impl<'a> Encoder<'a> {
     pub(super) fn overlay(&mut self, def: &'a MessageDef, draft: &'a Draft, base: Decoded<'a>) {
-        let mut progress = vec![Progress::default(); draft.edits().len()];
+        let mut progress = SmallVec::<[Progress; 4]>::from_elem(Progress::default(), draft.edits().len());
         for piece in cut(def, draft, base, &mut progress) {
             let (index, old) = match piece {
                 Piece::Kept(span) => {
