@@ -24,9 +24,9 @@ pub(crate) struct Table {
 pub(crate) struct Entry {
     pub action: Action,
     pub field: u16,
-    /// The field's rank and its oneof's bit, laid out as an [`Order`] is.
+    /// The highest [`Order`] that the field's rank may follow.
     needs: u32,
-    /// The same, with the lowest rank that may follow.
+    /// The lowest rank that may follow the field, and its oneof's bit, laid out as an [`Order`] is.
     leaves: u32,
     /// The type that [`Action::Message`] and [`Action::Group`] enter.
     pub child: MessageId,
@@ -53,8 +53,8 @@ pub(crate) enum Action {
 /// Watches the fields of one message go by, and notices when they are irregular: out of order,
 /// repeated though singular, or two of one oneof.
 ///
-/// In regular input ranks never fall, and they rise after a field that may not come again. The low
-/// half is the lowest rank that may come next. The high half has a bit for each oneof that has been
+/// In regular input ranks never fall, and they rise after a field that may not come again. The high
+/// half is the lowest rank that may come next. The low half has a bit for each oneof that has been
 /// seen; oneofs that share a bit merely look irregular.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Order(u32);
@@ -63,9 +63,9 @@ impl Order {
     /// Notes the field, and says whether it is out of place.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_broken_by(&mut self, entry: &Entry) -> bool {
-        let (lowest_rank, oneofs) = (self.0 as u16, self.0 & 0xFFFF_0000);
-        self.0 = oneofs | entry.leaves;
-        (entry.needs as u16) < lowest_rank || entry.needs & oneofs != 0
+        let before = self.0;
+        self.0 = before & 0xFFFF | entry.leaves;
+        before > entry.needs || before as u16 & entry.leaves as u16 != 0
     }
 }
 
@@ -101,7 +101,7 @@ impl Table {
 impl Entry {
     /// Unknown fields belong after all others.
     pub const UNKNOWN: Self =
-        Self { action: Action::Unknown, field: UNKNOWN_FIELD, needs: 0xFFFF, leaves: 0xFFFF, child: MessageId(0) };
+        Self { action: Action::Unknown, field: UNKNOWN_FIELD, needs: u32::MAX, leaves: 0xFFFF << 16, child: MessageId(0) };
 
     /// What to do when `field` arrives with `wire_type`.
     pub fn new(field: &FieldDef, wire_type: WireType) -> Self {
@@ -126,12 +126,12 @@ impl Entry {
         let first = u32::from(field.index) * 2;
         let (rank, next_rank) =
             if field.is_repeated() && !packed { (first + 1, first + 1) } else { (first, first + 2) };
-        let oneof = field.oneof.map_or(0, |index| 1 << (16 + index % 16));
+        let oneof = field.oneof.map_or(0, |index| 1 << (index % 16));
         Self {
             action,
             field: field.index,
-            needs: oneof | rank,
-            leaves: oneof | next_rank,
+            needs: rank << 16 | 0xFFFF,
+            leaves: next_rank << 16 | oneof,
             child: MessageId(field.target),
         }
     }

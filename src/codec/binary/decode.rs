@@ -62,7 +62,10 @@ impl Decoder<'_> {
     #[inline(never)]
     fn message(&mut self, def: &MessageDef, start: usize, end: usize, depth: usize) -> Option<usize> {
         let (mut at, mut order, own_slots) = (start, Order::default(), self.pending.len());
-        'fields: while at < end {
+        if at == end {
+            return Some(self.arena.slots.len());
+        }
+        'fields: loop {
             let (slot, next) = 'common: {
                 if let Some((entry, first, value_at)) = common_tag(def, self.input, at) {
                     // The tag's own bits arrive before its entry does, so this branch is settled early.
@@ -86,7 +89,10 @@ impl Decoder<'_> {
                     }
                 }
                 (order, at) = self.rare_field(def, order, at..end, depth)?;
-                continue 'fields;
+                match at == end {
+                    true => return Some(self.settle(own_slots)),
+                    false => continue 'fields,
+                }
             };
             // The last slot skips the stack, which a message of one field then never touches.
             if next == end {
@@ -97,7 +103,6 @@ impl Decoder<'_> {
             self.pending.push(slot);
             at = next;
         }
-        Some(self.settle(own_slots))
     }
 
     /// Moves `pending[from..]` to the arena, and gives their place there.
