@@ -122,8 +122,12 @@ impl MessageDef {
         &self.fields[usize::from(index)]
     }
 
+    #[inline]
     pub fn field_by_number(&self, number: u32) -> Option<&FieldDef> {
-        self.fields.binary_search_by_key(&number, |field| field.number).ok().map(|index| &self.fields[index])
+        // Most types number their fields from one, without gaps.
+        let guess = self.fields.get((number as usize).wrapping_sub(1)).filter(|field| field.number == number);
+        guess
+            .or_else(|| self.fields.binary_search_by_key(&number, |field| field.number).ok().map(|at| &self.fields[at]))
     }
 
     /// A field by its name or its text name; an extension only as `[full.name]`.

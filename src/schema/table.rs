@@ -100,8 +100,13 @@ impl Table {
 
 impl Entry {
     /// Unknown fields belong after all others.
-    pub const UNKNOWN: Self =
-        Self { action: Action::Unknown, field: UNKNOWN_FIELD, needs: u32::MAX, leaves: 0xFFFF << 16, child: MessageId(0) };
+    pub const UNKNOWN: Self = Self {
+        action: Action::Unknown,
+        field: UNKNOWN_FIELD,
+        needs: u32::MAX,
+        leaves: 0xFFFF << 16,
+        child: MessageId(0),
+    };
 
     /// What to do when `field` arrives with `wire_type`.
     pub fn new(field: &FieldDef, wire_type: WireType) -> Self {
