@@ -27,7 +27,7 @@ thread_local! {
 pub(super) fn decode(schema: &Schema, def: &MessageDef, input: Bytes, limits: Limits) -> Result<Node> {
     limits.check_size(input.len())?;
     // TensorFlow's files have a value in five to twelve bytes, unless they are mostly weights.
-    let arena = Arena::with_capacity((input.len() / 4 + 8).min(1 << 16));
+    let arena = Arena::with_capacity((input.len() / 4 + 8).min(1 << 20));
     let (max_depth, pending) = (limits.max_depth(), SPARE_STACK.try_with(Cell::take).unwrap_or_default());
     let mut decoder = Decoder { schema, input: &input, max_depth, arena, pending, fault: 0 };
     let Some(first) = decoder.message(def, 0, input.len(), 0) else {
@@ -35,6 +35,10 @@ pub(super) fn decode(schema: &Schema, def: &MessageDef, input: Bytes, limits: Li
     };
     let root = decoder.arena.message_slot(UNKNOWN_FIELD, first, 0..input.len());
 
+    // A record that is mostly an image would keep more room for slots than it has bytes.
+    if decoder.arena.slots.capacity() > 4 * decoder.arena.slots.len() + 1024 {
+        decoder.arena.slots.shrink_to_fit();
+    }
     if decoder.pending.capacity() <= 1024 {
         let _ = SPARE_STACK.try_with(|spare| spare.set(decoder.pending));
     }
