@@ -421,8 +421,10 @@ impl<'a> Decoded<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn slot_of(self, field: u16) -> Option<&'a Slot> {
         // Most messages have their first fields set, each once, and then a field's index is its place.
-        let guess = self.slots().get(usize::from(field)).filter(|slot| slot.field() == field);
-        guess.or_else(|| self.slots_from(field).first().filter(|slot| slot.field() == field))
+        match self.slots().get(usize::from(field)) {
+            Some(guess) if guess.field() == field => Some(guess),
+            _ => self.slots_from(field).first().filter(|slot| slot.field() == field),
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -38,7 +38,7 @@ impl Variant {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(Raw { field, item }: Raw<'_>) -> Self {
         let (def, number) = (field.schema.enum_def(field.def.enum_id()), item.bits() as i32);
         match def.position_of(number).map(|position| binding(def)[position]) {
@@ -67,6 +67,7 @@ impl EnumSpec {
         &ENUMS[id]
     }
 
+    #[inline]
     pub(super) fn name_of(&self, variant: Variant) -> Option<&'static str> {
         if let Variant::Named(place) = variant { Some(self.values[place].0) } else { None }
     }
