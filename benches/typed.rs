@@ -23,34 +23,81 @@ fn nanoseconds_per_read<M: Copy, T>(messages: &[M], read: impl Fn(M) -> T) -> f6
     start.elapsed().as_secs_f64() * 1e9 / (PASSES * messages.len()) as f64
 }
 
-fn compare<M: Copy, T: PartialEq>(name: &str, messages: &[M], typed: impl Fn(M) -> T, dynamic: impl Fn(M) -> T) {
-    assert!(messages.iter().all(|&message| typed(message) == dynamic(message)), "the two read different {name}s");
+fn compare<M: Copy, T: PartialEq>(
+    name: &str,
+    messages: &[M],
+    typed: impl Fn(M) -> T,
+    dynamic: impl Fn(M) -> T,
+) {
+    assert!(
+        messages
+            .iter()
+            .all(|&message| typed(message) == dynamic(message)),
+        "the two read different {name}s"
+    );
     let (mut typed_time, mut dynamic_time) = (f64::MAX, f64::MAX);
     for _ in 0..ROUNDS {
         typed_time = typed_time.min(nanoseconds_per_read(messages, &typed));
         dynamic_time = dynamic_time.min(nanoseconds_per_read(messages, &dynamic));
     }
-    println!("{name:<12}{typed_time:>8.1}{dynamic_time:>10.1}{:>8.2}", typed_time / dynamic_time);
+    println!(
+        "{name:<12}{typed_time:>8.1}{dynamic_time:>10.1}{:>8.2}",
+        typed_time / dynamic_time
+    );
 }
 
 fn main() -> Result<()> {
     let trace = StepStats::decode_slice(include_bytes!("../tests/fixtures/tf1.15/step_stats.pb"))?;
-    let stats: Vec<NodeExecStats<MessageRef<'_>>> = trace.dev_stats().iter().flat_map(|d| d.node_stats()).collect();
+    let stats: Vec<NodeExecStats<MessageRef<'_>>> = trace
+        .dev_stats()
+        .iter()
+        .flat_map(|d| d.node_stats())
+        .collect();
     let field = |name| NodeExecStats::descriptor().field(name);
     let (micros, name) = (field("all_start_micros")?, field("node_name")?);
     let (memory, outputs) = (field("memory_stats")?, field("output")?);
 
-    println!("{:<12}{:>8}{:>10}{:>8}   (ns for each read)", "", "typed", "dynamic", "ratio");
-    compare("integer", &stats, |s| s.all_start_micros(), |s| s.into_dynamic().get(micros).unwrap().as_i64().unwrap());
-    compare("string", &stats, |s| s.node_name(), |s| s.into_dynamic().get(name).unwrap().as_str().unwrap());
+    println!(
+        "{:<12}{:>8}{:>10}{:>8}   (ns for each read)",
+        "", "typed", "dynamic", "ratio"
+    );
+    compare(
+        "integer",
+        &stats,
+        |s| s.all_start_micros(),
+        |s| s.into_dynamic().get(micros).unwrap().as_i64().unwrap(),
+    );
+    compare(
+        "string",
+        &stats,
+        |s| s.node_name(),
+        |s| s.into_dynamic().get(name).unwrap().as_str().unwrap(),
+    );
     compare(
         "message",
         &stats,
         |s| s.memory_stats().into_dynamic(),
         |s| s.into_dynamic().get(memory).unwrap().as_message().unwrap(),
     );
-    compare("list", &stats, |s| s.output().len(), |s| s.into_dynamic().get(outputs).unwrap().as_list().unwrap().len());
-    compare("has", &stats, |s| s.has_memory_stats(), |s| s.into_dynamic().has(memory).unwrap());
+    compare(
+        "list",
+        &stats,
+        |s| s.output().len(),
+        |s| {
+            s.into_dynamic()
+                .get(outputs)
+                .unwrap()
+                .as_list()
+                .unwrap()
+                .len()
+        },
+    );
+    compare(
+        "has",
+        &stats,
+        |s| s.has_memory_stats(),
+        |s| s.into_dynamic().has(memory).unwrap(),
+    );
 
     let graph = GraphDef::decode_slice(include_bytes!("../tests/fixtures/tf1.15/graph.pb"))?;
     let attr = NodeDef::descriptor().field("attr")?;
@@ -58,16 +105,36 @@ fn main() -> Result<()> {
         "map",
         &graph.node().to_vec(),
         |node| node.attr().get("T").map(|value| value.into_dynamic()),
-        |node| node.into_dynamic().get(attr).unwrap().as_map().unwrap().get("T").and_then(|value| value.as_message()),
+        |node| {
+            node.into_dynamic()
+                .get(attr)
+                .unwrap()
+                .as_map()
+                .unwrap()
+                .get("T")
+                .and_then(|value| value.as_message())
+        },
     );
 
-    let types: Vec<_> = graph.node().iter().filter_map(|node| node.attr().get("T")).collect();
+    let types: Vec<_> = graph
+        .node()
+        .iter()
+        .filter_map(|node| node.attr().get("T"))
+        .collect();
     let ty = tfproto::typed::tensorflow::AttrValue::descriptor().field("type")?;
     compare(
         "enum's name",
         &types,
         |value| value.r#type().name(),
-        |value| value.into_dynamic().get(ty).unwrap().as_enum().unwrap().name(),
+        |value| {
+            value
+                .into_dynamic()
+                .get(ty)
+                .unwrap()
+                .as_enum()
+                .unwrap()
+                .name()
+        },
     );
     Ok(())
 }

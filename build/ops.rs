@@ -33,23 +33,38 @@ pub fn write(releases: &[Release], out_dir: &Path) -> Result<()> {
         let path = release.folder.join("ops.binpb");
         let bytes = fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?;
         for op in OpList::decode(bytes.as_slice())?.op {
-            versions.entry((OpDef::decode(op.as_slice())?.name, op)).or_default().push(place);
+            versions
+                .entry((OpDef::decode(op.as_slice())?.name, op))
+                .or_default()
+                .push(place);
         }
     }
-    let ops = versions.into_iter().map(|((name, op), releases)| PackedOp { name, definition: op.into(), releases });
+    let ops = versions.into_iter().map(|((name, op), releases)| PackedOp {
+        name,
+        definition: op.into(),
+        releases,
+    });
     let mut deflater = DeflateEncoder::new(Vec::new(), Compression::default());
     deflater.write_all(&OpPack { ops: ops.collect() }.encode_to_vec())?;
     fs::write(out_dir.join("ops.deflate"), deflater.finish()?)?;
 
-    let versions = releases.iter().map(graph_def_version).collect::<Result<Vec<_>>>()?;
-    let table = format!("const GRAPH_DEF_VERSIONS: [i64; {}] = {versions:?};\n", versions.len());
+    let versions = releases
+        .iter()
+        .map(graph_def_version)
+        .collect::<Result<Vec<_>>>()?;
+    let table = format!(
+        "const GRAPH_DEF_VERSIONS: [i64; {}] = {versions:?};\n",
+        versions.len()
+    );
     Ok(fs::write(out_dir.join("graph_def_versions.rs"), table)?)
 }
 
 /// The second column of the release's row in `provenance.tsv`.
 fn graph_def_version(release: &Release) -> Result<i64> {
     let provenance = fs::read_to_string(release.folder.with_file_name("provenance.tsv"))?;
-    let row = provenance.lines().find_map(|line| line.strip_prefix(&release.version)?.strip_prefix('\t'));
+    let row = provenance
+        .lines()
+        .find_map(|line| line.strip_prefix(&release.version)?.strip_prefix('\t'));
     let row = row.ok_or_else(|| format!("provenance.tsv has no row for {}", release.version))?;
     Ok(row.split('\t').next().unwrap_or_default().parse()?)
 }

@@ -34,8 +34,10 @@ pub fn read(descriptors: &Path) -> Result<Vec<Release>> {
         let folder = entry.path();
         if folder.is_dir() {
             let version = entry.file_name().to_string_lossy().into_owned();
-            let numbers: std::result::Result<Vec<u32>, _> = version.split('.').map(str::parse).collect();
-            let numbers = numbers.map_err(|_| format!("{} is not named like `2.15.1`", folder.display()))?;
+            let numbers: std::result::Result<Vec<u32>, _> =
+                version.split('.').map(str::parse).collect();
+            let numbers =
+                numbers.map_err(|_| format!("{} is not named like `2.15.1`", folder.display()))?;
             releases.push((numbers, Release { version, folder }));
         }
     }

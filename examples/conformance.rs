@@ -10,7 +10,10 @@ use tfproto::{DynamicMessage, JsonOptions, MessageType, Schema, TextOptions};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let schema = Schema::from_descriptor_set(std::fs::read(std::env::var("CONFORMANCE_SCHEMA")?)?)?;
-    let (requests, responses) = (schema.message("ConformanceRequest")?, schema.message("ConformanceResponse")?);
+    let (requests, responses) = (
+        schema.message("ConformanceRequest")?,
+        schema.message("ConformanceResponse")?,
+    );
     let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
     let mut length = [0; 4];
     while input.read_exact(&mut length).is_ok() {
@@ -38,25 +41,49 @@ fn answer(schema: &Schema, request: &DynamicMessage) -> tfproto::Result<(&'stati
     let (field, written) = match request.get("requested_output_format")?.to_string().as_str() {
         // The suite expects the bytes of a fresh encoding, where the default would repeat the input.
         "PROTOBUF" => ("protobuf_payload", message.encode_canonical()),
-        "JSON" => ("json_payload", message.to_json_with(JsonOptions::new().lossy(true)).map(String::into_bytes)),
+        "JSON" => (
+            "json_payload",
+            message
+                .to_json_with(JsonOptions::new().lossy(true))
+                .map(String::into_bytes),
+        ),
         "TEXT_FORMAT" => {
             if !request.has("print_unknown_fields")? {
                 message.as_mut().clear_unknown_fields();
             }
             let mut text = Vec::new();
-            ("text_payload", message.write_text(&mut text, TextOptions::new().lossy(true)).map(|()| text))
+            (
+                "text_payload",
+                message
+                    .write_text(&mut text, TextOptions::new().lossy(true))
+                    .map(|()| text),
+            )
         }
-        other => ("skipped", Ok(format!("{other} is internal to Google").into())),
+        other => (
+            "skipped",
+            Ok(format!("{other} is internal to Google").into()),
+        ),
     };
-    Ok(written.map_or_else(|error| ("serialize_error", error.to_string().into()), |bytes| (field, bytes)))
+    Ok(written.map_or_else(
+        |error| ("serialize_error", error.to_string().into()),
+        |bytes| (field, bytes),
+    ))
 }
 
-fn parse(ty: &MessageType, request: &DynamicMessage) -> tfproto::Result<tfproto::Result<DynamicMessage>> {
-    let format = request.which_oneof("payload")?.map_or("protobuf_payload", |field| field.name());
+fn parse(
+    ty: &MessageType,
+    request: &DynamicMessage,
+) -> tfproto::Result<tfproto::Result<DynamicMessage>> {
+    let format = request
+        .which_oneof("payload")?
+        .map_or("protobuf_payload", |field| field.name());
     let payload = request.get(format)?.as_bytes().unwrap_or_default();
-    let ignore_unknown = request.get("test_category")?.to_string() == "JSON_IGNORE_UNKNOWN_PARSING_TEST";
+    let ignore_unknown =
+        request.get("test_category")?.to_string() == "JSON_IGNORE_UNKNOWN_PARSING_TEST";
     Ok(match format {
-        "json_payload" => ty.parse_json_with(payload, JsonOptions::new().ignore_unknown(ignore_unknown)),
+        "json_payload" => {
+            ty.parse_json_with(payload, JsonOptions::new().ignore_unknown(ignore_unknown))
+        }
         "text_payload" => ty.parse_text(payload),
         _ => ty.decode_slice(payload),
     })

@@ -12,14 +12,23 @@ use tfproto::typed::tensorflow::GraphDef;
 const GRAPH: &[u8] = b"\x22\x0c\x08\xa8\x46\x22\x07nightly";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let source = std::env::args_os().nth(1).ok_or("usage: later_field SCHEMA_SOURCE")?;
-    let schema = Schema::builder().base(&Schema::latest()).add_source(source)?.build()?;
+    let source = std::env::args_os()
+        .nth(1)
+        .ok_or("usage: later_field SCHEMA_SOURCE")?;
+    let schema = Schema::builder()
+        .base(&Schema::latest())
+        .add_source(source)?
+        .build()?;
 
     // Known fields have their accessors under any schema, and edits keep the others.
     let mut graph = GraphDef::decode_in(&schema, GRAPH)?;
     graph.versions_mut()?.set_min_consumer(12)?;
 
     let versions = graph.versions();
-    println!("producer {}, built by {}", versions.producer(), versions.as_dynamic().get("built_by")?);
+    println!(
+        "producer {}, built by {}",
+        versions.producer(),
+        versions.as_dynamic().get("built_by")?
+    );
     Ok(())
 }

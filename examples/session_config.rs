@@ -11,9 +11,16 @@ fn main() -> tfproto::Result<()> {
     let mut config = ConfigProto::new_in(&Schema::tensorflow("2.15")?)?;
     config.set_intra_op_parallelism_threads(4)?;
     config.gpu_options_mut()?.set_allow_growth(true)?;
-    config.graph_options_mut()?.rewrite_options_mut()?.set_constant_folding(Toggle::Off)?;
+    config
+        .graph_options_mut()?
+        .rewrite_options_mut()?
+        .set_constant_folding(Toggle::Off)?;
 
-    let bytes: Vec<String> = config.encode_to_vec()?.iter().map(|byte| format!("{byte:#04x}")).collect();
+    let bytes: Vec<String> = config
+        .encode_to_vec()?
+        .iter()
+        .map(|byte| format!("{byte:#04x}"))
+        .collect();
     println!("const uint8_t config[] = {{{}}};", bytes.join(", "));
     Ok(())
 }

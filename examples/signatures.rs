@@ -10,11 +10,18 @@ use tfproto::typed::Map;
 use tfproto::typed::tensorflow::{SavedModel, TensorInfo};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("usage: signatures SAVED_MODEL_FOLDER")?);
+    let folder = PathBuf::from(
+        std::env::args_os()
+            .nth(1)
+            .ok_or("usage: signatures SAVED_MODEL_FOLDER")?,
+    );
     let model = SavedModel::decode(std::fs::read(folder.join("saved_model.pb"))?)?;
     for graph in model.meta_graphs() {
         println!("tags {:?}", graph.meta_info_def().tags());
-        let signatures = graph.signature_def().iter().filter(|(name, _)| !name.starts_with("__"));
+        let signatures = graph
+            .signature_def()
+            .iter()
+            .filter(|(name, _)| !name.starts_with("__"));
         for (name, signature) in BTreeMap::from_iter(signatures) {
             println!("  {name:?}");
             print_tensors("in ", signature.inputs());
@@ -28,7 +35,11 @@ fn print_tensors(direction: &str, tensors: Map<'_, str, TensorInfo>) {
     for (name, tensor) in BTreeMap::from_iter(tensors) {
         let shape = tensor.tensor_shape();
         let sizes: Vec<i64> = shape.dim().iter().map(|dim| dim.size()).collect();
-        let sizes = if shape.unknown_rank() { "of unknown rank".to_owned() } else { format!("{sizes:?}") };
+        let sizes = if shape.unknown_rank() {
+            "of unknown rank".to_owned()
+        } else {
+            format!("{sizes:?}")
+        };
         println!("    {direction} {name:?}: {} {sizes}", tensor.dtype());
     }
 }

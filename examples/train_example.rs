@@ -9,10 +9,22 @@ fn main() -> tfproto::Result<()> {
     let mut example = Example::new();
     let mut features = example.features_mut()?;
     let mut by_name = features.feature_mut()?;
-    by_name.message_mut("city")?.bytes_list_mut()?.set_value(["Oslo"])?;
-    by_name.message_mut("embedding")?.float_list_mut()?.set_value([0.5, -1.25])?;
-    by_name.message_mut("label")?.int64_list_mut()?.set_value([3])?;
+    by_name
+        .message_mut("city")?
+        .bytes_list_mut()?
+        .set_value(["Oslo"])?;
+    by_name
+        .message_mut("embedding")?
+        .float_list_mut()?
+        .set_value([0.5, -1.25])?;
+    by_name
+        .message_mut("label")?
+        .int64_list_mut()?
+        .set_value([3])?;
 
-    println!("{}", serde_json::to_string(&example).map_err(std::io::Error::other)?);
+    println!(
+        "{}",
+        serde_json::to_string(&example).map_err(std::io::Error::other)?
+    );
     Ok(())
 }

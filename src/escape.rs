@@ -15,7 +15,16 @@ static SPELLINGS: [[u8; 8]; 256] = {
             b'\t' => *b"\\t     \x02",
             b'"' | b'\'' | b'\\' => [b'\\', byte, 0, 0, 0, 0, 0, 2],
             b' '..=b'~' => [byte, 0, 0, 0, 0, 0, 0, 1],
-            _ => [b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7), 0, 0, 0, 4],
+            _ => [
+                b'\\',
+                b'0' + (byte >> 6),
+                b'0' + (byte >> 3 & 7),
+                b'0' + (byte & 7),
+                0,
+                0,
+                0,
+                4,
+            ],
         };
         index += 1;
     }
@@ -25,10 +34,16 @@ static SPELLINGS: [[u8; 8]; 256] = {
 /// Appends `bytes` as protoc escapes them: printable ASCII stays, and all else turns octal.
 #[inline]
 pub(crate) fn escape(bytes: &[u8], out: &mut Vec<u8>) {
-    let is_plain = |&byte: &u8| (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\'') & (byte != b'\\');
+    let is_plain = |&byte: &u8| {
+        (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\'') & (byte != b'\\')
+    };
     for chunk in bytes.chunks(CHUNK) {
         // Without an early exit, so that it is vectorised.
-        if is_plain(&chunk[0]) && chunk.iter().fold(true, |plain, byte| plain & is_plain(byte)) {
+        if is_plain(&chunk[0])
+            && chunk
+                .iter()
+                .fold(true, |plain, byte| plain & is_plain(byte))
+        {
             out.extend_from_slice(chunk);
         } else {
             escape_chunk(chunk, out);
@@ -92,7 +107,11 @@ pub(crate) fn unescape_usual(text: &[u8], mut at: usize, out: &mut Vec<u8>) -> u
         if u8::from(is_octal) | SPELLINGS[usize::from(first)][7] & 1 == 0 {
             break;
         }
-        out.push(select_unpredictable(is_escape, high << 6 | (middle & 7) << 3 | low & 7, first));
+        out.push(select_unpredictable(
+            is_escape,
+            high << 6 | (middle & 7) << 3 | low & 7,
+            first,
+        ));
         at += select_unpredictable(is_escape, 4, 1);
     }
     at
@@ -100,21 +119,35 @@ pub(crate) fn unescape_usual(text: &[u8], mut at: usize, out: &mut Vec<u8>) -> u
 
 /// Appends what the escape at `start` stands for, and gives the position after it.
 #[inline]
-pub(crate) fn unescape_one(text: &[u8], start: usize, out: &mut Vec<u8>) -> Result<usize, Range<usize>> {
+pub(crate) fn unescape_one(
+    text: &[u8],
+    start: usize,
+    out: &mut Vec<u8>,
+) -> Result<usize, Range<usize>> {
     // Up to `most` digits from `at` on, as a number, and the position after them.
     let digits = |at: usize, most: usize, radix: u32| {
-        let digits = text.iter().skip(at).take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-        digits.fold((0, at), |(value, end), digit| (value * radix + digit, end + 1))
+        let digits = text
+            .iter()
+            .skip(at)
+            .take(most)
+            .map_while(|&byte| char::from(byte).to_digit(radix));
+        digits.fold((0, at), |(value, end), digit| {
+            (value * radix + digit, end + 1)
+        })
     };
     let after = start + 2;
     let (byte, end) = match *text.get(start + 1).ok_or(start..start + 1)? {
         b'0'..=b'7' => digits(start + 1, 3, 8),
-        b'x' | b'X' => Some(digits(after, 2, 16)).filter(|&(_, end)| end > after).ok_or(start..after)?,
+        b'x' | b'X' => Some(digits(after, 2, 16))
+            .filter(|&(_, end)| end > after)
+            .ok_or(start..after)?,
         letter @ (b'u' | b'U') => {
             let width = if letter == b'u' { 4 } else { 8 };
             let (code, end) = digits(after, width, 16);
             // A surrogate is no character, in a pair or alone, as the conformance suite has it.
-            let character = char::from_u32(code).filter(|_| end == after + width).ok_or(start..end)?;
+            let character = char::from_u32(code)
+                .filter(|_| end == after + width)
+                .ok_or(start..end)?;
             out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
             return Ok(end);
         }

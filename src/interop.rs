@@ -30,8 +30,8 @@ pub mod prost_0_14 {
 
     use prost::Message;
     use prost_reflect::{
-        DescriptorPool, EnumDescriptor, ExtensionDescriptor, FieldDescriptor, FileDescriptor, MessageDescriptor,
-        ReflectMessage,
+        DescriptorPool, EnumDescriptor, ExtensionDescriptor, FieldDescriptor, FileDescriptor,
+        MessageDescriptor, ReflectMessage,
     };
     pub use {prost, prost_reflect};
 
@@ -59,7 +59,10 @@ pub mod prost_0_14 {
     /// If the two sides' descriptors differ, the message is converted by the names of its fields, as
     /// in [`DynamicMessage::merge`]. That loads the descriptors on each call; a `ty` from
     /// [`schema_from_pool`] spares the time.
-    pub fn from_reflect(ty: &MessageType, message: &prost_reflect::DynamicMessage) -> Result<DynamicMessage> {
+    pub fn from_reflect(
+        ty: &MessageType,
+        message: &prost_reflect::DynamicMessage,
+    ) -> Result<DynamicMessage> {
         let descriptor = message.descriptor();
         if descriptor.full_name() != ty.full_name() {
             let message = format!("a {} is not a {ty}", Printable(descriptor.full_name()));
@@ -77,9 +80,12 @@ pub mod prost_0_14 {
     /// `message` as prost-reflect's dynamic message, described by the [`descriptor_pool`] of its schema.
     ///
     /// It is an error if that cannot hold all of it, such as `-0.0` or a string that is not UTF-8.
-    pub fn to_reflect<'a>(message: impl Into<MessageRef<'a>>) -> Result<prost_reflect::DynamicMessage> {
+    pub fn to_reflect<'a>(
+        message: impl Into<MessageRef<'a>>,
+    ) -> Result<prost_reflect::DynamicMessage> {
         let message = message.into();
-        let empty = prost_reflect::DynamicMessage::new(message_descriptor(&message.message_type())?);
+        let empty =
+            prost_reflect::DynamicMessage::new(message_descriptor(&message.message_type())?);
         fill(empty, "prost-reflect", message)
     }
 
@@ -99,13 +105,19 @@ pub mod prost_0_14 {
 
     /// prost-reflect's descriptor of a message type.
     pub fn message_descriptor(ty: &MessageType) -> Result<MessageDescriptor> {
-        let found = ty.schema().exported_pool()?.get_message_by_name(ty.full_name());
+        let found = ty
+            .schema()
+            .exported_pool()?
+            .get_message_by_name(ty.full_name());
         found.ok_or_else(|| undescribed("a message type", ty.full_name()))
     }
 
     /// prost-reflect's descriptor of an enum type.
     pub fn enum_descriptor(ty: EnumType<'_>) -> Result<EnumDescriptor> {
-        let found = ty.schema().exported_pool()?.get_enum_by_name(ty.full_name());
+        let found = ty
+            .schema()
+            .exported_pool()?
+            .get_enum_by_name(ty.full_name());
         found.ok_or_else(|| undescribed("an enum", ty.full_name()))
     }
 
@@ -130,31 +142,53 @@ pub mod prost_0_14 {
         let sent = bytes::Bytes::from(message.encode_to_vec()?);
         target.merge(sent.clone()).map_err(|cause| {
             let cause = cause.to_string();
-            let text = format!("{target_name} cannot read this {}: {}", message.type_name(), Printable(&cause));
+            let text = format!(
+                "{target_name} cannot read this {}: {}",
+                message.type_name(),
+                Printable(&cause)
+            );
             Error::new(ErrorKind::InvalidValue, text)
         })?;
         let returned = target.encode_to_vec();
         if returned != sent
-            && let Some(path) = first_change(message, message.message_type().decode(returned)?.as_view(), &Trail::Root)
+            && let Some(path) = first_change(
+                message,
+                message.message_type().decode(returned)?.as_view(),
+                &Trail::Root,
+            )
         {
-            let text = format!("{target_name} would drop or change a part of this {}", message.type_name());
+            let text = format!(
+                "{target_name} would drop or change a part of this {}",
+                message.type_name()
+            );
             let hint = "to accept that, have it decode the message's bytes";
-            return Err(Error::new(ErrorKind::DataLoss, text).within(path).with_hint(hint));
+            return Err(Error::new(ErrorKind::DataLoss, text)
+                .within(path)
+                .with_hint(hint));
         }
         Ok(target)
     }
 
     /// Whether `pool` declares just what `root` and its imports do, so that numbers mean the same in both.
     fn declares_the_same(pool: &DescriptorPool, root: FileDescriptor) -> bool {
-        let mut pending = if root.parent_pool() == pool { Vec::new() } else { vec![root] };
+        let mut pending = if root.parent_pool() == pool {
+            Vec::new()
+        } else {
+            vec![root]
+        };
         let mut seen = HashSet::new();
         while let Some(file) = pending.pop() {
-            let Some(ours) = pool.get_file_by_name(file.name()) else { return false };
+            let Some(ours) = pool.get_file_by_name(file.name()) else {
+                return false;
+            };
             let (ours, theirs) = (ours.file_descriptor_proto(), file.file_descriptor_proto());
             if ours.message_type != theirs.message_type || ours.enum_type != theirs.enum_type {
                 return false;
             }
-            pending.extend(file.dependencies().filter(|import| seen.insert(import.name().to_owned())));
+            pending.extend(
+                file.dependencies()
+                    .filter(|import| seen.insert(import.name().to_owned())),
+            );
         }
         true
     }
@@ -162,18 +196,40 @@ pub mod prost_0_14 {
 
 /// The path of the first field in which two messages of one type differ. If they differ only in
 /// their unknown fields, that is their own path.
-fn first_change(before: MessageRef<'_>, after: MessageRef<'_>, trail: &Trail<'_>) -> Option<String> {
+fn first_change(
+    before: MessageRef<'_>,
+    after: MessageRef<'_>,
+    trail: &Trail<'_>,
+) -> Option<String> {
     let in_field = |field| {
         let trail = Trail::Field(trail, field);
         let inside = match (before.value_of(field), after.value_of(field)) {
-            (old, new) if old == new && before.body.has(field) == after.body.has(field) => return None,
+            (old, new) if old == new && before.body.has(field) == after.body.has(field) => {
+                return None;
+            }
             (Value::Message(old), Value::Message(new)) => first_change(old, new, &trail),
-            (Value::List(old), Value::List(new)) => old.iter().zip(new).enumerate().find_map(|(index, (old, new))| {
-                first_change(old.as_message()?, new.as_message()?, &Trail::Index(&trail, index))
-            }),
+            (Value::List(old), Value::List(new)) => {
+                old.iter()
+                    .zip(new)
+                    .enumerate()
+                    .find_map(|(index, (old, new))| {
+                        first_change(
+                            old.as_message()?,
+                            new.as_message()?,
+                            &Trail::Index(&trail, index),
+                        )
+                    })
+            }
             _ => None,
         };
         Some(inside.unwrap_or_else(|| trail.to_string()))
     };
-    (before != after).then(|| before.def.fields.iter().find_map(in_field).unwrap_or_else(|| trail.to_string()))
+    (before != after).then(|| {
+        before
+            .def
+            .fields
+            .iter()
+            .find_map(in_field)
+            .unwrap_or_else(|| trail.to_string())
+    })
 }

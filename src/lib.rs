@@ -24,8 +24,10 @@ pub use bytes::Bytes;
 pub use codec::{JsonOptions, TextOptions};
 pub use error::{Error, ErrorKind, Excerpt, Result};
 pub use message::{
-    DynamicMessage, List, ListIter, ListMut, Map, MapIter, MapMut, MessageMut, MessageRef, NewValue, UnknownField,
-    UnknownValue, Value,
+    DynamicMessage, List, ListIter, ListMut, Map, MapIter, MapMut, MessageMut, MessageRef,
+    NewValue, UnknownField, UnknownValue, Value,
 };
 pub use path::{FieldPath, Flow, Match, Visit};
-pub use schema::{EnumType, EnumValue, Field, FieldKey, Kind, Limits, MessageType, Oneof, Schema, SchemaBuilder};
+pub use schema::{
+    EnumType, EnumValue, Field, FieldKey, Kind, Limits, MessageType, Oneof, Schema, SchemaBuilder,
+};

@@ -26,24 +26,47 @@ mod rivals {
         println!("cargo::rerun-if-changed={SCHEMA}");
         let out = PathBuf::from(std::env::var("OUT_DIR")?);
         let pool = DescriptorPool::decode(fs::read(SCHEMA)?.as_slice())?;
-        let find = |name: &str| pool.get_message_by_name(name).ok_or(format!("the schema has no {name}"));
-        let types = fs::read_to_string("types.txt")?.lines().map(find).collect::<std::result::Result<Vec<_>, _>>()?;
+        let find = |name: &str| {
+            pool.get_message_by_name(name)
+                .ok_or(format!("the schema has no {name}"))
+        };
+        let types = fs::read_to_string("types.txt")?
+            .lines()
+            .map(find)
+            .collect::<std::result::Result<Vec<_>, _>>()?;
         let mut files = BTreeSet::new();
-        types.iter().for_each(|ty| add_with_imports(&ty.parent_file(), &mut files));
+        types
+            .iter()
+            .for_each(|ty| add_with_imports(&ty.parent_file(), &mut files));
 
         let folder = fresh_folder(out.join("prost"))?;
-        let file = pool.file_descriptor_protos().filter(|file| files.contains(file.name())).cloned().collect();
+        let file = pool
+            .file_descriptor_protos()
+            .filter(|file| files.contains(file.name()))
+            .cloned()
+            .collect();
         let mut prost = prost_build::Config::new();
-        prost.btree_map(["."]).bytes(["."]).compile_well_known_types();
-        prost.out_dir(&folder).include_file("mod.rs").compile_fds(FileDescriptorSet { file })?;
+        prost
+            .btree_map(["."])
+            .bytes(["."])
+            .compile_well_known_types();
+        prost
+            .out_dir(&folder)
+            .include_file("mod.rs")
+            .compile_fds(FileDescriptorSet { file })?;
         add_checksums(&folder, |_| true)?;
 
         let folder = fresh_folder(out.join("buffa"))?;
-        let buffa = buffa_build::Config::new().descriptor_set(SCHEMA).files(&Vec::from_iter(files));
+        let buffa = buffa_build::Config::new()
+            .descriptor_set(SCHEMA)
+            .files(&Vec::from_iter(files));
         buffa.out_dir(&folder).include_file("mod.rs").compile()?;
         add_checksums(&folder, |file| file.contains("__view"))?;
 
-        Ok(fs::write(out.join("with_type.rs"), with_type_macro(&types))?)
+        Ok(fs::write(
+            out.join("with_type.rs"),
+            with_type_macro(&types),
+        )?)
     }
 
     fn fresh_folder(folder: PathBuf) -> Result<PathBuf> {
@@ -56,7 +79,8 @@ mod rivals {
 
     fn add_with_imports(file: &FileDescriptor, files: &mut BTreeSet<String>) {
         if files.insert(file.name().to_owned()) {
-            file.dependencies().for_each(|import| add_with_imports(&import, files));
+            file.dependencies()
+                .for_each(|import| add_with_imports(&import, files));
         }
     }
 
@@ -92,27 +116,40 @@ mod rivals {
         for item in items.iter_mut() {
             let (name, generics, body) = match item {
                 Item::Mod(module) => {
-                    module.content.iter_mut().for_each(|(_, items)| add_impls(items));
+                    module
+                        .content
+                        .iter_mut()
+                        .for_each(|(_, items)| add_impls(items));
                     continue;
                 }
                 Item::Struct(message) if !matches!(message.fields, syn::Fields::Unnamed(_)) => {
-                    let public = message.fields.iter().filter(|field| matches!(field.vis, Visibility::Public(_)));
-                    let fields =
-                        public.flat_map(|field| &field.ident).filter(|name| !name.to_string().starts_with("__"));
-                    let body =
-                        quote!(::tfproto_peers::checksum::message([#(crate::Checksum::checksum(&self.#fields)),*]));
+                    let public = message
+                        .fields
+                        .iter()
+                        .filter(|field| matches!(field.vis, Visibility::Public(_)));
+                    let fields = public
+                        .flat_map(|field| &field.ident)
+                        .filter(|name| !name.to_string().starts_with("__"));
+                    let body = quote!(::tfproto_peers::checksum::message([#(crate::Checksum::checksum(&self.#fields)),*]));
                     (&message.ident, &message.generics, body)
                 }
-                Item::Enum(oneof) if oneof.variants.iter().all(|variant| variant.fields.len() == 1) => {
+                Item::Enum(oneof)
+                    if oneof
+                        .variants
+                        .iter()
+                        .all(|variant| variant.fields.len() == 1) =>
+                {
                     let variants = oneof.variants.iter().map(|variant| &variant.ident);
                     let body = quote!(match self { #(Self::#variants(value) => crate::Checksum::checksum(value),)* });
                     (&oneof.ident, &oneof.generics, body)
                 }
                 _ => continue,
             };
-            impls.push(parse_quote!(impl #generics crate::Checksum for #name #generics {
-                fn checksum(&self) -> u64 { #body }
-            }));
+            impls.push(
+                parse_quote!(impl #generics crate::Checksum for #name #generics {
+                    fn checksum(&self) -> u64 { #body }
+                }),
+            );
         }
         items.extend(impls);
     }

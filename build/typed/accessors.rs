@@ -15,17 +15,30 @@ pub enum Verb {
 }
 
 impl Verb {
-    pub const ALL: [Self; 6] = [Self::Get, Self::Has, Self::Set, Self::Clear, Self::Mutate, Self::Take];
+    pub const ALL: [Self; 6] = [
+        Self::Get,
+        Self::Has,
+        Self::Set,
+        Self::Clear,
+        Self::Mutate,
+        Self::Take,
+    ];
 
     pub fn suits(self, field: &Field) -> bool {
-        let (is_single, is_message) = (matches!(field.shape, Shape::Single), matches!(field.ty, Type::Message(_)));
+        let (is_single, is_message) = (
+            matches!(field.shape, Shape::Single),
+            matches!(field.ty, Type::Message(_)),
+        );
         match self {
             Self::Get | Self::Clear => true,
             // Also without presence, as another schema may give the field one.
             Self::Has => is_single,
             Self::Set => !matches!(field.shape, Shape::Map(_)),
             Self::Mutate => is_message || !is_single,
-            Self::Take => is_single && (is_message || matches!(field.ty, Type::Scalar(Kind::String | Kind::Bytes))),
+            Self::Take => {
+                is_single
+                    && (is_message || matches!(field.ty, Type::Scalar(Kind::String | Kind::Bytes)))
+            }
         }
     }
 
@@ -59,28 +72,45 @@ impl Verb {
     /// The accessor after its name: its signature, and the function of the runtime that it calls.
     pub fn definition(self, model: &Model, field: &Field, slot: usize) -> String {
         let element = model.element(&field.ty);
-        let reads = |output: &str, call: &str| format!("(&'s self) -> {output} {{ {call}(&self.0, {slot}) }}");
-        let edits = |output: &str, call: &str| format!("(&mut self) -> {output} {{ {call}(&mut self.0, {slot}) }}");
+        let reads = |output: &str, call: &str| {
+            format!("(&'s self) -> {output} {{ {call}(&self.0, {slot}) }}")
+        };
+        let edits = |output: &str, call: &str| {
+            format!("(&mut self) -> {output} {{ {call}(&mut self.0, {slot}) }}")
+        };
         let sets = |input: &str, call: &str| {
-            format!("(&mut self, value: {input}) -> Result<()> {{ {call}(&mut self.0, {slot}, value) }}")
+            format!(
+                "(&mut self, value: {input}) -> Result<()> {{ {call}(&mut self.0, {slot}, value) }}"
+            )
         };
         match (self, &field.shape, &field.ty) {
             (Self::Get, Shape::Single, ty) => reads(&model.borrowed(ty, "", "'o"), "get"),
             (Self::Get, Shape::List, _) => reads(&format!("List<'o, {element}>"), "list"),
-            (Self::Get, Shape::Map(key), _) => reads(&format!("Map<'o, {}, {element}>", model.element(key)), "map"),
+            (Self::Get, Shape::Map(key), _) => reads(
+                &format!("Map<'o, {}, {element}>", model.element(key)),
+                "map",
+            ),
             (Self::Has, ..) => reads("bool", "has"),
-            (Self::Set, Shape::List, _) => sets(&format!("impl IntoIterator<Item: IntoValue<{element}>>"), "set_list"),
+            (Self::Set, Shape::List, _) => sets(
+                &format!("impl IntoIterator<Item: IntoValue<{element}>>"),
+                "set_list",
+            ),
             (Self::Set, _, Type::Scalar(Kind::String)) => sets("&str", "set::<str>"),
             (Self::Set, _, Type::Scalar(Kind::Bytes) | Type::Message(_)) => {
                 sets(&format!("impl IntoValue<{element}>"), "set")
             }
             (Self::Set, ..) => sets(&element, "set_plain"),
             (Self::Clear, ..) => format!("(&mut self) {{ clear(&mut self.0, {slot}) }}"),
-            (Self::Mutate, Shape::Single, _) => edits(&format!("Result<{element}<MessageMut<'_>>>"), "message_mut"),
-            (Self::Mutate, Shape::List, _) => edits(&format!("Result<ListMut<'_, {element}>>"), "list_mut"),
-            (Self::Mutate, Shape::Map(key), _) => {
-                edits(&format!("Result<MapMut<'_, {}, {element}>>", model.element(key)), "map_mut")
+            (Self::Mutate, Shape::Single, _) => {
+                edits(&format!("Result<{element}<MessageMut<'_>>>"), "message_mut")
             }
+            (Self::Mutate, Shape::List, _) => {
+                edits(&format!("Result<ListMut<'_, {element}>>"), "list_mut")
+            }
+            (Self::Mutate, Shape::Map(key), _) => edits(
+                &format!("Result<MapMut<'_, {}, {element}>>", model.element(key)),
+                "map_mut",
+            ),
             (Self::Take, _, Type::Scalar(Kind::String)) => edits("Option<String>", "take_text"),
             (Self::Take, _, Type::Scalar(_)) => edits("Option<Bytes>", "take_bytes"),
             (Self::Take, ..) => edits(&format!("Option<{element}>"), "take_message"),
@@ -153,8 +183,13 @@ impl Field {
             Shape::Map(key) => format!("map<{}, {}>", key.proto_name(), self.ty.proto_name()),
         };
         // Escaped, so that no default can end the comment or the code span that it stands in.
-        let default = self.default.as_ref().map(|default| default.escape_default().to_string().replace('`', "\\x60"));
-        let default = default.map(|default| format!(" [default = {default}]")).unwrap_or_default();
+        let default = self
+            .default
+            .as_ref()
+            .map(|default| default.escape_default().to_string().replace('`', "\\x60"));
+        let default = default
+            .map(|default| format!(" [default = {default}]"))
+            .unwrap_or_default();
         format!("{ty} {} = {}{default}", self.name, self.number)
     }
 }

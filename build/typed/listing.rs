@@ -14,12 +14,26 @@ pub fn of(model: &Model) -> Result<String> {
     for (full_name, message) in &model.messages {
         writeln!(out, "struct {} = {full_name}", message.path)?;
         for field in &message.fields {
-            writeln!(out, "  {}: {} ({})", field.name, rust_type(model, field), methods(field))?;
+            writeln!(
+                out,
+                "  {}: {} ({})",
+                field.name,
+                rust_type(model, field),
+                methods(field)
+            )?;
         }
         for oneof in &message.oneofs {
-            writeln!(out, "  oneof {}: {} ({} {})", oneof.name, oneof.path, oneof.getter, oneof.clearer)?;
+            writeln!(
+                out,
+                "  oneof {}: {} ({} {})",
+                oneof.name, oneof.path, oneof.getter, oneof.clearer
+            )?;
             for (variant, slot) in &oneof.members {
-                writeln!(out, "  {}::{variant} = {}", oneof.path.name, message.fields[*slot].name)?;
+                writeln!(
+                    out,
+                    "  {}::{variant} = {}",
+                    oneof.path.name, message.fields[*slot].name
+                )?;
             }
         }
     }
@@ -52,7 +66,17 @@ fn methods(field: &Field) -> String {
             Verb::Mutate => 'm',
             Verb::Take => 't',
         };
-        if *name == verb.method(&field.name.to_snake_case()) { letter.into() } else { format!("{letter}={name} ") }
+        if *name == verb.method(&field.name.to_snake_case()) {
+            letter.into()
+        } else {
+            format!("{letter}={name} ")
+        }
     };
-    field.methods.iter().map(spell).collect::<String>().trim_end().to_owned()
+    field
+        .methods
+        .iter()
+        .map(spell)
+        .collect::<String>()
+        .trim_end()
+        .to_owned()
 }

@@ -6,7 +6,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use prost::Message as _;
 use prost_reflect::prost_types::field_descriptor_proto::{Label, Type as Kind};
-use prost_reflect::prost_types::{DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto};
+use prost_reflect::prost_types::{
+    DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto,
+};
 
 use super::accessors::Verb;
 use super::names::{self, Scope};
@@ -95,10 +97,24 @@ pub struct EnumValue {
 
 impl Model {
     pub fn union_of(releases: &[Release]) -> Result<Self> {
-        let minor = |release: &Release| release.version.split('.').take(2).collect::<Vec<_>>().join(".");
-        let mut model = Self { versions: releases.iter().map(minor).collect(), ..Self::default() };
-        let first = model.versions.iter().position(|version| version == FIRST_IN_ORDER);
-        let first = first.ok_or_else(|| format!("the typed layer starts from TensorFlow {FIRST_IN_ORDER}"))?;
+        let minor = |release: &Release| {
+            release
+                .version
+                .split('.')
+                .take(2)
+                .collect::<Vec<_>>()
+                .join(".")
+        };
+        let mut model = Self {
+            versions: releases.iter().map(minor).collect(),
+            ..Self::default()
+        };
+        let first = model
+            .versions
+            .iter()
+            .position(|version| version == FIRST_IN_ORDER);
+        let first = first
+            .ok_or_else(|| format!("the typed layer starts from TensorFlow {FIRST_IN_ORDER}"))?;
         for release in (0..=first).rev().chain(first + 1..releases.len()) {
             for file in releases[release].files()? {
                 let file = FileDescriptorProto::decode(file.as_slice())?;
@@ -111,10 +127,14 @@ impl Model {
     /// Such as `1.15 to 2.3, 2.9`.
     pub fn spell(&self, releases: &Releases) -> String {
         let releases: Vec<usize> = releases.iter().copied().collect();
-        let runs = releases.chunk_by(|earlier, later| earlier + 1 == *later).map(|run| match run {
-            [first, .., last] => format!("{} to {}", self.versions[*first], self.versions[*last]),
-            _ => self.versions[run[0]].clone(),
-        });
+        let runs = releases
+            .chunk_by(|earlier, later| earlier + 1 == *later)
+            .map(|run| match run {
+                [first, .., last] => {
+                    format!("{} to {}", self.versions[*first], self.versions[*last])
+                }
+                _ => self.versions[run[0]].clone(),
+            });
         runs.collect::<Vec<_>>().join(", ")
     }
 
@@ -156,57 +176,109 @@ impl Model {
 
     fn claim_type(&mut self, scope: &str, name: &str) -> Path {
         let modules = names::modules(scope);
-        Path { name: self.modules.entry(modules.clone()).or_default().claim(&name.to_upper_camel_case()), modules }
+        Path {
+            name: self
+                .modules
+                .entry(modules.clone())
+                .or_default()
+                .claim(&name.to_upper_camel_case()),
+            modules,
+        }
     }
 
-    fn add_oneofs(&mut self, release: usize, full_name: &str, proto: &DescriptorProto, message: &mut Message) {
+    fn add_oneofs(
+        &mut self,
+        release: usize,
+        full_name: &str,
+        proto: &DescriptorProto,
+        message: &mut Message,
+    ) {
         for member in proto.field.iter().filter(|field| !field.proto3_optional()) {
-            let Some(declared) = member.oneof_index.map(|index| &proto.oneof_decl[index as usize]) else { continue };
+            let Some(declared) = member
+                .oneof_index
+                .map(|index| &proto.oneof_decl[index as usize])
+            else {
+                continue;
+            };
             let name = declared.name();
-            let at = message.oneofs.iter().position(|oneof| oneof.name == name).unwrap_or_else(|| {
-                let nested = self.modules.entry(names::modules(full_name)).or_default();
-                let suffix = if nested.has(&name.to_upper_camel_case()) { "_one_of" } else { "" };
-                message.oneofs.push(Oneof {
-                    name: name.to_owned(),
-                    path: self.claim_type(full_name, &format!("{name}{suffix}")),
-                    getter: message.methods.claim(&name.to_snake_case()),
-                    clearer: message.methods.claim(&Verb::Clear.method(&name.to_snake_case())),
-                    members: Vec::new(),
-                    releases: Releases::new(),
-                    variants: Scope::of_variants(),
+            let at = message
+                .oneofs
+                .iter()
+                .position(|oneof| oneof.name == name)
+                .unwrap_or_else(|| {
+                    let nested = self.modules.entry(names::modules(full_name)).or_default();
+                    let suffix = if nested.has(&name.to_upper_camel_case()) {
+                        "_one_of"
+                    } else {
+                        ""
+                    };
+                    message.oneofs.push(Oneof {
+                        name: name.to_owned(),
+                        path: self.claim_type(full_name, &format!("{name}{suffix}")),
+                        getter: message.methods.claim(&name.to_snake_case()),
+                        clearer: message
+                            .methods
+                            .claim(&Verb::Clear.method(&name.to_snake_case())),
+                        members: Vec::new(),
+                        releases: Releases::new(),
+                        variants: Scope::of_variants(),
+                    });
+                    message.oneofs.len() - 1
                 });
-                message.oneofs.len() - 1
-            });
             let oneof = &mut message.oneofs[at];
             oneof.releases.insert(release);
-            let is_member = |field: &Field| field.name == member.name() && matches!(field.shape, Shape::Single);
+            let is_member =
+                |field: &Field| field.name == member.name() && matches!(field.shape, Shape::Single);
             if let Some(slot) = message.fields.iter().position(is_member)
                 && oneof.members.iter().all(|(_, known)| *known != slot)
             {
-                oneof.members.push((oneof.variants.claim(&member.name().to_upper_camel_case()), slot));
+                oneof.members.push((
+                    oneof.variants.claim(&member.name().to_upper_camel_case()),
+                    slot,
+                ));
             }
         }
     }
 }
 
 impl Message {
-    fn add_fields(&mut self, release: usize, full_name: &str, proto: &DescriptorProto) -> Result<()> {
+    fn add_fields(
+        &mut self,
+        release: usize,
+        full_name: &str,
+        proto: &DescriptorProto,
+    ) -> Result<()> {
         let known = self.fields.len();
         for declared in &proto.field {
-            let at = self.fields.iter().position(|field| field.name == declared.name()).unwrap_or(self.fields.len());
+            let at = self
+                .fields
+                .iter()
+                .position(|field| field.name == declared.name())
+                .unwrap_or(self.fields.len());
             if at == self.fields.len() {
-                self.fields.push(Field::new(release, full_name, proto, declared)?);
+                self.fields
+                    .push(Field::new(release, full_name, proto, declared)?);
             }
             let field = &mut self.fields[at];
             field.releases.insert(release);
             if field.releases.last() == Some(&release) {
-                field.deprecated = declared.options.as_ref().is_some_and(|options| options.deprecated());
+                field.deprecated = declared
+                    .options
+                    .as_ref()
+                    .is_some_and(|options| options.deprecated());
             }
         }
         // Getters first, so that a field called `has_x` keeps its name beside a field `x`.
         for verb in Verb::ALL {
-            for field in self.fields[known..].iter_mut().filter(|field| verb.suits(field)) {
-                field.methods.push((verb, self.methods.claim(&verb.method(&field.name.to_snake_case()))));
+            for field in self.fields[known..]
+                .iter_mut()
+                .filter(|field| verb.suits(field))
+            {
+                field.methods.push((
+                    verb,
+                    self.methods
+                        .claim(&verb.method(&field.name.to_snake_case())),
+                ));
             }
         }
         Ok(())
@@ -214,11 +286,21 @@ impl Message {
 }
 
 impl Field {
-    fn new(release: usize, scope: &str, owner: &DescriptorProto, proto: &FieldDescriptorProto) -> Result<Self> {
+    fn new(
+        release: usize,
+        scope: &str,
+        owner: &DescriptorProto,
+        proto: &FieldDescriptorProto,
+    ) -> Result<Self> {
         let is_entry = |nested: &&DescriptorProto| {
             is_map_entry(nested) && proto.type_name() == format!(".{scope}.{}", nested.name())
         };
-        let (shape, ty) = match owner.nested_type.iter().find(is_entry).map(|entry| &entry.field[..]) {
+        let (shape, ty) = match owner
+            .nested_type
+            .iter()
+            .find(is_entry)
+            .map(|entry| &entry.field[..])
+        {
             Some([key, value]) => (Shape::Map(Type::of(key)?), Type::of(value)?),
             _ if proto.label() == Label::Repeated => (Shape::List, Type::of(proto)?),
             _ => (Shape::Single, Type::of(proto)?),
@@ -228,7 +310,10 @@ impl Field {
             number: proto.number(),
             shape,
             ty,
-            default: proto.default_value.clone().filter(|default| !default.is_empty()),
+            default: proto
+                .default_value
+                .clone()
+                .filter(|default| !default.is_empty()),
             defined_by: release,
             releases: Releases::new(),
             deprecated: false,
@@ -243,7 +328,12 @@ impl Type {
             (Kind::Enum, Some(name)) => Ok(Self::Enum(name.to_owned())),
             (Kind::Message | Kind::Group, Some(name)) => Ok(Self::Message(name.to_owned())),
             (kind, _) if field.type_name().is_empty() => Ok(Self::Scalar(kind)),
-            _ => Err(format!("the type `{}` of `{}` is not resolved", field.type_name(), field.name()).into()),
+            _ => Err(format!(
+                "the type `{}` of `{}` is not resolved",
+                field.type_name(),
+                field.name()
+            )
+            .into()),
         }
     }
 }
@@ -252,12 +342,18 @@ impl Enum {
     fn add_values(&mut self, release: usize, proto: &EnumDescriptorProto) {
         self.releases.insert(release);
         for declared in &proto.value {
-            match self.values.iter_mut().find(|value| value.name == declared.name()) {
+            match self
+                .values
+                .iter_mut()
+                .find(|value| value.name == declared.name())
+            {
                 Some(value) => _ = value.releases.insert(release),
                 None => self.values.push(EnumValue {
                     name: declared.name().to_owned(),
                     number: declared.number(),
-                    variant: self.variants.claim(&names::variant(proto.name(), declared.name())),
+                    variant: self
+                        .variants
+                        .claim(&names::variant(proto.name(), declared.name())),
                     releases: [release].into(),
                 }),
             }
@@ -267,15 +363,24 @@ impl Enum {
 
 impl std::fmt::Display for Path {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.modules.iter().try_for_each(|module| write!(f, "{module}::"))?;
+        self.modules
+            .iter()
+            .try_for_each(|module| write!(f, "{module}::"))?;
         f.write_str(&self.name)
     }
 }
 
 fn is_map_entry(proto: &DescriptorProto) -> bool {
-    proto.options.as_ref().is_some_and(|options| options.map_entry())
+    proto
+        .options
+        .as_ref()
+        .is_some_and(|options| options.map_entry())
 }
 
 fn qualify(scope: &str, name: &str) -> String {
-    if scope.is_empty() { name.to_owned() } else { format!("{scope}.{name}") }
+    if scope.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{scope}.{name}")
+    }
 }

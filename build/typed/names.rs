@@ -25,7 +25,12 @@ pub struct Scope(HashSet<String>);
 
 impl Scope {
     pub fn of_methods() -> Self {
-        Self(MESSAGE_METHODS.split_whitespace().map(str::to_owned).collect())
+        Self(
+            MESSAGE_METHODS
+                .split_whitespace()
+                .map(str::to_owned)
+                .collect(),
+        )
     }
 
     pub fn of_variants() -> Self {
@@ -57,12 +62,18 @@ fn identifier(name: &str) -> String {
 
 /// The modules for a package, or for what a message nests.
 pub fn modules(scope: &str) -> Vec<String> {
-    scope.split('.').filter(|part| !part.is_empty()).map(|part| identifier(&part.to_snake_case())).collect()
+    scope
+        .split('.')
+        .filter(|part| !part.is_empty())
+        .map(|part| identifier(&part.to_snake_case()))
+        .collect()
 }
 
 /// `SCHEDULING_HEURISTICS` is `SchedulingHeuristics`; in the enum `Scheduling` it is `Heuristics`.
 pub fn variant(enumeration: &str, value: &str) -> String {
     let name = value.to_upper_camel_case();
     let rest = name.strip_prefix(&enumeration.to_upper_camel_case());
-    rest.filter(|rest| rest.starts_with(char::is_uppercase)).unwrap_or(&name).to_owned()
+    rest.filter(|rest| rest.starts_with(char::is_uppercase))
+        .unwrap_or(&name)
+        .to_owned()
 }

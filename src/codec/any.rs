@@ -16,9 +16,12 @@ impl MessageRef<'_> {
     /// # Ok::<(), tfproto::Error>(())
     /// ```
     pub fn unpack_any(self) -> Option<Result<DynamicMessage>> {
-        let url = (self.def.well_known == Some(WellKnown::Any)).then(|| self.body.item(self.def.field(0)))?;
+        let url = (self.def.well_known == Some(WellKnown::Any))
+            .then(|| self.body.item(self.def.field(0)))?;
         Some(
-            self.schema.resolve_url(url.text()).and_then(|id| self.open(id, self.body.item(self.def.field(1)).bytes())),
+            self.schema
+                .resolve_url(url.text())
+                .and_then(|id| self.open(id, self.body.item(self.def.field(1)).bytes())),
         )
     }
 
@@ -26,8 +29,9 @@ impl MessageRef<'_> {
     pub(crate) fn open(self, id: MessageId, bytes: &[u8]) -> Result<DynamicMessage> {
         let input = self.body.base().map(|base| &base.arena.input);
         let shared = input.filter(|input| input.as_ptr_range().contains(&bytes.as_ptr()));
-        self.schema
-            .message_type(id)
-            .decode(shared.map_or_else(|| Bytes::copy_from_slice(bytes), |input| input.slice_ref(bytes)))
+        self.schema.message_type(id).decode(shared.map_or_else(
+            || Bytes::copy_from_slice(bytes),
+            |input| input.slice_ref(bytes),
+        ))
     }
 }

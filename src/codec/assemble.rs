@@ -57,10 +57,21 @@ enum Ending {
 impl<'a> Assembler<'a> {
     pub fn new(schema: &'a Schema, def: &'a MessageDef, likely_length: usize) -> Self {
         let level = Level::new(def, 0, 0, None, Ending::Outermost);
-        let out = Output { writer: Writer::with_capacity(likely_length), irregular: false };
+        let out = Output {
+            writer: Writer::with_capacity(likely_length),
+            irregular: false,
+        };
         let mut counts = Vec::with_capacity(128);
         counts.resize(def.fields.len(), 0);
-        Self { schema, out, level, outer: Vec::with_capacity(8), counts, keys: Vec::new(), run: None }
+        Self {
+            schema,
+            out,
+            level,
+            outer: Vec::with_capacity(8),
+            counts,
+            keys: Vec::new(),
+            run: None,
+        }
     }
 
     /// The type of the open message.
@@ -94,10 +105,15 @@ impl<'a> Assembler<'a> {
     /// Refuses a second value for a singular field, and a second member for a oneof.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check_unset(&self, field: &FieldDef) -> Result<()> {
-        let members = field.oneof.map_or(&[][..], |oneof| &self.def().oneofs[usize::from(oneof)].members);
-        let is_taken = |index: &&u16| self.counts[self.level.counts_start + usize::from(**index)] > 0;
+        let members = field.oneof.map_or(&[][..], |oneof| {
+            &self.def().oneofs[usize::from(oneof)].members
+        });
+        let is_taken =
+            |index: &&u16| self.counts[self.level.counts_start + usize::from(**index)] > 0;
         match members.iter().chain([&field.index]).find(is_taken) {
-            Some(&taken) if !field.is_repeated() => Err(self.already_set(field, self.def().field(taken))),
+            Some(&taken) if !field.is_repeated() => {
+                Err(self.already_set(field, self.def().field(taken)))
+            }
             _ => Ok(()),
         }
     }
@@ -107,7 +123,10 @@ impl<'a> Assembler<'a> {
         let message = match field.oneof.filter(|_| taken.index != field.index) {
             Some(oneof) => {
                 let oneof = &self.def().oneofs[usize::from(oneof)].name;
-                format!("`{}` and `{}` are both set, but the oneof `{oneof}` holds only one", taken.name, field.name)
+                format!(
+                    "`{}` and `{}` are both set, but the oneof `{oneof}` holds only one",
+                    taken.name, field.name
+                )
             }
             None => format!("`{}` is set twice, but is no list", field.name),
         };
@@ -216,7 +235,11 @@ impl<'a> Assembler<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn check_depth(&self) -> Result<()> {
-        if self.depth() < self.schema.limits().max_depth() { Ok(()) } else { Err(self.schema.limits().too_deep()) }
+        if self.depth() < self.schema.limits().max_depth() {
+            Ok(())
+        } else {
+            Err(self.schema.limits().too_deep())
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -231,8 +254,11 @@ impl<'a> Assembler<'a> {
     pub fn leave(&mut self) -> Result<()> {
         self.end_run();
         let def = self.def();
-        self.out.irregular |= def.is_map_entry && def.fields.iter().any(|field| self.count(field) != 1);
-        let Some(outer) = self.outer.pop() else { return Ok(()) };
+        self.out.irregular |=
+            def.is_map_entry && def.fields.iter().any(|field| self.count(field) != 1);
+        let Some(outer) = self.outer.pop() else {
+            return Ok(());
+        };
         let inner = std::mem::replace(&mut self.level, outer);
         self.counts.truncate(inner.counts_start);
         self.keys.truncate(inner.keys_start);
@@ -256,7 +282,9 @@ impl<'a> Assembler<'a> {
     pub fn finish(mut self) -> Result<DynamicMessage> {
         self.end_run();
         let def = self.def();
-        self.schema.message_type(def.id).decode(self.out.into_bytes(self.schema, def)?)
+        self.schema
+            .message_type(def.id)
+            .decode(self.out.into_bytes(self.schema, def)?)
     }
 
     /// Adds the path of the field that is being read.
@@ -268,8 +296,15 @@ impl<'a> Assembler<'a> {
             keys_end = level.keys_start;
             if level.has_key {
                 let kind = level.def.field(0).kind;
-                let bits = key.first_chunk().filter(|_| kind != Kind::String).map(|bits| u64::from_le_bytes(*bits));
-                error = error.within(Trail::Key(&Trail::Root, kind, bits.map_or(Item::Bytes(key), Item::Bits)));
+                let bits = key
+                    .first_chunk()
+                    .filter(|_| kind != Kind::String)
+                    .map(|bits| u64::from_le_bytes(*bits));
+                error = error.within(Trail::Key(
+                    &Trail::Root,
+                    kind,
+                    bits.map_or(Item::Bytes(key), Item::Bits),
+                ));
             } else if let Some(field) = level.field {
                 if field.shape == Shape::List {
                     let index = self.counts[level.counts_start + usize::from(field.index)];
@@ -288,7 +323,10 @@ impl<'a> Assembler<'a> {
 
     /// If a message around the open one has a field that `has_field` looks for: that message's
     /// type, and the brace that would have to be closed to get back to it.
-    pub fn enclosing(&self, has_field: impl Fn(&MessageDef) -> bool) -> Option<(&'a MessageDef, Option<usize>)> {
+    pub fn enclosing(
+        &self,
+        has_field: impl Fn(&MessageDef) -> bool,
+    ) -> Option<(&'a MessageDef, Option<usize>)> {
         let levels: Vec<&Level<'a>> = self.outer.iter().chain([&self.level]).collect();
         let pair = levels.windows(2).rfind(|pair| has_field(pair[0].def))?;
         Some((pair[0].def, pair[1].brace))
@@ -297,18 +335,43 @@ impl<'a> Assembler<'a> {
 
 /// Adds to the error for a field that belongs to `owner`, around the open message, which `brace` opens.
 #[cold]
-pub(super) fn blame_open_brace(error: Error, owner: &MessageDef, source: &[u8], brace: Option<usize>) -> Error {
-    let error = error.with_hint(format!("{} has that field; is a closing brace missing before it?", owner.full_name));
+pub(super) fn blame_open_brace(
+    error: Error,
+    owner: &MessageDef,
+    source: &[u8],
+    brace: Option<usize>,
+) -> Error {
+    let error = error.with_hint(format!(
+        "{} has that field; is a closing brace missing before it?",
+        owner.full_name
+    ));
     match brace {
-        Some(brace) => error.with_excerpt(Excerpt::new(source, brace..brace + 1).labelled("this brace is still open")),
+        Some(brace) => error.with_excerpt(
+            Excerpt::new(source, brace..brace + 1).labelled("this brace is still open"),
+        ),
         None => error,
     }
 }
 
 impl<'a> Level<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn new(def: &'a MessageDef, counts_start: usize, keys_start: usize, brace: Option<usize>, ending: Ending) -> Self {
-        Self { def, field: None, last_written: 0, counts_start, keys_start, has_key: false, brace, ending }
+    fn new(
+        def: &'a MessageDef,
+        counts_start: usize,
+        keys_start: usize,
+        brace: Option<usize>,
+        ending: Ending,
+    ) -> Self {
+        Self {
+            def,
+            field: None,
+            last_written: 0,
+            counts_start,
+            keys_start,
+            has_key: false,
+            brace,
+            ending,
+        }
     }
 }
 
@@ -319,6 +382,10 @@ impl Output {
         if !self.irregular {
             return Ok(bytes);
         }
-        encode(schema.message_type(def.id).decode(bytes)?.as_view(), Style::Regular, schema.limits())
+        encode(
+            schema.message_type(def.id).decode(bytes)?.as_view(),
+            Style::Regular,
+            schema.limits(),
+        )
     }
 }

@@ -8,7 +8,11 @@ use std::io::Write;
 /// A double as C++ narrows it: to nearest, but the tie above the largest float goes down.
 pub(super) fn narrow(value: f64) -> f32 {
     const TIE: f64 = 3.402_823_567_797_336_6e38;
-    if value.abs() == TIE { f32::MAX.copysign(value as f32) } else { value as f32 }
+    if value.abs() == TIE {
+        f32::MAX.copysign(value as f32)
+    } else {
+        value as f32
+    }
 }
 
 pub(super) fn write_float(value: f32, out: &mut Vec<u8>) {
@@ -27,8 +31,10 @@ pub(super) fn write_double(value: f64, out: &mut Vec<u8>) {
     let value = value.abs();
     // Fifteen digits are the shortest that read back, padded, wherever a double has its full precision.
     let short = match value.is_normal() {
-        true => Some(Decimal::of(format_args!("{value:e}"))).filter(|shortest| shortest.digits < 10_u64.pow(15)),
-        false => (format!("{value:.14e}").parse() == Ok(value)).then(|| Decimal::of(format_args!("{value:.14e}"))),
+        true => Some(Decimal::of(format_args!("{value:e}")))
+            .filter(|shortest| shortest.digits < 10_u64.pow(15)),
+        false => (format!("{value:.14e}").parse() == Ok(value))
+            .then(|| Decimal::of(format_args!("{value:.14e}"))),
     };
     match short {
         Some(decimal) => decimal.write(15, out),
@@ -87,11 +93,26 @@ fn quick_float(value: f32) -> Option<(Decimal, i32)> {
     }
     let six = (scaled * 1e-3 + 0.5) as u64;
     let read_back = six as f64 * power(exponent - 5);
-    match ((read_back * (1.0 - 1e-13)) as f32 == value, (read_back * (1.0 + 1e-13)) as f32 == value) {
-        (true, true) => Some((Decimal { digits: six, exponent }, 6)),
+    match (
+        (read_back * (1.0 - 1e-13)) as f32 == value,
+        (read_back * (1.0 + 1e-13)) as f32 == value,
+    ) {
+        (true, true) => Some((
+            Decimal {
+                digits: six,
+                exponent,
+            },
+            6,
+        )),
         (false, false) => {
             let nine = (scaled + 0.4999) as u64;
-            (nine == (scaled + 0.5001) as u64).then_some((Decimal { digits: nine, exponent }, 9))
+            (nine == (scaled + 0.5001) as u64).then_some((
+                Decimal {
+                    digits: nine,
+                    exponent,
+                },
+                9,
+            ))
         }
         _ => None,
     }
@@ -108,13 +129,25 @@ impl Decimal {
     /// From Rust's scientific notation, such as `1.25e-7`.
     fn of(scientific: std::fmt::Arguments<'_>) -> Self {
         let mut buffer = [0; 32];
-        (&mut buffer[..]).write_fmt(scientific).expect("17 digits and an exponent fit");
+        (&mut buffer[..])
+            .write_fmt(scientific)
+            .expect("17 digits and an exponent fit");
         let number = |text: &[u8]| {
-            text.iter().filter(|byte| byte.is_ascii_digit()).fold(0, |sum, digit| sum * 10 + u64::from(digit - b'0'))
+            text.iter()
+                .filter(|byte| byte.is_ascii_digit())
+                .fold(0, |sum, digit| sum * 10 + u64::from(digit - b'0'))
         };
-        let (digits, exponent) = buffer.split_at(buffer.iter().position(|&byte| byte == b'e').unwrap_or_default());
+        let (digits, exponent) = buffer.split_at(
+            buffer
+                .iter()
+                .position(|&byte| byte == b'e')
+                .unwrap_or_default(),
+        );
         let sign = if exponent[1] == b'-' { -1 } else { 1 };
-        Self { digits: number(digits), exponent: sign * number(exponent) as i32 }
+        Self {
+            digits: number(digits),
+            exponent: sign * number(exponent) as i32,
+        }
     }
 
     /// Writes it as `%g` with this precision does.
@@ -155,10 +188,16 @@ mod tests {
     #[test]
     fn the_quick_way_agrees_with_exact_formatting() {
         let everywhere = (1..0x7F80_0000).step_by(20_011).map(f32::from_bits);
-        let short =
-            (-44..38).flat_map(|exponent| (1..1000).step_by(7).map(move |digits| format!("{digits}e{exponent}")));
+        let short = (-44..38).flat_map(|exponent| {
+            (1..1000)
+                .step_by(7)
+                .map(move |digits| format!("{digits}e{exponent}"))
+        });
         let mut answered = 0;
-        for value in everywhere.chain(short.map(|text| text.parse().unwrap())).filter(|value| value.is_finite()) {
+        for value in everywhere
+            .chain(short.map(|text| text.parse().unwrap()))
+            .filter(|value| value.is_finite())
+        {
             if let Some(quick) = quick_float(value) {
                 assert_eq!(quick, exact_float(value), "{value:e}");
                 answered += 1;

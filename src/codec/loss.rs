@@ -17,7 +17,14 @@ impl Losses {
         self.count += 1;
         if self.named.len() < MOST_NAMED {
             let path = trail.to_string();
-            self.named.push(format!("{what} in {}", if path.is_empty() { "the outermost message" } else { &path }));
+            self.named.push(format!(
+                "{what} in {}",
+                if path.is_empty() {
+                    "the outermost message"
+                } else {
+                    &path
+                }
+            ));
         }
     }
 
@@ -28,7 +35,10 @@ impl Losses {
         }
         let mut list = self.named.join("\n  ");
         if self.count > self.named.len() {
-            list += &format!("\n  and {} more", Count((self.count - self.named.len()) as u64));
+            list += &format!(
+                "\n  and {} more",
+                Count((self.count - self.named.len()) as u64)
+            );
         }
         Err(Error::new(
             ErrorKind::DataLoss,

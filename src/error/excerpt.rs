@@ -44,22 +44,45 @@ impl Excerpt {
 
     pub(crate) fn new(source: &[u8], span: Range<usize>) -> Self {
         let start = span.start.min(source.len());
-        let line = 1 + source[..start].iter().filter(|&&byte| byte == b'\n').count();
-        let line_start = source[..start].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-        let line_length = source[start..].iter().position(|byte| b"\r\n".contains(byte));
+        let line = 1 + source[..start]
+            .iter()
+            .filter(|&&byte| byte == b'\n')
+            .count();
+        let line_start = source[..start]
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map_or(0, |at| at + 1);
+        let line_length = source[start..]
+            .iter()
+            .position(|byte| b"\r\n".contains(byte));
         let line_end = line_length.map_or(source.len(), |length| start + length);
 
         let is_continuation = |byte: &u8| byte & 0xC0 == 0x80;
-        let boundary =
-            |at: usize| at + source[at..line_end].iter().take(3).take_while(|byte| is_continuation(byte)).count();
+        let boundary = |at: usize| {
+            at + source[at..line_end]
+                .iter()
+                .take(3)
+                .take_while(|byte| is_continuation(byte))
+                .count()
+        };
         let end = boundary(span.end.clamp(start, line_end).min(start + CONTEXT));
         let from = boundary(line_start.max(start.saturating_sub(CONTEXT))).min(start);
         let to = boundary(line_end.min(end + CONTEXT));
 
         let mut text = String::from(if from > line_start { "…" } else { "" });
         let mut append = |part: Range<usize>| {
-            let printable = |c: char| if c.is_control() && c != '\t' { char::REPLACEMENT_CHARACTER } else { c };
-            text.extend(String::from_utf8_lossy(&source[part]).chars().map(printable));
+            let printable = |c: char| {
+                if c.is_control() && c != '\t' {
+                    char::REPLACEMENT_CHARACTER
+                } else {
+                    c
+                }
+            };
+            text.extend(
+                String::from_utf8_lossy(&source[part])
+                    .chars()
+                    .map(printable),
+            );
             text.len()
         };
         let marked = append(from..start)..append(start..end);
@@ -67,8 +90,17 @@ impl Excerpt {
         if to < line_end {
             text.push('…');
         }
-        let column = 1 + source[line_start..start].iter().filter(|byte| !is_continuation(byte)).count();
-        Self { line, column, text, marked, label: None }
+        let column = 1 + source[line_start..start]
+            .iter()
+            .filter(|byte| !is_continuation(byte))
+            .count();
+        Self {
+            line,
+            column,
+            text,
+            marked,
+            label: None,
+        }
     }
 
     pub(crate) fn labelled(mut self, label: impl Into<String>) -> Self {
@@ -93,7 +125,10 @@ mod tests {
     fn a_huge_line_is_cut_on_both_sides() {
         let source = format!("{}oops{}", "é".repeat(500), "é".repeat(500));
         let excerpt = Excerpt::new(source.as_bytes(), 1000..1004);
-        assert_eq!(excerpt.text(), format!("…{}oops{}…", "é".repeat(30), "é".repeat(30)));
+        assert_eq!(
+            excerpt.text(),
+            format!("…{}oops{}…", "é".repeat(30), "é".repeat(30))
+        );
         assert_eq!(excerpt.column(), 501);
     }
 }

@@ -137,7 +137,11 @@ impl Error {
     }
 
     /// Hints at the one of `names` that `misspelt` was likely meant to be, if any is near.
-    pub(crate) fn suggesting<'a>(self, misspelt: &str, names: impl IntoIterator<Item = &'a str>) -> Self {
+    pub(crate) fn suggesting<'a>(
+        self,
+        misspelt: &str,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
         match closest(misspelt, names) {
             Some(name) => self.with_hint(format!("did you mean `{}`?", Printable(name))),
             None => self,
@@ -149,7 +153,12 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.message())?;
         if let Some(excerpt) = self.excerpts().first() {
-            write!(f, ", at line {}, column {}", excerpt.line(), excerpt.column())?;
+            write!(
+                f,
+                ", at line {}, column {}",
+                excerpt.line(),
+                excerpt.column()
+            )?;
         } else if let Some(offset) = self.offset() {
             write!(f, ", at byte {}", Count(offset))?;
         }

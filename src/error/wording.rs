@@ -35,7 +35,10 @@ impl fmt::Display for Printable<'_> {
 }
 
 /// The name nearest to `misspelt`, if it is near enough to have been meant.
-pub(crate) fn closest<'a>(misspelt: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn closest<'a>(
+    misspelt: &str,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     // Case and underscores are free, which also finds `allow_growth` from `allowGrowth`.
     let fold = |name: &str| name.replace('_', "").to_lowercase();
     let wanted = fold(misspelt);
@@ -52,7 +55,11 @@ pub(crate) fn closest<'a>(misspelt: &str, names: impl IntoIterator<Item = &'a st
         let (_, unprefixed) = name.split_once('_')?;
         (fold(unprefixed) == wanted).then_some((1, name))
     };
-    names.into_iter().filter_map(near).min().map(|(_, name)| name)
+    names
+        .into_iter()
+        .filter_map(near)
+        .min()
+        .map(|(_, name)| name)
 }
 
 #[cfg(test)]

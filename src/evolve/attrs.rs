@@ -27,19 +27,32 @@ pub(super) fn objection(definition: MessageRef<'_>, value: MessageRef<'_>) -> Op
         return None;
     }
     let ty = text(definition, "type");
-    let element_type = ty.strip_prefix("list(").and_then(|rest| rest.strip_suffix(')'));
-    let (_, field) = FIELDS.into_iter().find(|(name, _)| *name == element_type.unwrap_or(ty))?;
+    let element_type = ty
+        .strip_prefix("list(")
+        .and_then(|rest| rest.strip_suffix(')'));
+    let (_, field) = FIELDS
+        .into_iter()
+        .find(|(name, _)| *name == element_type.unwrap_or(ty))?;
 
     // Old graphs leave an empty list unset.
-    let holder = if element_type.is_some() { message(value, "list").unwrap_or(value) } else { value };
+    let holder = if element_type.is_some() {
+        message(value, "list").unwrap_or(value)
+    } else {
+        value
+    };
     let is_in_place = |(set, held): (crate::Field<'_>, _)| {
         set.name() == field && matches!(held, Value::List(_)) == element_type.is_some()
     };
-    if !holder.fields().all(is_in_place) || (element_type.is_none() && holder.fields().next().is_none()) {
+    if !holder.fields().all(is_in_place)
+        || (element_type.is_none() && holder.fields().next().is_none())
+    {
         return Some(format!("must be of type {ty}"));
     }
-    let elements: Vec<_> =
-        if element_type.is_some() { values(holder, field).collect() } else { holder.get(field).into_iter().collect() };
+    let elements: Vec<_> = if element_type.is_some() {
+        values(holder, field).collect()
+    } else {
+        holder.get(field).into_iter().collect()
+    };
 
     if definition.has("has_minimum").unwrap_or_default() {
         let minimum = integer(definition, "minimum");
@@ -47,12 +60,16 @@ pub(super) fn objection(definition: MessageRef<'_>, value: MessageRef<'_>) -> Op
             Some(_) if (elements.len() as i64) < minimum => {
                 return Some(format!("must have {minimum} or more elements"));
             }
-            None if integer(holder, field) < minimum => return Some(format!("must be {minimum} or more")),
+            None if integer(holder, field) < minimum => {
+                return Some(format!("must be {minimum} or more"));
+            }
             _ => {}
         }
     }
     let allowed = message(message(definition, "allowed_values")?, "list")?;
-    let refused = elements.into_iter().find(|element| !values(allowed, field).any(|it| it == *element))?;
+    let refused = elements
+        .into_iter()
+        .find(|element| !values(allowed, field).any(|it| it == *element))?;
     Some(format!("does not allow {}", brief(refused)))
 }
 

@@ -46,7 +46,11 @@ impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.symbol, self.description)?;
         let breaks: Vec<String> = self.breaks.iter().map(Break::to_string).collect();
-        if breaks.is_empty() { Ok(()) } else { write!(f, " [breaks {}]", breaks.join(", ")) }
+        if breaks.is_empty() {
+            Ok(())
+        } else {
+            write!(f, " [breaks {}]", breaks.join(", "))
+        }
     }
 }
 
@@ -71,7 +75,11 @@ impl Break {
 
     /// The breaks whose condition holds.
     pub(super) fn those(conditions: impl IntoIterator<Item = (Self, bool)>) -> Vec<Self> {
-        conditions.into_iter().filter(|(_, holds)| *holds).map(|(it, _)| it).collect()
+        conditions
+            .into_iter()
+            .filter(|(_, holds)| *holds)
+            .map(|(it, _)| it)
+            .collect()
     }
 }
 

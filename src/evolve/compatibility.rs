@@ -5,16 +5,28 @@ use crate::Kind::{self, *};
 use crate::schema::Shape;
 
 /// Kinds that read each other's bytes.
-const SAME_ON_THE_WIRE: &[&[Kind]] =
-    &[&[Int32, Uint32, Int64, Uint64, Bool], &[Sint32, Sint64], &[Fixed32, Sfixed32], &[Fixed64, Sfixed64]];
+const SAME_ON_THE_WIRE: &[&[Kind]] = &[
+    &[Int32, Uint32, Int64, Uint64, Bool],
+    &[Sint32, Sint64],
+    &[Fixed32, Sfixed32],
+    &[Fixed64, Sfixed64],
+];
 
 /// Kinds that JSON spells alike. It has 64-bit integers as strings, and bytes as base64.
-const SAME_IN_JSON: &[&[Kind]] = &[&[Int32, Uint32], &[Int64, Uint64], &[Fixed32, Sfixed32], &[Fixed64, Sfixed64]];
+const SAME_IN_JSON: &[&[Kind]] = &[
+    &[Int32, Uint32],
+    &[Int64, Uint64],
+    &[Fixed32, Sfixed32],
+    &[Fixed64, Sfixed64],
+];
 
 /// Kinds, and the kinds that can hold each of their values.
 const WIDENINGS: &[(&[Kind], &[&[Kind]])] = &[
     (SIGNED_32, &[SIGNED_32, SIGNED_64, &[Double]]),
-    (UNSIGNED_32, &[UNSIGNED_32, UNSIGNED_64, SIGNED_64, &[Double]]),
+    (
+        UNSIGNED_32,
+        &[UNSIGNED_32, UNSIGNED_64, SIGNED_64, &[Double]],
+    ),
     (SIGNED_64, &[SIGNED_64]),
     (UNSIGNED_64, &[UNSIGNED_64]),
     (&[Float], &[&[Double]]),
@@ -27,7 +39,10 @@ const UNSIGNED_32: &[Kind] = &[Uint32, Fixed32];
 const UNSIGNED_64: &[Kind] = &[Uint64, Fixed64];
 
 fn in_one_group(groups: &[&[Kind]], old: Kind, new: Kind) -> bool {
-    old == new || groups.iter().any(|group| group.contains(&old) && group.contains(&new))
+    old == new
+        || groups
+            .iter()
+            .any(|group| group.contains(&old) && group.contains(&new))
 }
 
 pub(super) fn reads_on_the_wire(old: Kind, new: Kind) -> bool {
@@ -35,7 +50,9 @@ pub(super) fn reads_on_the_wire(old: Kind, new: Kind) -> bool {
 }
 
 pub(super) fn kind_breaks(old: Kind, new: Kind) -> Vec<Break> {
-    let widens = WIDENINGS.iter().any(|(from, to)| from.contains(&old) && to.iter().any(|to| to.contains(&new)));
+    let widens = WIDENINGS
+        .iter()
+        .any(|(from, to)| from.contains(&old) && to.iter().any(|to| to.contains(&new)));
     let holds_all = old == new || widens;
     let on_the_wire = reads_on_the_wire(old, new);
     Break::those([

@@ -15,7 +15,11 @@ pub(super) trait Member: Copy {
 
 impl Member for Field<'_> {
     fn name(&self) -> &str {
-        if self.is_extension() { self.text_name() } else { Field::name(*self) }
+        if self.is_extension() {
+            self.text_name()
+        } else {
+            Field::name(*self)
+        }
     }
 
     fn number(&self) -> i64 {
@@ -30,7 +34,9 @@ impl Member for Field<'_> {
             (Some(old), Some(new)) => old.0.could_become(&new.0) && old.1.could_become(&new.1),
             (None, None) => Type::of(*self)
                 .zip(Type::of(*other))
-                .is_none_or(|(old, new)| old.short_name() == new.short_name() || old.survives_in(&new) >= RESEMBLANCE),
+                .is_none_or(|(old, new)| {
+                    old.short_name() == new.short_name() || old.survives_in(&new) >= RESEMBLANCE
+                }),
             _ => false,
         }
     }
@@ -69,16 +75,31 @@ pub(super) enum Counterpart<M> {
 impl<M: Member> Counterpart<M> {
     /// What became of `member`, one of `old`, among `new`.
     pub fn find(member: M, old: &[M], new: &[M]) -> Self {
-        let mut heirs = new.iter().copied().filter(|heir| heir.number() == member.number());
+        let mut heirs = new
+            .iter()
+            .copied()
+            .filter(|heir| heir.number() == member.number());
         let first_heir = heirs.clone().next();
-        match new.iter().copied().find(|other| other.name() == member.name()) {
+        match new
+            .iter()
+            .copied()
+            .find(|other| other.name() == member.name())
+        {
             Some(same) if same.number() == member.number() => Self::Same(same),
-            Some(moved) => Self::Renumbered { moved, heir: first_heir },
+            Some(moved) => Self::Renumbered {
+                moved,
+                heir: first_heir,
+            },
             None => {
-                let moved_here =
-                    |heir: &M| old.iter().any(|it| it.name() == heir.name() && it.number() != heir.number());
+                let moved_here = |heir: &M| {
+                    old.iter()
+                        .any(|it| it.name() == heir.name() && it.number() != heir.number())
+                };
                 let renamed = heirs.find(|heir| !moved_here(heir) && member.could_become(heir));
-                renamed.map(Self::Renamed).or(first_heir.map(Self::Reused)).unwrap_or(Self::Gone)
+                renamed
+                    .map(Self::Renamed)
+                    .or(first_heir.map(Self::Reused))
+                    .unwrap_or(Self::Gone)
             }
         }
     }
@@ -105,7 +126,11 @@ pub(super) enum Type<'a> {
 impl<'a> Type<'a> {
     /// All types of `schema`, sorted by name.
     pub fn all(schema: &'a crate::Schema) -> Vec<Self> {
-        let mut types: Vec<_> = schema.messages().map(Self::Message).chain(schema.enums().map(Self::Enum)).collect();
+        let mut types: Vec<_> = schema
+            .messages()
+            .map(Self::Message)
+            .chain(schema.enums().map(Self::Enum))
+            .collect();
         types.sort_by(|a, b| a.full_name().cmp(b.full_name()));
         types
     }
@@ -113,7 +138,10 @@ impl<'a> Type<'a> {
     /// The type of a field's values, or of a map's, unless they are scalars.
     pub fn of(field: Field<'_>) -> Option<Type<'_>> {
         let field = field.map_key_and_value().map_or(field, |(_, value)| value);
-        field.message_type().map(Type::Message).or_else(|| field.enum_type().map(Type::Enum))
+        field
+            .message_type()
+            .map(Type::Message)
+            .or_else(|| field.enum_type().map(Type::Enum))
     }
 
     pub fn full_name(&self) -> &str {
@@ -149,7 +177,10 @@ impl<'a> Type<'a> {
     /// The names and numbers of the fields or values.
     pub fn members(&self) -> Vec<(&str, i32)> {
         match self {
-            Self::Message(ty) => ty.fields().map(|field| (field.name(), field.number() as i32)).collect(),
+            Self::Message(ty) => ty
+                .fields()
+                .map(|field| (field.name(), field.number() as i32))
+                .collect(),
             Self::Enum(ty) => ty.values().collect(),
         }
     }
@@ -176,8 +207,14 @@ impl<'a> Type<'a> {
     /// The reserved numbers as sorted ranges that neither touch nor overlap, each with its last number.
     pub fn reserved_numbers(&self) -> Vec<(i64, i64)> {
         let mut ranges: Vec<(i64, i64)> = match self {
-            Self::Message(ty) => ty.reserved_numbers().map(|it| ((*it.start()).into(), (*it.end()).into())).collect(),
-            Self::Enum(ty) => ty.reserved_numbers().map(|it| ((*it.start()).into(), (*it.end()).into())).collect(),
+            Self::Message(ty) => ty
+                .reserved_numbers()
+                .map(|it| ((*it.start()).into(), (*it.end()).into()))
+                .collect(),
+            Self::Enum(ty) => ty
+                .reserved_numbers()
+                .map(|it| ((*it.start()).into(), (*it.end()).into()))
+                .collect(),
         };
         ranges.sort_unstable();
         ranges.dedup_by(|next, range| {
@@ -191,6 +228,8 @@ impl<'a> Type<'a> {
     }
 
     pub fn reserves(&self, (first, last): (i64, i64)) -> bool {
-        self.reserved_numbers().iter().any(|range| range.0 <= first && last <= range.1)
+        self.reserved_numbers()
+            .iter()
+            .any(|range| range.0 <= first && last <= range.1)
     }
 }

@@ -22,10 +22,15 @@ type Catalog = HashMap<String, Vec<(PackedOp, OnceCell<DynamicMessage>)>>;
 static CATALOG: Lazy<Catalog> = Lazy::new(|| {
     let mut bytes = Vec::new();
     let deflated = include_bytes!(concat!(env!("OUT_DIR"), "/ops.deflate"));
-    DeflateDecoder::new(&deflated[..]).read_to_end(&mut bytes).expect(PACKED);
+    DeflateDecoder::new(&deflated[..])
+        .read_to_end(&mut bytes)
+        .expect(PACKED);
     let mut catalog = Catalog::new();
     for op in OpPack::decode(Bytes::from(bytes)).expect(PACKED).ops {
-        catalog.entry(op.name.clone()).or_default().push((op, OnceCell::new()));
+        catalog
+            .entry(op.name.clone())
+            .or_default()
+            .push((op, OnceCell::new()));
     }
     catalog
 });
@@ -41,11 +46,15 @@ pub(super) struct Ops {
 impl Ops {
     /// The ops of the release that `schema` is, or is layered over.
     pub fn of(schema: &Schema) -> Self {
-        Self { release: Schema::releases().position(|version| Some(version) == schema.release()), listed: None }
+        Self {
+            release: Schema::releases().position(|version| Some(version) == schema.release()),
+            listed: None,
+        }
     }
 
     pub fn add(&mut self, op_list: MessageRef<'_>) {
-        let definitions = messages(op_list, "op").map(|op| (text(op, "name").to_owned(), op.to_message()));
+        let definitions =
+            messages(op_list, "op").map(|op| (text(op, "name").to_owned(), op.to_message()));
         self.listed.get_or_insert_default().extend(definitions);
     }
 
@@ -57,7 +66,9 @@ impl Ops {
     /// The `OpDef` of that name.
     pub fn get(&self, name: &str) -> Option<MessageRef<'_>> {
         let listed = self.listed.as_ref().and_then(|listed| listed.get(name));
-        listed.map(DynamicMessage::as_view).or_else(|| bundled_op(self.release?, name))
+        listed
+            .map(DynamicMessage::as_view)
+            .or_else(|| bundled_op(self.release?, name))
     }
 
     /// The release's `TF_GRAPH_DEF_VERSION`.
@@ -68,12 +79,21 @@ impl Ops {
 
 /// The `OpDef` of that name in each bundled release that has one, newest first.
 pub(super) fn in_any_release(name: &str) -> impl Iterator<Item = MessageRef<'static>> {
-    (0..GRAPH_DEF_VERSIONS.len()).rev().filter_map(move |release| bundled_op(release, name))
+    (0..GRAPH_DEF_VERSIONS.len())
+        .rev()
+        .filter_map(move |release| bundled_op(release, name))
 }
 
 fn bundled_op(release: usize, name: &str) -> Option<MessageRef<'static>> {
-    let (op, decoded) = CATALOG.get(name)?.iter().find(|(op, _)| op.releases.contains(&(release as u32)))?;
-    let decode = || Schema::latest().message("tensorflow.OpDef")?.decode(op.definition.clone());
+    let (op, decoded) = CATALOG
+        .get(name)?
+        .iter()
+        .find(|(op, _)| op.releases.contains(&(release as u32)))?;
+    let decode = || {
+        Schema::latest()
+            .message("tensorflow.OpDef")?
+            .decode(op.definition.clone())
+    };
     Some(decoded.get_or_try_init(decode).expect(PACKED).as_view())
 }
 
@@ -85,15 +105,25 @@ mod tests {
     fn every_release_has_the_ops_that_were_dumped_from_it() {
         let op_list = Schema::latest().message("OpList").unwrap();
         for (release, version) in Schema::releases().enumerate() {
-            let dump =
-                std::fs::read(format!("{}/descriptors/{version}/ops.binpb", env!("CARGO_MANIFEST_DIR"))).unwrap();
+            let dump = std::fs::read(format!(
+                "{}/descriptors/{version}/ops.binpb",
+                env!("CARGO_MANIFEST_DIR")
+            ))
+            .unwrap();
             let dump = op_list.decode(dump).unwrap();
             let mut count = 0;
             for op in messages(dump.as_view(), "op") {
                 assert_eq!(bundled_op(release, text(op, "name")), Some(op), "{version}");
                 count += 1;
             }
-            assert_eq!(CATALOG.keys().filter(|name| bundled_op(release, name).is_some()).count(), count, "{version}");
+            assert_eq!(
+                CATALOG
+                    .keys()
+                    .filter(|name| bundled_op(release, name).is_some())
+                    .count(),
+                count,
+                "{version}"
+            );
         }
     }
 }

@@ -32,17 +32,26 @@ impl<'a> Pairing<'a> {
         let mut added: Vec<_> = unpaired.into_values().collect();
         added.sort_by(|a, b| a.full_name().cmp(b.full_name()));
 
-        let mut pairing = Self { pairs, removed, added };
+        let mut pairing = Self {
+            pairs,
+            removed,
+            added,
+        };
         // A renamed message's fields can reveal further renames.
         while pairing.pair_renamed() {}
-        pairing.pairs.sort_by(|a, b| a.0.full_name().cmp(b.0.full_name()));
+        pairing
+            .pairs
+            .sort_by(|a, b| a.0.full_name().cmp(b.0.full_name()));
         pairing
     }
 
     /// The surviving old message that `added` is nearly a copy of.
     pub fn forked_from(&self, added: &Type<'_>) -> Option<&Type<'a>> {
         let is_large = matches!(added, Type::Message(ty) if ty.fields().len() >= FEWEST_FOR_FORK);
-        self.pairs.iter().map(|(old, _)| old).find(|old| is_large && is_near_copy(old, added))
+        self.pairs
+            .iter()
+            .map(|(old, _)| old)
+            .find(|old| is_large && is_near_copy(old, added))
     }
 
     /// Pairs each removed type with the added one that it most likely became, and tells whether there was any.
@@ -51,7 +60,8 @@ impl<'a> Pairing<'a> {
         let before = self.pairs.len();
         for old in std::mem::take(&mut self.removed) {
             let evidence = |new: &Type<'_>| {
-                let is_linked = retyped.contains(&(old.full_name().to_owned(), new.full_name().to_owned()));
+                let is_linked =
+                    retyped.contains(&(old.full_name().to_owned(), new.full_name().to_owned()));
                 let shared_parts = old.full_name().rsplit('.').zip(new.full_name().rsplit('.'));
                 let shared_parts = shared_parts.take_while(|(old, new)| old == new).count();
                 let is_likely = match is_linked || shared_parts > 0 {
@@ -60,7 +70,11 @@ impl<'a> Pairing<'a> {
                 };
                 is_likely.then_some((is_linked, shared_parts))
             };
-            let candidates = self.added.iter().enumerate().filter_map(|(index, new)| Some((evidence(new)?, index)));
+            let candidates = self
+                .added
+                .iter()
+                .enumerate()
+                .filter_map(|(index, new)| Some((evidence(new)?, index)));
             match candidates.max() {
                 Some((_, index)) => self.pairs.push((old, self.added.remove(index))),
                 None => self.removed.push(old),
@@ -73,11 +87,16 @@ impl<'a> Pairing<'a> {
     fn retyped_fields(&self) -> HashSet<(String, String)> {
         let mut retyped = HashSet::new();
         for pair in &self.pairs {
-            let (Type::Message(old), Type::Message(new)) = pair else { continue };
+            let (Type::Message(old), Type::Message(new)) = pair else {
+                continue;
+            };
             for field in old.fields() {
                 let types = Type::of(field).zip(new.field(field.number()).ok().and_then(Type::of));
                 let changed = types.filter(|(old, new)| old.full_name() != new.full_name());
-                retyped.extend(changed.map(|(old, new)| (old.full_name().to_owned(), new.full_name().to_owned())));
+                retyped
+                    .extend(changed.map(|(old, new)| {
+                        (old.full_name().to_owned(), new.full_name().to_owned())
+                    }));
             }
         }
         retyped

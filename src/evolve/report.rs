@@ -45,14 +45,24 @@ impl Report {
     /// Adds the report on the record with this number, to make one report on a file of records.
     pub fn add_record(&mut self, number: u64, other: Self) {
         other.unchecked.into_iter().for_each(|what| self.skip(what));
-        other.findings.into_iter().for_each(|finding| self.add(Finding { record: Some(number), ..finding }));
+        other.findings.into_iter().for_each(|finding| {
+            self.add(Finding {
+                record: Some(number),
+                ..finding
+            })
+        });
     }
 
     /// Adds that the target cannot parse the text or JSON that the message was read from, though it
     /// can hold the message: the source names a field that the target lacks, only to leave it at
     /// zero, or gives a field by its number.
     pub fn add_unreadable(&mut self, path: &str, message: &str) {
-        self.add(Finding::new(path.into(), message.into(), FindingKind::Stripped, Verdict::Migratable));
+        self.add(Finding::new(
+            path.into(),
+            message.into(),
+            FindingKind::Stripped,
+            Verdict::Migratable,
+        ));
     }
 
     pub(super) fn add(&mut self, finding: Finding) {
@@ -103,7 +113,14 @@ pub struct Finding {
 
 impl Finding {
     pub(super) fn new(path: String, message: String, kind: FindingKind, verdict: Verdict) -> Self {
-        Self { path, message, kind, verdict, node: None, record: None }
+        Self {
+            path,
+            message,
+            kind,
+            verdict,
+            node: None,
+            record: None,
+        }
     }
 
     /// The place, as a field path in the message's own schema. Empty for the message as a whole.
@@ -143,7 +160,11 @@ impl fmt::Display for Finding {
         if let Some(record) = self.record {
             write!(f, "record {record}: ")?;
         }
-        if self.path.is_empty() { f.write_str(&self.message) } else { write!(f, "{}: {}", self.path, self.message) }
+        if self.path.is_empty() {
+            f.write_str(&self.message)
+        } else {
+            write!(f, "{}: {}", self.path, self.message)
+        }
     }
 }
 

@@ -26,12 +26,26 @@ const PRODUCER_OPS: &str = "tensorflow.MetaGraphDef.MetaInfoDef.stripped_op_list
 const LONGEST_REMEMBERED: usize = 512;
 
 /// `message` as the bytes of a `ty`, with all that a lossy migration would do to it.
-pub(super) fn rewrite(message: MessageRef<'_>, ty: &MessageType, target: &Target) -> Result<(Vec<u8>, Report)> {
+pub(super) fn rewrite(
+    message: MessageRef<'_>,
+    ty: &MessageType,
+    target: &Target,
+) -> Result<(Vec<u8>, Report)> {
     let input = Bytes::from(message.encode_to_vec()?);
-    let mut rewriter =
-        Rewriter { target, report: Report::default(), plans: HashMap::new(), unremarkable: HashSet::new() };
+    let mut rewriter = Rewriter {
+        target,
+        report: Report::default(),
+        plans: HashMap::new(),
+        unremarkable: HashSet::new(),
+    };
     let producer = Ops::of(message.schema());
-    let place = Place { trail: &Trail::Root, depth: 0, producer: &producer, in_graph: false, is_advisory: false };
+    let place = Place {
+        trail: &Trail::Root,
+        depth: 0,
+        producer: &producer,
+        in_graph: false,
+        is_advisory: false,
+    };
     let mut out = Writer::with_capacity(input.len());
     rewriter.message(&input, &message.message_type(), ty, place, &mut out)?;
     Ok((out.finish(), rewriter.report))
@@ -85,13 +99,34 @@ impl Rewriter<'_> {
         let plan = Rc::clone(plan.or_insert_with(|| Plan::new(old, new, self.target).into()));
         let (input, producer) = self.prepare(input, old, place)?;
         let in_graph = place.in_graph || graph::holds_nodes(old.full_name());
-        let place = Place { producer: producer.as_ref().unwrap_or(place.producer), in_graph, ..place };
+        let place = Place {
+            producer: producer.as_ref().unwrap_or(place.producer),
+            in_graph,
+            ..place
+        };
 
         let (counts, filled_by) = (vec![0; old.fields().len()], vec![None; new.fields().len()]);
-        let mut transfer = Transfer { input: &input, old, new, counts, filled_by };
+        let mut transfer = Transfer {
+            input: &input,
+            old,
+            new,
+            counts,
+            filled_by,
+        };
         for wire in Reader::new(&input) {
-            match old.def().field_by_number(wire.number).filter(|def| accepts(def, wire.payload)) {
-                Some(def) => self.field(&mut transfer, def, &plan.routes[usize::from(def.index)], &wire, place, out)?,
+            match old
+                .def()
+                .field_by_number(wire.number)
+                .filter(|def| accepts(def, wire.payload))
+            {
+                Some(def) => self.field(
+                    &mut transfer,
+                    def,
+                    &plan.routes[usize::from(def.index)],
+                    &wire,
+                    place,
+                    out,
+                )?,
                 None => self.unknown_field(&transfer, &wire, place, out),
             }
         }
@@ -100,7 +135,12 @@ impl Rewriter<'_> {
     }
 
     /// The bytes to walk, with the attrs of a graph mended, and the producer's ops if they are in there.
-    fn prepare(&mut self, input: &Bytes, ty: &MessageType, place: Place<'_>) -> Result<(Bytes, Option<Ops>)> {
+    fn prepare(
+        &mut self,
+        input: &Bytes,
+        ty: &MessageType,
+        place: Place<'_>,
+    ) -> Result<(Bytes, Option<Ops>)> {
         let mut input = input.clone();
         if repeats_singular_field(&input, ty) {
             input = ty.decode(input)?.encode_canonical()?.into();
@@ -109,12 +149,15 @@ impl Rewriter<'_> {
         if ty.full_name() == "tensorflow.MetaGraphDef" {
             let meta_graph = ty.decode(input.clone())?;
             let info = reading::message(meta_graph.as_view(), "meta_info_def");
-            if let Some(op_list) = info.and_then(|info| reading::message(info, "stripped_op_list")) {
+            if let Some(op_list) = info.and_then(|info| reading::message(info, "stripped_op_list"))
+            {
                 producer.insert(place.producer.clone()).add(op_list);
             }
         } else if !place.in_graph && graph::holds_nodes(ty.full_name()) {
             let (graph, path) = (ty.decode(input.clone())?, place.trail.to_string());
-            if let Some(edited) = graph::adapt(&graph, path, place.producer, self.target, &mut self.report)? {
+            if let Some(edited) =
+                graph::adapt(&graph, path, place.producer, self.target, &mut self.report)?
+            {
                 input = edited.encode_to_vec()?.into();
             }
         }
@@ -132,14 +175,28 @@ impl Rewriter<'_> {
     ) -> Result<()> {
         let old = Field::new(transfer.old.schema(), def);
         // A path goes from a map's key straight into its value, and from an `Any` into its message.
-        let is_transparent = transfer.old.def().is_map_entry || transfer.old.def().well_known == Some(WellKnown::Any);
-        let trail = if is_transparent { *place.trail } else { Trail::Field(place.trail, def) };
-        let place = Place { trail: &trail, is_advisory: place.is_advisory || *def.full_name == *PRODUCER_OPS, ..place };
+        let is_transparent = transfer.old.def().is_map_entry
+            || transfer.old.def().well_known == Some(WellKnown::Any);
+        let trail = if is_transparent {
+            *place.trail
+        } else {
+            Trail::Field(place.trail, def)
+        };
+        let place = Place {
+            trail: &trail,
+            is_advisory: place.is_advisory || *def.full_name == *PRODUCER_OPS,
+            ..place
+        };
         let index = transfer.counts[usize::from(def.index)];
-        let count = if def.kind.is_number() { numbers(def.kind, wire.payload).count() } else { 1 };
+        let count = if def.kind.is_number() {
+            numbers(def.kind, wire.payload).count()
+        } else {
+            1
+        };
         transfer.counts[usize::from(def.index)] += count;
 
-        let Some(new) = self.destination(transfer, old, route, wire, index..index + count, place) else {
+        let Some(new) = self.destination(transfer, old, route, wire, index..index + count, place)
+        else {
             return Ok(());
         };
         let (Payload::Delimited(content) | Payload::Group(content)) = wire.payload else {
@@ -155,10 +212,20 @@ impl Rewriter<'_> {
             None if old.is_list() => Trail::Index(&trail, index),
             None => trail,
         };
-        let place = Place { trail: &element, depth: place.depth + 1, ..place };
+        let place = Place {
+            trail: &element,
+            depth: place.depth + 1,
+            ..place
+        };
         let content = transfer.input.slice_ref(content);
-        match old.message_type().zip(new.message_type()).or_else(|| self.embedded(transfer, old, &content, place)) {
-            Some((old_type, new_type)) => self.nested(&content, &old_type, &new_type, new, place, out)?,
+        match old
+            .message_type()
+            .zip(new.message_type())
+            .or_else(|| self.embedded(transfer, old, &content, place))
+        {
+            Some((old_type, new_type)) => {
+                self.nested(&content, &old_type, &new_type, new, place, out)?
+            }
             None => self.string(old, new, &content, place, out),
         }
         Ok(())
@@ -176,29 +243,55 @@ impl Rewriter<'_> {
     ) -> Option<Field<'t>> {
         match route.remark.clone().filter(|_| indexes.start == 0) {
             Some((FindingKind::Dropped, words)) if says_nothing(old, wire.payload) => {
-                self.note(place, (FindingKind::Stripped, format!("{words}, and it holds its default")));
+                self.note(
+                    place,
+                    (
+                        FindingKind::Stripped,
+                        format!("{words}, and it holds its default"),
+                    ),
+                );
             }
-            remark => remark.into_iter().for_each(|remark| self.note(place, remark)),
+            remark => remark
+                .into_iter()
+                .for_each(|remark| self.note(place, remark)),
         }
         let new = Field::new(transfer.new.schema(), transfer.new.def().field(route.to?));
-        let mut rivals = new.oneof().into_iter().flat_map(|oneof| oneof.fields()).chain([new]);
-        let rival =
-            rivals.find_map(|it| transfer.filled_by[usize::from(it.def.index)].filter(|&by| by != old.def.index));
+        let mut rivals = new
+            .oneof()
+            .into_iter()
+            .flat_map(|oneof| oneof.fields())
+            .chain([new]);
+        let rival = rivals.find_map(|it| {
+            transfer.filled_by[usize::from(it.def.index)].filter(|&by| by != old.def.index)
+        });
         let obstacle = match rival {
-            Some(rival) => format!("cannot be set along with {}", transfer.old.def().field(rival).name),
+            Some(rival) => format!(
+                "cannot be set along with {}",
+                transfer.old.def().field(rival).name
+            ),
             None if indexes.end > 1 && !new.def.is_repeated() => "holds only one value".to_owned(),
             None => {
                 transfer.filled_by[usize::from(new.def.index)] = Some(old.def.index);
                 if old.def.is_repeated() != new.def.is_repeated()
                     || (old.kind() == Kind::Group) != (new.kind() == Kind::Group)
                 {
-                    let words = format!("field {} is laid out differently in {}", old.full_name(), self.target);
+                    let words = format!(
+                        "field {} is laid out differently in {}",
+                        old.full_name(),
+                        self.target
+                    );
                     self.note(place, (FindingKind::Converted, words));
                 }
                 return Some(new);
             }
         };
-        self.note(place, (FindingKind::Dropped, format!("field {} {obstacle} in {}", old.full_name(), self.target)));
+        self.note(
+            place,
+            (
+                FindingKind::Dropped,
+                format!("field {} {obstacle} in {}", old.full_name(), self.target),
+            ),
+        );
         None
     }
 
@@ -215,24 +308,37 @@ impl Rewriter<'_> {
             out.tag(field.number(), WireType::StartGroup);
             self.message(content, old_type, new_type, place, out)?;
             out.tag(field.number(), WireType::EndGroup);
-        } else if field.map_key_and_value().is_some_and(|(_, value)| !value.kind().is_message()) {
+        } else if field
+            .map_key_and_value()
+            .is_some_and(|(_, value)| !value.kind().is_message())
+        {
             // An entry that lost its key or value would read as one with zero there, so it goes whole.
             let (mut entry, before) = (Writer::default(), self.report.findings().len());
             self.message(content, old_type, new_type, place, &mut entry)?;
-            if self.report.findings()[before..].iter().all(|finding| finding.kind != FindingKind::Dropped) {
+            if self.report.findings()[before..]
+                .iter()
+                .all(|finding| finding.kind != FindingKind::Dropped)
+            {
                 out.delimited(field.number(), &entry.finish());
             }
         } else {
             let is_attr = place.in_graph && field.is_map() && content.len() <= LONGEST_REMEMBERED;
             let attr = is_attr.then(|| (old_type.def().id, content.clone()));
-            if attr.as_ref().is_some_and(|attr| self.unremarkable.contains(attr)) {
+            if attr
+                .as_ref()
+                .is_some_and(|attr| self.unremarkable.contains(attr))
+            {
                 out.delimited(field.number(), content);
                 return Ok(());
             }
-            let (frame, before) = (out.open(field.number(), content.len()), self.report.findings().len());
+            let (frame, before) = (
+                out.open(field.number(), content.len()),
+                self.report.findings().len(),
+            );
             self.message(content, old_type, new_type, place, out)?;
             out.close(frame);
-            self.unremarkable.extend(attr.filter(|_| self.report.findings().len() == before));
+            self.unremarkable
+                .extend(attr.filter(|_| self.report.findings().len() == before));
         }
         Ok(())
     }
@@ -246,29 +352,65 @@ impl Rewriter<'_> {
         place: Place<'_>,
     ) -> Option<(MessageType, MessageType)> {
         let (source, target) = (transfer.old.schema(), &self.target.schema);
-        let is_any = transfer.old.def().well_known == Some(WellKnown::Any) && field.kind() == Kind::Bytes;
+        let is_any =
+            transfer.old.def().well_known == Some(WellKnown::Any) && field.kind() == Kind::Bytes;
         let id = match is_any {
             true => source
-                .resolve_url(str::from_utf8(scalar_in(transfer.input, transfer.old.def().field(0)).bytes()).ok()?)
+                .resolve_url(
+                    str::from_utf8(scalar_in(transfer.input, transfer.old.def().field(0)).bytes())
+                        .ok()?,
+                )
                 .ok(),
             false => source.embedded_in(field.def, place.trail.nearest_key()),
         };
         let old = source.message_type(id?);
         old.decode(content.clone()).ok()?;
-        let new = target.message_id(old.full_name()).map(|id| target.message_type(id));
+        let new = target
+            .message_id(old.full_name())
+            .map(|id| target.message_type(id));
         if new.is_none() {
-            self.note(place, (FindingKind::Unsupported, format!("the embedded type {old} is not in {}", self.target)));
+            self.note(
+                place,
+                (
+                    FindingKind::Unsupported,
+                    format!("the embedded type {old} is not in {}", self.target),
+                ),
+            );
         }
         Some((old, new?))
     }
 
-    fn string(&mut self, old: Field<'_>, new: Field<'_>, content: &[u8], place: Place<'_>, out: &mut Writer) {
-        let words = || format!("field {} is of type {} in {}", old.full_name(), new.kind(), self.target);
+    fn string(
+        &mut self,
+        old: Field<'_>,
+        new: Field<'_>,
+        content: &[u8],
+        place: Place<'_>,
+        out: &mut Writer,
+    ) {
+        let words = || {
+            format!(
+                "field {} is of type {} in {}",
+                old.full_name(),
+                new.kind(),
+                self.target
+            )
+        };
         if new.checks_utf8() && str::from_utf8(content).is_err() {
-            return self.note(place, (FindingKind::Dropped, format!("{}, and this is not UTF-8", words())));
+            return self.note(
+                place,
+                (
+                    FindingKind::Dropped,
+                    format!("{}, and this is not UTF-8", words()),
+                ),
+            );
         }
         if old.kind() != new.kind() {
-            self.note_as(place, (FindingKind::Converted, words()), self.target.reads_names);
+            self.note_as(
+                place,
+                (FindingKind::Converted, words()),
+                self.target.reads_names,
+            );
         }
         out.delimited(new.number(), content);
     }
@@ -290,14 +432,28 @@ impl Rewriter<'_> {
         let frame = is_packed.then(|| out.open(new.number(), wire.span.end - wire.value_start));
         for (index, bits) in (first_index..).zip(numbers(old.kind(), wire.payload)) {
             let Route { to, remark } = route::number(old, new, bits, self.target);
-            let trail = if old.is_list() { Trail::Index(place.trail, index) } else { *place.trail };
+            let trail = if old.is_list() {
+                Trail::Index(place.trail, index)
+            } else {
+                *place.trail
+            };
             match remark {
                 // One conversion speaks for a whole list, and does no harm where the bytes stay the same.
                 Some(remark @ (FindingKind::Converted, _)) if index == 0 => {
-                    self.note_as(place, remark, !reads_on_the_wire(old.kind(), new.kind()) || to != Some(bits));
+                    self.note_as(
+                        place,
+                        remark,
+                        !reads_on_the_wire(old.kind(), new.kind()) || to != Some(bits),
+                    );
                 }
                 None | Some((FindingKind::Converted, _)) => {}
-                Some(remark) => self.note(Place { trail: &trail, ..place }, remark),
+                Some(remark) => self.note(
+                    Place {
+                        trail: &trail,
+                        ..place
+                    },
+                    remark,
+                ),
             }
             if let Some(bits) = to {
                 if !is_packed {
@@ -309,15 +465,29 @@ impl Rewriter<'_> {
         frame.into_iter().for_each(|frame| out.close(frame));
     }
 
-    fn unknown_field(&mut self, transfer: &Transfer<'_>, wire: &WireField<'_>, place: Place<'_>, out: &mut Writer) {
+    fn unknown_field(
+        &mut self,
+        transfer: &Transfer<'_>,
+        wire: &WireField<'_>,
+        place: Place<'_>,
+        out: &mut Writer,
+    ) {
         let (number, ty, target) = (wire.number, transfer.old, self.target);
         let raw = &transfer.input[wire.span.clone()];
-        match transfer.new.def().field_by_number(number).filter(|def| accepts(def, wire.payload)) {
+        match transfer
+            .new
+            .def()
+            .field_by_number(number)
+            .filter(|def| accepts(def, wire.payload))
+        {
             // The items of a message set look like unknown groups.
             None if ty.def().is_message_set => {}
             None => self.note(
                 place,
-                (FindingKind::Unrecognized, format!("{ty} has no field number {number}, here or in {target}")),
+                (
+                    FindingKind::Unrecognized,
+                    format!("{ty} has no field number {number}, here or in {target}"),
+                ),
             ),
             Some(def) => {
                 let words = format!(
@@ -325,28 +495,61 @@ impl Rewriter<'_> {
                     ty.schema(),
                     def.name
                 );
-                if transfer.new.decode_slice(raw).is_err_and(|error| error.kind() != ErrorKind::MissingRequired) {
-                    return self.note(place, (FindingKind::Dropped, format!("{words}, which it is not")));
+                if transfer
+                    .new
+                    .decode_slice(raw)
+                    .is_err_and(|error| error.kind() != ErrorKind::MissingRequired)
+                {
+                    return self.note(
+                        place,
+                        (FindingKind::Dropped, format!("{words}, which it is not")),
+                    );
                 }
-                self.record(place, (FindingKind::Unrecognized, words), Verdict::Compatible);
+                self.record(
+                    place,
+                    (FindingKind::Unrecognized, words),
+                    Verdict::Compatible,
+                );
             }
         }
         out.raw(raw);
     }
 
     /// Writes out the defaults that the target would read differently, and notes what it requires.
-    fn absent_fields(&mut self, transfer: &mut Transfer<'_>, plan: &Plan, place: Place<'_>, out: &mut Writer) {
+    fn absent_fields(
+        &mut self,
+        transfer: &mut Transfer<'_>,
+        plan: &Plan,
+        place: Place<'_>,
+        out: &mut Writer,
+    ) {
         for default in &plan.changed_defaults {
             let filled_by = &mut transfer.filled_by[usize::from(default.new)];
             if transfer.counts[usize::from(default.old)] == 0 && filled_by.is_none() {
                 *filled_by = Some(default.old);
                 out.raw(&default.encoded);
                 let trail = Trail::Field(place.trail, transfer.old.def().field(default.old));
-                default.remarks.iter().for_each(|remark| self.note(Place { trail: &trail, ..place }, remark.clone()));
+                default.remarks.iter().for_each(|remark| {
+                    self.note(
+                        Place {
+                            trail: &trail,
+                            ..place
+                        },
+                        remark.clone(),
+                    )
+                });
             }
         }
-        for &index in plan.required.iter().filter(|&&index| transfer.filled_by[usize::from(index)].is_none()) {
-            let words = format!("field {} is required in {}", transfer.new.def().field(index).full_name, self.target);
+        for &index in plan
+            .required
+            .iter()
+            .filter(|&&index| transfer.filled_by[usize::from(index)].is_none())
+        {
+            let words = format!(
+                "field {} is required in {}",
+                transfer.new.def().field(index).full_name,
+                self.target
+            );
             self.note(place, (FindingKind::Unsupported, words));
         }
     }
@@ -362,17 +565,30 @@ impl Rewriter<'_> {
 
     fn note_as(&mut self, place: Place<'_>, (kind, message): Remark, needs_migration: bool) {
         use FindingKind::*;
-        let mended = |needed| if needed { Verdict::Migratable } else { Verdict::Compatible };
+        let mended = |needed| {
+            if needed {
+                Verdict::Migratable
+            } else {
+                Verdict::Compatible
+            }
+        };
         let (kind, verdict) = match kind {
             Dropped | Stripped if place.is_advisory => (Stripped, mended(self.target.reads_names)),
             Unrecognized if place.is_advisory => (kind, Verdict::Compatible),
             Dropped | Unsupported | CustomOp | Unrecognized => (kind, Verdict::Incompatible),
-            Renamed | Renumbered | Converted | Stripped | DefaultWritten | Ambiguous => (kind, mended(needs_migration)),
+            Renamed | Renumbered | Converted | Stripped | DefaultWritten | Ambiguous => {
+                (kind, mended(needs_migration))
+            }
         };
         self.record(place, (kind, message), verdict);
     }
 
     fn record(&mut self, place: Place<'_>, (kind, message): Remark, verdict: Verdict) {
-        self.report.add(Finding::new(place.trail.to_string(), message, kind, verdict));
+        self.report.add(Finding::new(
+            place.trail.to_string(),
+            message,
+            kind,
+            verdict,
+        ));
     }
 }

@@ -18,15 +18,24 @@ pub(super) struct Route<T> {
 
 impl<T> Route<T> {
     fn direct(to: T) -> Self {
-        Self { to: Some(to), remark: None }
+        Self {
+            to: Some(to),
+            remark: None,
+        }
     }
 
     fn via(to: T, kind: FindingKind, words: String) -> Self {
-        Self { to: Some(to), remark: Some((kind, words)) }
+        Self {
+            to: Some(to),
+            remark: Some((kind, words)),
+        }
     }
 
     fn lost(words: String) -> Self {
-        Self { to: None, remark: Some((FindingKind::Dropped, words)) }
+        Self {
+            to: None,
+            remark: Some((FindingKind::Dropped, words)),
+        }
     }
 }
 
@@ -51,17 +60,32 @@ pub(super) struct ChangedDefault {
 impl Plan {
     pub fn new(old: &MessageType, new: &MessageType, target: &Target) -> Self {
         let routes = fields(old, new, target);
-        let pairs =
-            old.fields().zip(&routes).filter_map(|(old, route)| Some((old, new.fields().nth(route.to?.into())?)));
-        let changed_defaults = pairs.filter_map(|(old, new)| changed_default(old, new, target)).collect();
-        let required = new.fields().filter(|field| field.is_required()).map(|field| field.def.index).collect();
-        Self { routes, changed_defaults, required }
+        let pairs = old
+            .fields()
+            .zip(&routes)
+            .filter_map(|(old, route)| Some((old, new.fields().nth(route.to?.into())?)));
+        let changed_defaults = pairs
+            .filter_map(|(old, new)| changed_default(old, new, target))
+            .collect();
+        let required = new
+            .fields()
+            .filter(|field| field.is_required())
+            .map(|field| field.def.index)
+            .collect();
+        Self {
+            routes,
+            changed_defaults,
+            required,
+        }
     }
 }
 
 fn changed_default(old: Field<'_>, new: Field<'_>, target: &Target) -> Option<ChangedDefault> {
     // An unset member of a oneof has no value to speak of, and writing one would choose it.
-    if [old, new].iter().any(|it| it.def.is_repeated() || it.kind().is_message() || it.def.oneof.is_some()) {
+    if [old, new]
+        .iter()
+        .any(|it| it.def.is_repeated() || it.kind().is_message() || it.def.oneof.is_some())
+    {
         return None;
     }
     let (old_default, new_default) = (Item::default_of(old.def), Item::default_of(new.def));
@@ -87,19 +111,32 @@ fn changed_default(old: Field<'_>, new: Field<'_>, target: &Target) -> Option<Ch
         old.default_value()
     );
     remarks.push((FindingKind::DefaultWritten, words));
-    Some(ChangedDefault { old: old.def.index, new: new.def.index, encoded: out.finish(), remarks })
+    Some(ChangedDefault {
+        old: old.def.index,
+        new: new.def.index,
+        encoded: out.finish(),
+        remarks,
+    })
 }
 
 fn fields(old: &MessageType, new: &MessageType, target: &Target) -> Vec<Route<u16>> {
     let (old, new): (Vec<_>, Vec<_>) = (old.fields().collect(), new.fields().collect());
     let route = |&field: &Field<'_>| {
         let subject = format!("field {}", field.full_name());
-        let Route { to, remark } = member(field, Counterpart::find(field, &old, &new), &subject, target);
+        let Route { to, remark } = member(
+            field,
+            Counterpart::find(field, &old, &new),
+            &subject,
+            target,
+        );
         match to {
             Some(to) if family(field.kind()) != family(to.kind()) => {
                 Route::lost(format!("{subject} is of type {} in {target}", to.kind()))
             }
-            _ => Route { to: to.map(|to| to.def.index), remark },
+            _ => Route {
+                to: to.map(|to| to.def.index),
+                remark,
+            },
         }
     };
     old.iter().map(route).collect()
@@ -114,28 +151,38 @@ fn member<M: Member>(old: M, fate: Counterpart<M>, subject: &str, target: &Targe
     let number = old.number();
     match fate {
         Counterpart::Same(new) => Route::direct(new),
-        Counterpart::Renamed(new) => {
-            Route::via(new, FindingKind::Renamed, format!("{subject} is called {} in {target}", new.name()))
-        }
+        Counterpart::Renamed(new) => Route::via(
+            new,
+            FindingKind::Renamed,
+            format!("{subject} is called {} in {target}", new.name()),
+        ),
         Counterpart::Renumbered { moved, heir } => {
-            let words = format!("{subject} is number {number} here, but {} in {target}", moved.number());
+            let words = format!(
+                "{subject} is number {number} here, but {} in {target}",
+                moved.number()
+            );
             let Some(heir) = heir.filter(|heir| old.could_become(heir)) else {
                 return Route::via(moved, FindingKind::Renumbered, words);
             };
             let words = format!("{words}, where {number} is {}", heir.name());
             match target.preference {
-                Some(MatchBy::Name) => {
-                    Route::via(moved, FindingKind::Renumbered, format!("{words}; the name is followed"))
-                }
-                Some(MatchBy::Number) => {
-                    Route::via(heir, FindingKind::Renamed, format!("{words}; the number is followed"))
-                }
+                Some(MatchBy::Name) => Route::via(
+                    moved,
+                    FindingKind::Renumbered,
+                    format!("{words}; the name is followed"),
+                ),
+                Some(MatchBy::Number) => Route::via(
+                    heir,
+                    FindingKind::Renamed,
+                    format!("{words}; the number is followed"),
+                ),
                 None => Route::via(moved, FindingKind::Ambiguous, words),
             }
         }
-        Counterpart::Reused(heir) => {
-            Route::lost(format!("{subject} is not in {target}, where number {number} is {}", heir.name()))
-        }
+        Counterpart::Reused(heir) => Route::lost(format!(
+            "{subject} is not in {target}, where number {number} is {}",
+            heir.name()
+        )),
         Counterpart::Gone => Route::lost(format!("{subject} is not in {target}")),
     }
 }
@@ -147,7 +194,10 @@ pub(super) fn number(old: Field<'_>, new: Field<'_>, bits: u64, target: &Target)
         let (old_type, number) = (value.enum_type(), value.number());
         let known_to_target = new_type.value_by_number(number).name();
         let Some(name) = value.name() else {
-            let words = format!("{} has no value {number}, here or in {target}", old_type.full_name());
+            let words = format!(
+                "{} has no value {number}, here or in {target}",
+                old_type.full_name()
+            );
             return if known_to_target.is_some() {
                 Route::direct(bits)
             } else {
@@ -157,16 +207,28 @@ pub(super) fn number(old: Field<'_>, new: Field<'_>, bits: u64, target: &Target)
         if known_to_target == Some(name) {
             return Route::direct(bits);
         }
-        let (old_values, new_values): (Vec<_>, Vec<_>) = (old_type.values().collect(), new_type.values().collect());
+        let (old_values, new_values): (Vec<_>, Vec<_>) =
+            (old_type.values().collect(), new_type.values().collect());
         let fate = Counterpart::find((name, number), &old_values, &new_values);
-        let Route { to, remark } =
-            member((name, number), fate, &format!("value {}.{name}", old_type.full_name()), target);
-        return Route { to: to.map(|(_, number)| number as u64), remark };
+        let Route { to, remark } = member(
+            (name, number),
+            fate,
+            &format!("value {}.{name}", old_type.full_name()),
+            target,
+        );
+        return Route {
+            to: to.map(|(_, number)| number as u64),
+            remark,
+        };
     }
     if old.kind() == new.kind() {
         return Route::direct(bits);
     }
-    let words = format!("field {} is of type {} in {target}", old.full_name(), new.kind());
+    let words = format!(
+        "field {} is of type {} in {target}",
+        old.full_name(),
+        new.kind()
+    );
     match exactly_as(new, value) {
         Some(bits) => Route::via(bits, FindingKind::Converted, words),
         None => Route::lost(format!("{words}, which cannot hold {value}")),
@@ -178,18 +240,32 @@ fn exactly_as(field: Field<'_>, value: Value<'_>) -> Option<u64> {
     let whole = match value {
         Value::Bool(flag) => Some(flag.into()),
         Value::Enum(value) => Some(value.number().into()),
-        _ => value.integer().or_else(|| value.as_f64().filter(|real| real.fract() == 0.0).map(|real| real as i128)),
+        _ => value.integer().or_else(|| {
+            value
+                .as_f64()
+                .filter(|real| real.fract() == 0.0)
+                .map(|real| real as i128)
+        }),
     };
-    let real =
-        || value.as_f64().or_else(|| whole.filter(|&whole| whole as f64 as i128 == whole).map(|whole| whole as f64));
+    let real = || {
+        value.as_f64().or_else(|| {
+            whole
+                .filter(|&whole| whole as f64 as i128 == whole)
+                .map(|whole| whole as f64)
+        })
+    };
     match field.kind() {
         Kind::Double => real().map(f64::to_bits),
         Kind::Float => real()
             .filter(|&real| real.is_nan() || f64::from(real as f32) == real)
             .map(|real| (real as f32).to_bits().into()),
-        Kind::Bool => whole.filter(|whole| (0..=1).contains(whole)).map(|whole| whole as u64),
-        kind => {
-            kind.integer_bits(whole?).filter(|&bits| field.enum_type().is_none_or(|ty| ty.def().admits(bits as i32)))
-        }
+        Kind::Bool => whole
+            .filter(|whole| (0..=1).contains(whole))
+            .map(|whole| whole as u64),
+        kind => kind.integer_bits(whole?).filter(|&bits| {
+            field
+                .enum_type()
+                .is_none_or(|ty| ty.def().admits(bits as i32))
+        }),
     }
 }

@@ -25,8 +25,17 @@ pub fn snapshot(schema: &Schema) -> String {
         let name = ty.full_name();
         if ty.is_the_compilers() {
             if let Type::Message(message) = &ty {
-                let options: Vec<_> = message.fields().filter(|field| field.is_extension()).map(field_line).collect();
-                lines.extend((!options.is_empty()).then(|| format!("extend {name}")).into_iter().chain(options));
+                let options: Vec<_> = message
+                    .fields()
+                    .filter(|field| field.is_extension())
+                    .map(field_line)
+                    .collect();
+                lines.extend(
+                    (!options.is_empty())
+                        .then(|| format!("extend {name}"))
+                        .into_iter()
+                        .chain(options),
+                );
             }
             continue;
         }
@@ -34,21 +43,40 @@ pub fn snapshot(schema: &Schema) -> String {
             Type::Message(message) => {
                 lines.push(format!(
                     "message {name}{}",
-                    if message.def().is_message_set { " [message set]" } else { "" }
+                    if message.def().is_message_set {
+                        " [message set]"
+                    } else {
+                        ""
+                    }
                 ));
                 lines.extend(message.fields().map(field_line));
             }
             Type::Enum(enumeration) => {
-                lines.push(format!("enum {name}{}", if enumeration.is_closed() { " [closed]" } else { "" }));
+                lines.push(format!(
+                    "enum {name}{}",
+                    if enumeration.is_closed() {
+                        " [closed]"
+                    } else {
+                        ""
+                    }
+                ));
                 // A stable sort, as the first of two aliases is the one that gets printed.
                 let mut values = ty.members();
                 values.sort_by_key(|(_, number)| *number);
-                lines.extend(values.iter().map(|(value, number)| format!("  {name}.{value} = {number}")));
+                lines.extend(
+                    values
+                        .iter()
+                        .map(|(value, number)| format!("  {name}.{value} = {number}")),
+                );
             }
         }
         let mut names = ty.reserved_names();
         names.sort_unstable();
-        let reserved = ty.reserved_numbers().into_iter().map(number_range).chain(names.into_iter().map(quoted));
+        let reserved = ty
+            .reserved_numbers()
+            .into_iter()
+            .map(number_range)
+            .chain(names.into_iter().map(quoted));
         lines.extend(reserved.map(|what| format!("  {name} reserves {what}")));
     }
     lines.join("\n") + "\n"
@@ -57,14 +85,31 @@ pub fn snapshot(schema: &Schema) -> String {
 /// Spells out all that a syntax or an edition implies, so that proto2, proto3 and editions compare.
 fn field_line(field: Field<'_>) -> String {
     let mut traits = options_of(field, false);
-    traits.extend(field.oneof().map(|oneof| format!("oneof = {}", oneof.name())));
+    traits.extend(
+        field
+            .oneof()
+            .map(|oneof| format!("oneof = {}", oneof.name())),
+    );
     if field.is_extension() {
         traits.push(format!("extends = {}", field.containing_type()));
     }
     let strings = field.map_key_and_value().map_or([field; 2], Into::into);
-    if strings.iter().any(|part| part.kind() == crate::Kind::String && !part.checks_utf8()) {
+    if strings
+        .iter()
+        .any(|part| part.kind() == crate::Kind::String && !part.checks_utf8())
+    {
         traits.push("utf8 = unchecked".to_owned());
     }
-    let traits = if traits.is_empty() { String::new() } else { format!(" [{}]", traits.join(", ")) };
-    format!("  {}{} {} = {}{traits}", label_of(field), type_of(field), field.full_name(), field.number())
+    let traits = if traits.is_empty() {
+        String::new()
+    } else {
+        format!(" [{}]", traits.join(", "))
+    };
+    format!(
+        "  {}{} {} = {}{traits}",
+        label_of(field),
+        type_of(field),
+        field.full_name(),
+        field.number()
+    )
 }

@@ -26,7 +26,8 @@ pub(super) fn type_of(field: Field<'_>) -> String {
 
 /// What an unset scalar field reads as.
 pub(super) fn default_of(field: Field<'_>) -> Option<String> {
-    (!field.def.is_repeated() && !field.kind().is_message()).then(|| field.default_value().to_string())
+    (!field.def.is_repeated() && !field.kind().is_message())
+        .then(|| field.default_value().to_string())
 }
 
 /// The options that bear on data, where they are not what they would be anyway.
@@ -50,7 +51,9 @@ pub(super) fn options_of(field: Field<'_>, packed_by_default: bool) -> Vec<Strin
 pub(super) fn number_range((first, last): (i64, i64)) -> String {
     match last {
         _ if last == first => first.to_string(),
-        _ if last == i64::from(MAX_NUMBER) || last == i64::from(i32::MAX) => format!("{first} to max"),
+        _ if last == i64::from(MAX_NUMBER) || last == i64::from(i32::MAX) => {
+            format!("{first} to max")
+        }
         _ => format!("{first} to {last}"),
     }
 }

@@ -53,14 +53,24 @@ impl Target {
     /// A target with the ops of the release that `schema` is or is layered over, and otherwise with none.
     pub fn new(schema: &Schema) -> Self {
         let ops = Ops::of(schema);
-        Self { schema: schema.clone(), ops, preference: None, reads_names: false, message_type: None, lossy: false }
+        Self {
+            schema: schema.clone(),
+            ops,
+            preference: None,
+            reads_names: false,
+            message_type: None,
+            lossy: false,
+        }
     }
 
     /// Adds the ops of a `tensorflow.OpList`: those of a release that is not bundled, or custom ones.
     pub fn with_ops<'a>(mut self, op_list: impl Into<MessageRef<'a>>) -> Result<Self> {
         let op_list = op_list.into();
         if op_list.type_name() != "tensorflow.OpList" {
-            let message = format!("op definitions come in a tensorflow.OpList, not a {}", op_list.message_type());
+            let message = format!(
+                "op definitions come in a tensorflow.OpList, not a {}",
+                op_list.message_type()
+            );
             return Err(Error::new(ErrorKind::InvalidValue, message));
         }
         self.ops.add(op_list);
@@ -69,17 +79,26 @@ impl Target {
 
     /// Carries messages into the target's type `name`, rather than into the one that has their own type's name.
     pub fn with_type(self, name: &str) -> Result<Self> {
-        Ok(Self { message_type: Some(self.schema.message(name)?), ..self })
+        Ok(Self {
+            message_type: Some(self.schema.message(name)?),
+            ..self
+        })
     }
 
     /// Settles where name and number disagree. Without this, a migration stops there.
     pub fn with_match_by(self, preference: MatchBy) -> Self {
-        Self { preference: Some(preference), ..self }
+        Self {
+            preference: Some(preference),
+            ..self
+        }
     }
 
     /// Says that the target will get the message as text or JSON, where names count and numbers do not.
     pub fn reads_names(self, reads_names: bool) -> Self {
-        Self { reads_names, ..self }
+        Self {
+            reads_names,
+            ..self
+        }
     }
 
     /// Lets a migration drop what the target has no place for, and pass over what it refuses.
@@ -96,7 +115,12 @@ impl Target {
             Err(missing) => {
                 let (kind, verdict) = (FindingKind::Unsupported, Verdict::Incompatible);
                 let mut report = Report::default();
-                report.add(Finding::new(String::new(), missing.to_string(), kind, verdict));
+                report.add(Finding::new(
+                    String::new(),
+                    missing.to_string(),
+                    kind,
+                    verdict,
+                ));
                 Ok(report)
             }
         }
@@ -106,7 +130,10 @@ impl Target {
     ///
     /// The error is of kind [`InvalidValue`](ErrorKind::InvalidValue) where a [`MatchBy`] is needed, and
     /// [`DataLoss`](ErrorKind::DataLoss) for what only a [lossy](Self::lossy) migration gets past.
-    pub fn migrate<'a>(&self, message: impl Into<MessageRef<'a>>) -> Result<(DynamicMessage, Report)> {
+    pub fn migrate<'a>(
+        &self,
+        message: impl Into<MessageRef<'a>>,
+    ) -> Result<(DynamicMessage, Report)> {
         let message = message.into();
         let ty = self.type_for(&message.message_type())?;
         let (bytes, report) = rewrite(message, &ty, self)?;
@@ -116,8 +143,8 @@ impl Target {
                 format!("name and number point at different things:{places}"),
             ));
         }
-        if let Some(places) =
-            listing(&report, &[FindingKind::Dropped, FindingKind::Unsupported]).filter(|_| !self.lossy)
+        if let Some(places) = listing(&report, &[FindingKind::Dropped, FindingKind::Unsupported])
+            .filter(|_| !self.lossy)
         {
             return Err(Error::new(
                 ErrorKind::DataLoss,
@@ -128,16 +155,28 @@ impl Target {
     }
 
     fn type_for(&self, source: &MessageType) -> Result<MessageType> {
-        let same_name = || self.schema.message_id(source.full_name()).map(|id| self.schema.message_type(id));
+        let same_name = || {
+            self.schema
+                .message_id(source.full_name())
+                .map(|id| self.schema.message_type(id))
+        };
         self.message_type.clone().or_else(same_name).ok_or_else(|| {
-            let error = Error::new(ErrorKind::UnknownName, format!("{self} has no message type {source}"));
+            let error = Error::new(
+                ErrorKind::UnknownName,
+                format!("{self} has no message type {source}"),
+            );
             let source = Type::Message(source.clone());
             let likeness = |ty: &Type<'_>| ty.survives_in(&source).max(source.survives_in(ty));
-            let shared = |ty: &Type<'_>| (source.survives_in(ty) * source.members().len() as f64) as usize;
-            let similar =
-                Type::all(&self.schema).into_iter().filter(|ty| likeness(ty) >= RESEMBLANCE && shared(ty) > 1);
+            let shared =
+                |ty: &Type<'_>| (source.survives_in(ty) * source.members().len() as f64) as usize;
+            let similar = Type::all(&self.schema)
+                .into_iter()
+                .filter(|ty| likeness(ty) >= RESEMBLANCE && shared(ty) > 1);
             match similar.max_by_key(|ty| (ty.short_name() == source.short_name(), shared(ty))) {
-                Some(ty) => error.with_hint(format!("{} resembles it, and could be the target type", ty.full_name())),
+                Some(ty) => error.with_hint(format!(
+                    "{} resembles it, and could be the target type",
+                    ty.full_name()
+                )),
                 None => error,
             }
         })
@@ -153,7 +192,10 @@ fn listing(report: &Report, kinds: &[FindingKind]) -> Option<String> {
         1 => format!("\n  {first}"),
         _ => format!("\n  {first} ({} places)", Count(*count as u64)),
     };
-    let rest = groups.len().checked_sub(MOST + 1).map(|more| format!("\n  and {} more", Count(more as u64 + 1)));
+    let rest = groups
+        .len()
+        .checked_sub(MOST + 1)
+        .map(|more| format!("\n  and {} more", Count(more as u64 + 1)));
     (!groups.is_empty()).then(|| groups.iter().take(MOST).map(line).chain(rest).collect())
 }
 

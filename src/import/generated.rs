@@ -74,9 +74,16 @@ fn cpp(source: &[u8]) -> Result<Vec<Vec<u8>>> {
             // Attributes stand between the name and the value.
             cursor.take_while(|byte| !b"=;{".contains(&byte));
             if cursor.eat("=") {
-                let bytes = if cursor.eat("{") { cursor.elements("}")? } else { cursor.strings()? };
+                let bytes = if cursor.eat("{") {
+                    cursor.elements("}")?
+                } else {
+                    cursor.strings()?
+                };
                 cursor.expect(";")?;
-                found.push(checked_for_length(bytes, declared_length(cursor.ahead(), suffix))?);
+                found.push(checked_for_length(
+                    bytes,
+                    declared_length(cursor.ahead(), suffix),
+                )?);
             }
         }
     }
@@ -94,19 +101,28 @@ const CPP_TABLE: &str = "descriptor_table_protodef_";
 
 /// The length that is passed along with the array: `name, "file.proto", 1886` or `1886, name`.
 fn declared_length(rest: &[u8], suffix: &[u8]) -> Option<usize> {
-    let mut cursor = Cursor::after_each(CPP_TABLE, rest, Language::Cpp).find(|at| at.clone().word() == suffix)?;
-    let before = cursor.behind().strip_suffix(CPP_TABLE.as_bytes())?.trim_ascii_end().strip_suffix(b",");
+    let mut cursor = Cursor::after_each(CPP_TABLE, rest, Language::Cpp)
+        .find(|at| at.clone().word() == suffix)?;
+    let before = cursor
+        .behind()
+        .strip_suffix(CPP_TABLE.as_bytes())?
+        .trim_ascii_end()
+        .strip_suffix(b",");
     let previous = before.and_then(|before| before.rsplit(|&byte| byte == b',').next());
-    previous.and_then(|previous| str::from_utf8(previous).ok()?.trim().parse().ok()).or_else(|| {
-        cursor.word();
-        (cursor.eat(",") && cursor.strings().is_ok() && cursor.eat(",")).then(|| cursor.number())?
-    })
+    previous
+        .and_then(|previous| str::from_utf8(previous).ok()?.trim().parse().ok())
+        .or_else(|| {
+            cursor.word();
+            (cursor.eat(",") && cursor.strings().is_ok() && cursor.eat(","))
+                .then(|| cursor.number())?
+        })
 }
 
 /// A lost byte need not upset the wire format, so the stated length is the better witness.
 fn checked_for_length(mut bytes: Vec<u8>, declared: Option<usize>) -> Result<Vec<u8>> {
     // An array of characters ends in a terminator, as a string would.
-    let content = declared.unwrap_or_else(|| Reader::new(&bytes).last().map_or(0, |field| field.span.end));
+    let content =
+        declared.unwrap_or_else(|| Reader::new(&bytes).last().map_or(0, |field| field.span.end));
     if bytes.get(content..) == Some(&[0]) {
         bytes.pop();
     }

@@ -23,8 +23,16 @@ pub(super) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     /// A cursor after each occurrence of `marker`.
-    pub fn after_each(marker: &'a str, source: &'a [u8], language: Language) -> impl Iterator<Item = Self> {
-        memchr::memmem::find_iter(source, marker).map(move |at| Self { source, position: at + marker.len(), language })
+    pub fn after_each(
+        marker: &'a str,
+        source: &'a [u8],
+        language: Language,
+    ) -> impl Iterator<Item = Self> {
+        memchr::memmem::find_iter(source, marker).map(move |at| Self {
+            source,
+            position: at + marker.len(),
+            language,
+        })
     }
 
     /// What lies before the cursor.
@@ -39,7 +47,11 @@ impl<'a> Cursor<'a> {
 
     /// Steps over the bytes that `wanted` accepts, and gives them.
     pub fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
-        let taken = &self.ahead()[..self.ahead().iter().take_while(|&&byte| wanted(byte)).count()];
+        let taken = &self.ahead()[..self
+            .ahead()
+            .iter()
+            .take_while(|&&byte| wanted(byte))
+            .count()];
         self.position += taken.len();
         taken
     }
@@ -59,7 +71,11 @@ impl<'a> Cursor<'a> {
 
     /// Steps over `token`, which must come next.
     pub fn expect(&mut self, token: &str) -> Result<()> {
-        if self.eat(token) { Ok(()) } else { Err(self.unexpected(&format!("`{token}`"))) }
+        if self.eat(token) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&format!("`{token}`")))
+        }
     }
 
     /// The decimal or hexadecimal number that comes next, if one does.
@@ -78,7 +94,8 @@ impl<'a> Cursor<'a> {
     /// Whether a quoted literal comes next.
     pub fn at_quote(&mut self) -> bool {
         self.skip_blanks();
-        let is_prefixed = self.language == Language::Python && matches!(self.ahead(), [b'b', b'"' | b'\'', ..]);
+        let is_prefixed =
+            self.language == Language::Python && matches!(self.ahead(), [b'b', b'"' | b'\'', ..]);
         self.position += usize::from(is_prefixed);
         matches!(self.ahead(), [b'"' | b'\'', ..])
     }
@@ -88,7 +105,11 @@ impl<'a> Cursor<'a> {
         let mut bytes = Vec::new();
         loop {
             self.quoted(&mut bytes)?;
-            let continues = if self.language == Language::Go { self.eat("+") } else { self.at_quote() };
+            let continues = if self.language == Language::Go {
+                self.eat("+")
+            } else {
+                self.at_quote()
+            };
             if !continues {
                 return Ok(bytes);
             }
@@ -118,11 +139,13 @@ impl<'a> Cursor<'a> {
         loop {
             self.take_while(|byte| byte.is_ascii_whitespace());
             match (self.language, self.ahead()) {
-                (Language::Python, [b'#', ..]) | (Language::Go | Language::Cpp, [b'/', b'/', ..]) => {
+                (Language::Python, [b'#', ..])
+                | (Language::Go | Language::Cpp, [b'/', b'/', ..]) => {
                     self.take_while(|byte| byte != b'\n');
                 }
                 (Language::Go | Language::Cpp, [b'/', b'*', comment @ ..]) => {
-                    self.position += 2 + memchr::memmem::find(comment, b"*/").map_or(comment.len(), |end| end + 2);
+                    self.position += 2 + memchr::memmem::find(comment, b"*/")
+                        .map_or(comment.len(), |end| end + 2);
                 }
                 (_, [b'\\', b'\r' | b'\n', ..]) => self.position += 1,
                 _ => return,
@@ -135,7 +158,11 @@ impl<'a> Cursor<'a> {
             return Err(self.unexpected("a string"));
         }
         let opening = match self.ahead() {
-            [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] if self.language == Language::Python => 3,
+            [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..]
+                if self.language == Language::Python =>
+            {
+                3
+            }
             _ => 1,
         };
         let quote = &self.ahead()[..opening];
@@ -174,21 +201,37 @@ impl<'a> Cursor<'a> {
             }
             (b'\\' | b'\'' | b'"', _) | (b'?', Language::Cpp) => Some(letter.into()),
             // The named control characters are consecutive, from the bell on.
-            _ => b"abtnvfr".iter().zip(7..).find(|(name, _)| **name == letter).map(|(_, code)| code),
+            _ => b"abtnvfr"
+                .iter()
+                .zip(7..)
+                .find(|(name, _)| **name == letter)
+                .map(|(_, code)| code),
         };
-        bytes.push(code.and_then(|code| u8::try_from(code).ok()).ok_or_else(|| self.bad_escape(start))?);
+        bytes.push(
+            code.and_then(|code| u8::try_from(code).ok())
+                .ok_or_else(|| self.bad_escape(start))?,
+        );
         Ok(())
     }
 
     fn digits(&mut self, radix: u32, fewest: usize, most: usize) -> Option<u32> {
-        let digits = self.ahead().iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-        let (count, value) = digits.fold((0, 0), |(count, value), digit| (count + 1, value * radix + digit));
+        let digits = self
+            .ahead()
+            .iter()
+            .take(most)
+            .map_while(|&byte| char::from(byte).to_digit(radix));
+        let (count, value) = digits.fold((0, 0), |(count, value), digit| {
+            (count + 1, value * radix + digit)
+        });
         self.position += count;
         (count >= fewest).then_some(value)
     }
 
     fn bad_escape(&self, start: usize) -> Error {
-        self.fault("the descriptor is damaged: this is not the escape of a byte", start)
+        self.fault(
+            "the descriptor is damaged: this is not the escape of a byte",
+            start,
+        )
     }
 
     fn unexpected(&self, expected: &str) -> Error {
@@ -196,14 +239,21 @@ impl<'a> Cursor<'a> {
             let end = self.source.trim_ascii_end().len();
             self.fault("the file is cut off in the middle of its descriptor", end)
         } else {
-            self.fault(&format!("the descriptor is damaged: expected {expected}"), self.position)
+            self.fault(
+                &format!("the descriptor is damaged: expected {expected}"),
+                self.position,
+            )
         }
     }
 
     fn fault(&self, message: &str, position: usize) -> Error {
         // A line of escapes shows a reader nothing, so the place is only named.
         let place = Excerpt::new(self.source, position..position);
-        invalid(format!("{message}, at line {}, column {}", place.line(), place.column()))
+        invalid(format!(
+            "{message}, at line {}, column {}",
+            place.line(),
+            place.column()
+        ))
     }
 }
 
@@ -212,20 +262,40 @@ mod tests {
     use super::*;
 
     fn strings(language: Language, source: &str) -> Result<Vec<u8>> {
-        Cursor { source: source.as_bytes(), position: 0, language }.strings()
+        Cursor {
+            source: source.as_bytes(),
+            position: 0,
+            language,
+        }
+        .strings()
     }
 
     #[test]
     fn escapes_follow_their_language() {
-        assert_eq!(strings(Language::Python, r#"b'\x41b\0\n' b"\'" '''a'b'''"#).unwrap(), b"Ab\0\n'a'b");
-        assert_eq!(strings(Language::Go, r#""" + "\a\v\u00e9é\xff""#).unwrap(), b"\x07\x0b\xc3\xa9\xc3\xa9\xff");
-        assert_eq!(strings(Language::Cpp, r#""\0223\?" /* gap */ "\xa""#).unwrap(), b"\x123?\n");
+        assert_eq!(
+            strings(Language::Python, r#"b'\x41b\0\n' b"\'" '''a'b'''"#).unwrap(),
+            b"Ab\0\n'a'b"
+        );
+        assert_eq!(
+            strings(Language::Go, r#""" + "\a\v\u00e9é\xff""#).unwrap(),
+            b"\x07\x0b\xc3\xa9\xc3\xa9\xff"
+        );
+        assert_eq!(
+            strings(Language::Cpp, r#""\0223\?" /* gap */ "\xa""#).unwrap(),
+            b"\x123?\n"
+        );
     }
 
     #[test]
     fn an_escape_that_is_no_byte_is_refused() {
         for source in [r#""\777""#, r#""\x4""#, r#""\q""#] {
-            assert!(strings(Language::Python, source).unwrap_err().message().ends_with("column 2"), "{source}");
+            assert!(
+                strings(Language::Python, source)
+                    .unwrap_err()
+                    .message()
+                    .ends_with("column 2"),
+                "{source}"
+            );
         }
     }
 }

@@ -57,7 +57,11 @@ impl SchemaBuilder {
         }
         // Generated code may be stale, so it only stands in where its sources cannot be compiled.
         let compile = |builder: &Self, more: &[proto::ProtoFile]| {
-            proto::compile(&protos.iter().chain(more).collect::<Vec<_>>(), include_dirs, builder)
+            proto::compile(
+                &protos.iter().chain(more).collect::<Vec<_>>(),
+                include_dirs,
+                builder,
+            )
         };
         let compiled = match compile(&self, &originals) {
             Err(_) if !derived.is_empty() => {
@@ -82,7 +86,10 @@ fn about_path(path: &Path) -> impl Fn(Error) -> Error {
 fn read_bounded(reader: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if reader.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
-        let message = format!("it is over {} MiB, too large for a schema source", LARGEST_FILE >> 20);
+        let message = format!(
+            "it is over {} MiB, too large for a schema source",
+            LARGEST_FILE >> 20
+        );
         return Err(Error::new(ErrorKind::LimitExceeded, message));
     }
     Ok(bytes)

@@ -24,7 +24,11 @@ pub(super) struct ProtoFile {
 }
 
 /// The descriptors of `protos`, and of their imports that are `.proto` files too.
-pub(super) fn compile(protos: &[&ProtoFile], include_dirs: &[PathBuf], known: &SchemaBuilder) -> Result<Vec<File>> {
+pub(super) fn compile(
+    protos: &[&ProtoFile],
+    include_dirs: &[PathBuf],
+    known: &SchemaBuilder,
+) -> Result<Vec<File>> {
     let on_disk = locate(protos, include_dirs)?;
     let resolver = Resolver(Rc::new((on_disk, known.clone())));
     let on_disk = &resolver.0.0;
@@ -54,9 +58,8 @@ fn open(compiler: &mut Compiler, name: &str) -> Result<()> {
     // protox's descriptor pool panics on some odd options.
     match catch_unwind(AssertUnwindSafe(|| compiler.open_file(name).map(drop))) {
         Ok(Ok(())) => Ok(()),
-        Ok(Err(cause)) if cause.is_file_not_found() => {
-            Err(compile_error(&cause).with_hint("add the folder that it is relative to as an include folder (-I)"))
-        }
+        Ok(Err(cause)) if cause.is_file_not_found() => Err(compile_error(&cause)
+            .with_hint("add the folder that it is relative to as an include folder (-I)")),
         Ok(Err(cause)) => Err(compile_error(&cause)),
         Err(_) => Err(invalid(format!("{} cannot be compiled", Printable(name)))),
     }
@@ -72,31 +75,67 @@ fn compile_error(cause: &protox::Error) -> Error {
 /// An import is looked for in `include_dirs`, then in each folder above the importing file. A file
 /// goes by the name that it is imported under; else by its path from a folder that served an import.
 fn locate(protos: &[&ProtoFile], include_dirs: &[PathBuf]) -> Result<HashMap<String, ProtoxFile>> {
-    let absolute = |path: &PathBuf| std::path::absolute(path).map_err(Error::from).map_err(about_path(path));
-    let canonical = |path: &PathBuf| fs::canonicalize(path).map_err(Error::from).map_err(about_path(path));
-    let mut roots = include_dirs.iter().map(canonical).collect::<Result<Vec<_>>>()?;
+    let absolute = |path: &PathBuf| {
+        std::path::absolute(path)
+            .map_err(Error::from)
+            .map_err(about_path(path))
+    };
+    let canonical = |path: &PathBuf| {
+        fs::canonicalize(path)
+            .map_err(Error::from)
+            .map_err(about_path(path))
+    };
+    let mut roots = include_dirs
+        .iter()
+        .map(canonical)
+        .collect::<Result<Vec<_>>>()?;
     let (mut given, mut sources) = (Vec::new(), HashMap::new());
-    for ProtoFile { path, default_root, source } in protos {
+    for ProtoFile {
+        path,
+        default_root,
+        source,
+    } in protos
+    {
         // Only the folder is resolved, so that a link keeps its own name.
         let file_name = path.file_name().unwrap_or_default();
         let folder = canonical(&absolute(path)?.with_file_name(""))?;
         given.push((folder.join(file_name), canonical(default_root)?));
-        sources.extend(source.as_ref().map(|source| (folder.join(file_name), source)));
+        sources.extend(
+            source
+                .as_ref()
+                .map(|source| (folder.join(file_name), source)),
+        );
     }
     let parse = |name: &str, path: &Path| match sources.get(path) {
         Some(source) => parse(name, path, source),
-        None => parse(name, path, &fs::read(path).map_err(Error::from).map_err(about_path(path))?),
+        None => parse(
+            name,
+            path,
+            &fs::read(path)
+                .map_err(Error::from)
+                .map_err(about_path(path))?,
+        ),
     };
 
     let mut paths: HashMap<String, PathBuf> = HashMap::new();
     let mut pending: Vec<PathBuf> = given.iter().map(|(path, _)| path.clone()).collect();
     while let Some(path) = pending.pop() {
-        for import in &parse(&path.to_string_lossy(), &path)?.file_descriptor_proto().dependency {
-            let is_relative = Path::new(import).components().all(|part| matches!(part, Component::Normal(_)));
-            let mut folders = roots.iter().map(PathBuf::as_path).chain(path.ancestors().skip(1));
+        for import in &parse(&path.to_string_lossy(), &path)?
+            .file_descriptor_proto()
+            .dependency
+        {
+            let is_relative = Path::new(import)
+                .components()
+                .all(|part| matches!(part, Component::Normal(_)));
+            let mut folders = roots
+                .iter()
+                .map(PathBuf::as_path)
+                .chain(path.ancestors().skip(1));
             if is_relative
                 && !paths.contains_key(import)
-                && let Some(root) = folders.find(|folder| folder.join(import).is_file()).map(Path::to_owned)
+                && let Some(root) = folders
+                    .find(|folder| folder.join(import).is_file())
+                    .map(Path::to_owned)
             {
                 paths.insert(import.clone(), root.join(import));
                 pending.push(root.join(import));
@@ -110,15 +149,28 @@ fn locate(protos: &[&ProtoFile], include_dirs: &[PathBuf]) -> Result<HashMap<Str
         if paths.values().any(|named| *named == path) {
             continue;
         }
-        let relative = roots.iter().chain([&default_root]).find_map(|root| path.strip_prefix(root).ok());
-        let parts: Vec<_> = relative.unwrap_or(&path).iter().map(|part| part.to_string_lossy()).collect();
+        let relative = roots
+            .iter()
+            .chain([&default_root])
+            .find_map(|root| path.strip_prefix(root).ok());
+        let parts: Vec<_> = relative
+            .unwrap_or(&path)
+            .iter()
+            .map(|part| part.to_string_lossy())
+            .collect();
         if let Some(other) = paths.insert(parts.join("/"), path.clone()) {
-            let clash = format!("its name clashes with that of {}", Printable(&other.to_string_lossy()));
+            let clash = format!(
+                "its name clashes with that of {}",
+                Printable(&other.to_string_lossy())
+            );
             let hint = "add a folder above both as an include folder (-I)";
             return Err(about_path(&path)(invalid(clash).with_hint(hint)));
         }
     }
-    paths.into_iter().map(|(name, path)| Ok((name.clone(), parse(&name, &path)?))).collect()
+    paths
+        .into_iter()
+        .map(|(name, path)| Ok((name.clone(), parse(&name, &path)?)))
+        .collect()
 }
 
 fn parse(name: &str, path: &Path, source: &[u8]) -> Result<ProtoxFile> {
@@ -147,6 +199,8 @@ impl FileResolver for Resolver {
         if let Some(file) = on_disk.get(name) {
             return Ok(file.clone());
         }
-        GoogleFileResolver::new().open_file(name).or_else(|missing| Ok(known.importable(name).ok_or(missing)?.into()))
+        GoogleFileResolver::new()
+            .open_file(name)
+            .or_else(|missing| Ok(known.importable(name).ok_or(missing)?.into()))
     }
 }

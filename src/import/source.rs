@@ -36,16 +36,27 @@ impl Contents {
         if path.is_dir() {
             // Before 2.2, TensorFlow's package was a stub with all of its content next door.
             let core = path.with_file_name("tensorflow_core");
-            contents.add_folder(if path.ends_with("tensorflow") && core.is_dir() { &core } else { path })?;
+            contents.add_folder(if path.ends_with("tensorflow") && core.is_dir() {
+                &core
+            } else {
+                path
+            })?;
         } else {
             contents.add_file(path).map_err(about_path(path))?;
         }
-        if contents.descriptors.is_empty() && contents.protos.is_empty() && contents.originals.is_empty() {
+        if contents.descriptors.is_empty()
+            && contents.protos.is_empty()
+            && contents.originals.is_empty()
+        {
             let hint = match path.extension() {
-                Some(extension) if extension == "h" => "a C++ header has none: give the .pb.cc that goes with it",
+                Some(extension) if extension == "h" => {
+                    "a C++ header has none: give the .pb.cc that goes with it"
+                }
                 _ => KINDS,
             };
-            return Err(about_path(path)(invalid("it holds no descriptor").with_hint(hint)));
+            return Err(about_path(path)(
+                invalid("it holds no descriptor").with_hint(hint),
+            ));
         }
         Ok(contents)
     }
@@ -59,8 +70,13 @@ impl Contents {
         }
         let bytes = gunzip(read_bounded(magic.chain(file))?)?;
         // Every descriptor has a tag that is a control character, and no source code has one.
-        if bytes.iter().take(4096).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()) {
-            let files = split_descriptor_set(&bytes.into()).map_err(|error| error.with_hint(KINDS))?;
+        if bytes
+            .iter()
+            .take(4096)
+            .any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
+        {
+            let files =
+                split_descriptor_set(&bytes.into()).map_err(|error| error.with_hint(KINDS))?;
             return files.into_iter().try_for_each(|file| self.add(file));
         }
         if !has_ending(path, ".proto") {
@@ -68,7 +84,11 @@ impl Contents {
         }
         if self.descriptors.is_empty() && (has_ending(path, ".proto") || looks_like_proto(&bytes)) {
             let default_root = std::path::absolute(path)?.with_file_name("");
-            self.protos.push(ProtoFile { path: path.to_owned(), default_root, source: Some(bytes) });
+            self.protos.push(ProtoFile {
+                path: path.to_owned(),
+                default_root,
+                source: Some(bytes),
+            });
         }
         Ok(())
     }
@@ -77,10 +97,20 @@ impl Contents {
         let damaged = |cause| invalid(format!("the wheel cannot be read: {cause}"));
         let mut wheel = ZipArchive::new(std::io::BufReader::new(file)).map_err(damaged)?;
         for index in 0..wheel.len() {
-            let name = wheel.name_for_index(index).transpose().map_err(damaged)?.unwrap_or_default().into_owned();
+            let name = wheel
+                .name_for_index(index)
+                .transpose()
+                .map_err(damaged)?
+                .unwrap_or_default()
+                .into_owned();
             if name.ends_with(PYTHON_ENDING) {
-                let source = wheel.by_index(index).map_err(damaged).and_then(read_bounded);
-                source.and_then(|source| self.add_generated(&source)).map_err(|error| error.about(Printable(&name)))?;
+                let source = wheel
+                    .by_index(index)
+                    .map_err(damaged)
+                    .and_then(read_bounded);
+                source
+                    .and_then(|source| self.add_generated(&source))
+                    .map_err(|error| error.about(Printable(&name)))?;
             }
         }
         self.sort();
@@ -89,26 +119,53 @@ impl Contents {
 
     /// Takes all generated code and all `.proto` files, and pairs those that belong together.
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
-        let is_hidden = |entry: &walkdir::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
-        let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+        let is_hidden =
+            |entry: &walkdir::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+        let entries = WalkDir::new(folder)
+            .min_depth(1)
+            .sort_by_file_name()
+            .into_iter();
         for entry in entries.filter_entry(|entry| !is_hidden(entry) && !is_foreign(entry.path())) {
-            let path = entry.map_err(|cause| Error::from(std::io::Error::from(cause)))?.into_path();
-            if GENERATED_ENDINGS.iter().any(|ending| has_ending(&path, ending)) && path.is_file() {
+            let path = entry
+                .map_err(|cause| Error::from(std::io::Error::from(cause)))?
+                .into_path();
+            if GENERATED_ENDINGS
+                .iter()
+                .any(|ending| has_ending(&path, ending))
+                && path.is_file()
+            {
                 let source = fs::read(&path).map_err(Error::from);
-                source.and_then(|source| self.add_generated(&source)).map_err(about_path(&path))?;
+                source
+                    .and_then(|source| self.add_generated(&source))
+                    .map_err(about_path(&path))?;
             } else if has_ending(&path, ".proto") && path.is_file() {
-                self.protos.push(ProtoFile { path, default_root: folder.to_owned(), source: None });
+                self.protos.push(ProtoFile {
+                    path,
+                    default_root: folder.to_owned(),
+                    source: None,
+                });
             }
         }
         for proto in std::mem::take(&mut self.protos) {
-            let names = self.descriptors.iter().map(|file| &file.name).filter(|name| proto.path.ends_with(name));
+            let names = self
+                .descriptors
+                .iter()
+                .map(|file| &file.name)
+                .filter(|name| proto.path.ends_with(name));
             let Some(name) = names.max_by_key(|name| name.len()).cloned() else {
                 self.protos.push(proto);
                 continue;
             };
-            let root = proto.path.ancestors().nth(Path::new(&name).components().count());
-            self.originals.push(ProtoFile { default_root: Path::new(".").join(root.unwrap_or(folder)), ..proto });
-            self.derived.extend(self.descriptors.extract_if(.., |file| file.name == name));
+            let root = proto
+                .path
+                .ancestors()
+                .nth(Path::new(&name).components().count());
+            self.originals.push(ProtoFile {
+                default_root: Path::new(".").join(root.unwrap_or(folder)),
+                ..proto
+            });
+            self.derived
+                .extend(self.descriptors.extract_if(.., |file| file.name == name));
         }
         self.sort();
         Ok(())
@@ -120,7 +177,9 @@ impl Contents {
     }
 
     fn add_generated(&mut self, source: &[u8]) -> Result<()> {
-        generated::descriptors(source)?.into_iter().try_for_each(|bytes| self.add(bytes.into()))
+        generated::descriptors(source)?
+            .into_iter()
+            .try_for_each(|bytes| self.add(bytes.into()))
     }
 
     fn add(&mut self, bytes: Bytes) -> Result<()> {
@@ -132,14 +191,21 @@ impl Contents {
 /// Protobuf's own files, which are supplied where they are imported, and a Python package's `include`
 /// folder, which has the sources of its C++ dependencies.
 fn is_foreign(path: &Path) -> bool {
-    path.ends_with("google/protobuf") || (path.ends_with("include") && path.with_file_name("__init__.py").exists())
+    path.ends_with("google/protobuf")
+        || (path.ends_with("include") && path.with_file_name("__init__.py").exists())
 }
 
 fn has_ending(path: &Path, ending: &str) -> bool {
-    path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes())
+    path.as_os_str()
+        .as_encoded_bytes()
+        .ends_with(ending.as_bytes())
 }
 
 fn looks_like_proto(source: &[u8]) -> bool {
-    let starts = |line: &[u8]| ["syntax", "edition", "message "].iter().any(|word| line.starts_with(word.as_bytes()));
+    let starts = |line: &[u8]| {
+        ["syntax", "edition", "message "]
+            .iter()
+            .any(|word| line.starts_with(word.as_bytes()))
+    };
     source.split(|&byte| byte == b'\n').any(starts)
 }

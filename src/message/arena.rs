@@ -102,7 +102,10 @@ impl Slot {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn number(field: u16, bits: u64) -> Self {
-        Self { first_and_second: bits, field_and_form: field.into() }
+        Self {
+            first_and_second: bits,
+            field_and_form: field.into(),
+        }
     }
 
     /// Bytes, an unknown field from its tag on, or a string that **has been found to be UTF-8**.
@@ -123,7 +126,10 @@ impl Slot {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn with_form(self, form: u16) -> Self {
-        Self { field_and_form: self.field_and_form | u32::from(form) << 16, ..self }
+        Self {
+            field_and_form: self.field_and_form | u32::from(form) << 16,
+            ..self
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -172,7 +178,13 @@ impl Arena {
     /// An arena with room for `slots`, which gets its input from [`owning`](Self::owning) once that is decoded.
     #[inline]
     pub fn with_capacity(slots: usize) -> Self {
-        Self { input: Bytes::new(), slots: Vec::with_capacity(slots), depth: 0, has_unknown: false, side_tables: None }
+        Self {
+            input: Bytes::new(),
+            slots: Vec::with_capacity(slots),
+            depth: 0,
+            has_unknown: false,
+            side_tables: None,
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -215,7 +227,8 @@ impl Arena {
 
     #[inline]
     fn is_in_one_piece(&self, message: &Slot) -> bool {
-        self.large(message).is_none_or(|large| large.later_spans.is_empty())
+        self.large(message)
+            .is_none_or(|large| large.later_spans.is_empty())
     }
 
     /// The slot of a message whose own slots are `self.slots[first..]`.
@@ -242,7 +255,12 @@ impl Arena {
     }
 
     #[cold]
-    fn add_large_message(&mut self, first: usize, span: Range<usize>, later_spans: &[Range<usize>]) -> usize {
+    fn add_large_message(
+        &mut self,
+        first: usize,
+        span: Range<usize>,
+        later_spans: &[Range<usize>],
+    ) -> usize {
         let message = LargeMessage {
             slots: narrow(first..self.slots.len()),
             span: narrow(span),
@@ -263,13 +281,20 @@ impl Arena {
 
     #[cold]
     fn add_long_run(&mut self, span: Range<usize>, count: usize) -> usize {
-        let run = LongRun { span: narrow(span), count: count as u32, marks: OnceCell::new() };
+        let run = LongRun {
+            span: narrow(span),
+            count: count as u32,
+            marks: OnceCell::new(),
+        };
         add_row(&mut self.side_mut().long_runs, run)
     }
 
     /// The slot of a proto2 string that is not UTF-8.
     pub fn lossy_text_slot(&mut self, field: u16, bytes: &[u8]) -> Slot {
-        side_slot(field, add_row(&mut self.side_mut().lossy_texts, LossyText::new(bytes)))
+        side_slot(
+            field,
+            add_row(&mut self.side_mut().lossy_texts, LossyText::new(bytes)),
+        )
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -290,7 +315,10 @@ impl Arena {
     /// Where a message's bytes are; for one that was merged, where the first of them are.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn first_span(&self, message: &Slot) -> Range<usize> {
-        let (start, length) = (message.second(), usize::from(message.form() >> SLOT_COUNT_BITS));
+        let (start, length) = (
+            message.second(),
+            usize::from(message.form() >> SLOT_COUNT_BITS),
+        );
         match self.large(message) {
             None => start..start + length,
             Some(large) => widen(&large.span),
@@ -299,7 +327,9 @@ impl Arena {
 
     /// Each occurrence of a message in the input.
     pub fn spans(&self, message: &Slot) -> impl Iterator<Item = Range<usize>> {
-        let later = self.large(message).map_or(&[][..], |large| &large.later_spans);
+        let later = self
+            .large(message)
+            .map_or(&[][..], |large| &large.later_spans);
         std::iter::once(self.first_span(message)).chain(later.iter().map(widen))
     }
 
@@ -343,9 +373,17 @@ impl Arena {
     pub fn varint(&self, slot: &Slot, index: usize) -> Option<u64> {
         let (mut span, count) = self.run(slot);
         if (STRIDE..count).contains(&index) {
-            let ends = (1..).zip(&self.input[span.clone()]).filter(|(_, byte)| **byte < 0x80);
-            let marks = || std::iter::once(0).chain(ends.map(|(next, _)| next)).step_by(STRIDE).collect();
-            span.start += self.side().long_runs[slot.first()].marks.get_or_init(marks)[index / STRIDE] as usize;
+            let ends = (1..)
+                .zip(&self.input[span.clone()])
+                .filter(|(_, byte)| **byte < 0x80);
+            let marks = || {
+                std::iter::once(0)
+                    .chain(ends.map(|(next, _)| next))
+                    .step_by(STRIDE)
+                    .collect()
+            };
+            span.start += self.side().long_runs[slot.first()].marks.get_or_init(marks)
+                [index / STRIDE] as usize;
         }
         (index < count).then(|| PackedVarints::within(&self.input, span).nth(index % STRIDE))?
     }
@@ -366,7 +404,9 @@ impl Arena {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn item<'a>(self: &'a Arc<Self>, kind: Kind, slot: &'a Slot) -> Item<'a> {
         match kind {
-            Kind::Message | Kind::Group => Item::Message(Body::Decoded(Decoded { arena: self, slot })),
+            Kind::Message | Kind::Group => {
+                Item::Message(Body::Decoded(Decoded { arena: self, slot }))
+            }
             Kind::String => self.string(slot),
             Kind::Bytes => Item::Bytes(self.bytes(slot)),
             _ => Item::Bits(slot.bits()),
@@ -406,7 +446,9 @@ impl<'a> Decoded<'a> {
     /// The slots of a map's entry, if it has a key, a value and nothing else.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn key_and_value(self) -> Option<[&'a Slot; 2]> {
-        let [key, value] = self.slots() else { return None };
+        let [key, value] = self.slots() else {
+            return None;
+        };
         ((key.field(), value.field()) == (0, 1)).then_some([key, value])
     }
 
@@ -423,7 +465,10 @@ impl<'a> Decoded<'a> {
         // Most messages have their first fields set, each once, and then a field's index is its place.
         match self.slots().get(usize::from(field)) {
             Some(guess) if guess.field() == field => Some(guess),
-            _ => self.slots_from(field).first().filter(|slot| slot.field() == field),
+            _ => self
+                .slots_from(field)
+                .first()
+                .filter(|slot| slot.field() == field),
         }
     }
 
@@ -436,7 +481,9 @@ impl<'a> Decoded<'a> {
     /// The bytes that the message was read from, unless they were several pieces.
     #[inline]
     pub fn source(self) -> Option<&'a [u8]> {
-        self.arena.is_in_one_piece(self.slot).then(|| &self.arena.input[self.arena.first_span(self.slot)])
+        self.arena
+            .is_in_one_piece(self.slot)
+            .then(|| &self.arena.input[self.arena.first_span(self.slot)])
     }
 
     /// Where a large message keeps the indexes of its maps, once one is asked for.
@@ -448,5 +495,9 @@ impl<'a> Decoded<'a> {
 /// How many of the leading slots pass a test that no slot passes after one has failed.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn count_while(slots: &[Slot], test: impl Fn(&Slot) -> bool) -> usize {
-    if slots.len() <= 16 { slots.iter().take_while(|slot| test(slot)).count() } else { slots.partition_point(test) }
+    if slots.len() <= 16 {
+        slots.iter().take_while(|slot| test(slot)).count()
+    } else {
+        slots.partition_point(test)
+    }
 }

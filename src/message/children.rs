@@ -15,14 +15,23 @@ impl<'a> MessageRef<'a> {
         wanted: impl Fn(&FieldDef) -> bool,
         mut visit: impl FnMut(&Trail<'_>, &'a FieldDef, &'a FieldDef, Item<'a>) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        for (field, items) in self.body.populated(self.def).filter(|(field, _)| wanted(field)) {
+        for (field, items) in self
+            .body
+            .populated(self.def)
+            .filter(|(field, _)| wanted(field))
+        {
             let trail = Trail::Field(trail, field);
             match field.shape {
                 Shape::Map => {
                     let map = Map::new(self.schema, field, self.body);
                     let (key, value) = map.key_and_value();
                     for entry in map.entries() {
-                        visit(&Trail::Key(&trail, key.kind, entry.item(key)), field, value, entry.item(value))?;
+                        visit(
+                            &Trail::Key(&trail, key.kind, entry.item(key)),
+                            field,
+                            value,
+                            entry.item(value),
+                        )?;
                     }
                 }
                 Shape::List => {
@@ -37,7 +46,11 @@ impl<'a> MessageRef<'a> {
     }
 
     /// Visits this message, and those inside it for as long as `visit` says to go on into one.
-    pub(crate) fn for_each_message(self, trail: &Trail<'_>, visit: &mut dyn FnMut(&Trail<'_>, MessageRef<'a>) -> bool) {
+    pub(crate) fn for_each_message(
+        self,
+        trail: &Trail<'_>,
+        visit: &mut dyn FnMut(&Trail<'_>, MessageRef<'a>) -> bool,
+    ) {
         if !visit(trail, self) {
             return;
         }
@@ -56,7 +69,11 @@ impl<'a> MessageRef<'a> {
     /// The message `body`, which lies in `field`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn child(self, field: &FieldDef, body: Body<'a>) -> Self {
-        Self::new(self.schema, self.schema.message_def(field.message_id()), body)
+        Self::new(
+            self.schema,
+            self.schema.message_def(field.message_id()),
+            body,
+        )
     }
 
     /// Whether it is worth looking for unknown fields in this message or inside it.
@@ -65,10 +82,18 @@ impl<'a> MessageRef<'a> {
     }
 
     /// The unknown fields of this message and of its maps' entries, which have no path of their own.
-    pub(crate) fn unknown_with_entries(self) -> impl Iterator<Item = (u32, crate::wire::Payload<'a>)> {
-        let maps = self.body.populated(self.def).filter(|(field, _)| field.shape == Shape::Map);
+    pub(crate) fn unknown_with_entries(
+        self,
+    ) -> impl Iterator<Item = (u32, crate::wire::Payload<'a>)> {
+        let maps = self
+            .body
+            .populated(self.def)
+            .filter(|(field, _)| field.shape == Shape::Map);
         let maps = maps.map(move |(field, _)| Map::new(self.schema, field, self.body));
-        let in_entries = maps.flat_map(|map| map.entries().flat_map(move |entry| entry.unknown(map.entry_def())));
+        let in_entries = maps.flat_map(|map| {
+            map.entries()
+                .flat_map(move |entry| entry.unknown(map.entry_def()))
+        });
         self.body.unknown(self.def).chain(in_entries)
     }
 }

@@ -76,7 +76,11 @@ impl Node {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn draft_over(base: Option<(Arc<Arena>, Slot)>) -> Self {
         // Not from `Draft::EMPTY`, which would copy the room for edits too.
-        Self::Draft(Arc::new(Draft { base, edits: SmallVec::new(), unknown: None }))
+        Self::Draft(Arc::new(Draft {
+            base,
+            edits: SmallVec::new(),
+            unknown: None,
+        }))
     }
 
     #[inline]
@@ -98,17 +102,29 @@ impl Node {
 }
 
 impl Draft {
-    pub const EMPTY: Self = Self { base: None, edits: SmallVec::new_const(), unknown: None };
+    pub const EMPTY: Self = Self {
+        base: None,
+        edits: SmallVec::new_const(),
+        unknown: None,
+    };
 
     /// A map's entry.
     pub fn entry(key: Stored, value: Stored) -> Self {
-        let edit = |field, stored| Edit { field, content: Content::One(stored) };
-        Self { edits: SmallVec::from_buf([edit(0, key), edit(1, value)]), ..Self::EMPTY }
+        let edit = |field, stored| Edit {
+            field,
+            content: Content::One(stored),
+        };
+        Self {
+            edits: SmallVec::from_buf([edit(0, key), edit(1, value)]),
+            ..Self::EMPTY
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn base(&self) -> Option<Decoded<'_>> {
-        self.base.as_ref().map(|(arena, slot)| Decoded { arena, slot })
+        self.base
+            .as_ref()
+            .map(|(arena, slot)| Decoded { arena, slot })
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -119,14 +135,18 @@ impl Draft {
     /// What `field` holds, if it has been touched.
     #[inline]
     pub fn content(&self, field: &FieldDef) -> Option<&Content> {
-        self.position(field.index).ok().map(|at| &self.edits[at].content)
+        self.position(field.index)
+            .ok()
+            .map(|at| &self.edits[at].content)
     }
 
     #[inline]
     fn position(&self, field: u16) -> Result<usize, usize> {
         match self.edits.last() {
             // Messages are mostly built in order.
-            Some(last) if last.field >= field => self.edits.binary_search_by_key(&field, |edit| edit.field),
+            Some(last) if last.field >= field => {
+                self.edits.binary_search_by_key(&field, |edit| edit.field)
+            }
             _ => Err(self.edits.len()),
         }
     }
@@ -135,7 +155,10 @@ impl Draft {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn replace(&mut self, schema: &Schema, field: &FieldDef, content: Content) -> &mut Content {
         if let Some(oneof) = field.oneof {
-            self.clear_oneof(&schema.message_def(field.owner).oneofs[usize::from(oneof)].members, field.index);
+            self.clear_oneof(
+                &schema.message_def(field.owner).oneofs[usize::from(oneof)].members,
+                field.index,
+            );
         }
         self.put(field.index, content)
     }
@@ -149,7 +172,11 @@ impl Draft {
             return;
         }
         for &member in members.iter().filter(|&&member| member != chosen) {
-            if !is_regular || self.base().is_some_and(|base| base.slot_of(member).is_some()) {
+            if !is_regular
+                || self
+                    .base()
+                    .is_some_and(|base| base.slot_of(member).is_some())
+            {
                 self.put(member, Content::Cleared);
             }
         }
@@ -167,8 +194,17 @@ impl Draft {
     fn place_for(&mut self, field: u16) -> &mut Content {
         let at = self.position(field).unwrap_or_else(|at| {
             match at == self.edits.len() {
-                true => self.edits.push(Edit { field, content: Content::Cleared }),
-                false => self.edits.insert(at, Edit { field, content: Content::Cleared }),
+                true => self.edits.push(Edit {
+                    field,
+                    content: Content::Cleared,
+                }),
+                false => self.edits.insert(
+                    at,
+                    Edit {
+                        field,
+                        content: Content::Cleared,
+                    },
+                ),
             }
             at
         });
@@ -180,14 +216,23 @@ impl Draft {
         // A value that a closed enum refused stands on the wire among its field's values, so that
         // field has to be written afresh.
         if let Some((arena, slot)) = self.base.clone().filter(|_| self.unknown.is_none()) {
-            let base = Decoded { arena: &arena, slot: &slot };
-            for field in
-                base.slots_of(UNKNOWN_FIELD).iter().filter_map(|slot| slot.refused_by()).map(|index| def.field(index))
+            let base = Decoded {
+                arena: &arena,
+                slot: &slot,
+            };
+            for field in base
+                .slots_of(UNKNOWN_FIELD)
+                .iter()
+                .filter_map(|slot| slot.refused_by())
+                .map(|index| def.field(index))
             {
                 if field.is_repeated() {
                     self.thaw(schema, field);
                 } else if self.content(field).is_none() {
-                    let value = Body::Decoded(base).items(field).to_stored(field.kind).next();
+                    let value = Body::Decoded(base)
+                        .items(field)
+                        .to_stored(field.kind)
+                        .next();
                     self.put(field.index, value.map_or(Content::Cleared, Content::One));
                 }
             }
@@ -199,7 +244,9 @@ impl Draft {
     #[inline]
     pub fn share(&mut self, schema: &Schema, field: &FieldDef) -> &mut Content {
         match self.position(field.index) {
-            Ok(at) if matches!(self.edits[at].content, Content::Shared(_)) => &mut self.edits[at].content,
+            Ok(at) if matches!(self.edits[at].content, Content::Shared(_)) => {
+                &mut self.edits[at].content
+            }
             Ok(_) => self.thaw(schema, field),
             Err(_) => match self.base().and_then(|base| Shared::of(base, field)) {
                 Some(shared) => self.put(field.index, Content::Shared(Box::new(shared))),
@@ -212,7 +259,10 @@ impl Draft {
     #[inline]
     pub fn thaw(&mut self, schema: &Schema, field: &FieldDef) -> &mut Content {
         if let Ok(at) = self.position(field.index)
-            && !matches!(self.edits[at].content, Content::Cleared | Content::Shared(_))
+            && !matches!(
+                self.edits[at].content,
+                Content::Cleared | Content::Shared(_)
+            )
         {
             return &mut self.edits[at].content;
         }
@@ -231,25 +281,41 @@ impl Draft {
     #[inline]
     pub fn message_mut(&mut self, schema: &Schema, field: &FieldDef) -> &mut Draft {
         let base = match self.position(field.index) {
-            Ok(at) if matches!(self.edits[at].content, Content::One(_)) => return self.edits[at].content.draft_at(0),
-            Ok(_) => None,
-            Err(_) => {
-                self.base().and_then(|base| base.slot_of(field.index).map(|slot| (Arc::clone(base.arena), *slot)))
+            Ok(at) if matches!(self.edits[at].content, Content::One(_)) => {
+                return self.edits[at].content.draft_at(0);
             }
+            Ok(_) => None,
+            Err(_) => self.base().and_then(|base| {
+                base.slot_of(field.index)
+                    .map(|slot| (Arc::clone(base.arena), *slot))
+            }),
         };
-        self.replace(schema, field, Content::One(Stored::Message(Node::draft_over(base)))).draft_at(0)
+        self.replace(
+            schema,
+            field,
+            Content::One(Stored::Message(Node::draft_over(base))),
+        )
+        .draft_at(0)
     }
 }
 
 /// Four bytes for what is that wide on the wire, so that floats cost no more than they must.
 #[inline]
 pub(super) fn number_width(field: &FieldDef) -> usize {
-    if field.kind.wire_type() == WireType::Fixed32 { 4 } else { 8 }
+    if field.kind.wire_type() == WireType::Fixed32 {
+        4
+    } else {
+        8
+    }
 }
 
 impl Content {
     pub fn empty_list(field: &FieldDef) -> Self {
-        if field.kind.is_number() { Self::Numbers(Vec::new()) } else { Self::Many(Vec::new()) }
+        if field.kind.is_number() {
+            Self::Numbers(Vec::new())
+        } else {
+            Self::Many(Vec::new())
+        }
     }
 
     #[inline]
@@ -296,10 +362,16 @@ impl Content {
     /// Adds the elements of another list of the same field.
     pub fn append(&mut self, field: &FieldDef, items: Items<'_>) {
         match (self, items) {
-            (Self::Numbers(bytes), Items::Fixed32(numbers)) => bytes.extend_from_slice(numbers.as_flattened()),
-            (Self::Numbers(bytes), Items::Fixed64(numbers)) => bytes.extend_from_slice(numbers.as_flattened()),
+            (Self::Numbers(bytes), Items::Fixed32(numbers)) => {
+                bytes.extend_from_slice(numbers.as_flattened())
+            }
+            (Self::Numbers(bytes), Items::Fixed64(numbers)) => {
+                bytes.extend_from_slice(numbers.as_flattened())
+            }
             (Self::Many(elements), _) => elements.extend(items.to_stored(field.kind)),
-            (list, _) => items.to_stored(field.kind).for_each(|element| list.push(field, element)),
+            (list, _) => items
+                .to_stored(field.kind)
+                .for_each(|element| list.push(field, element)),
         }
     }
 
@@ -310,7 +382,9 @@ impl Content {
             Self::One(stored) => Some(stored),
             Self::Many(elements) => elements.get_mut(index),
             Self::Map(entries) => entries.get_mut(index),
-            Self::Shared(shared) => Some(shared.change(index, |items| items.stored_at(Kind::Message, index))),
+            Self::Shared(shared) => {
+                Some(shared.change(index, |items| items.stored_at(Kind::Message, index)))
+            }
             Self::Cleared | Self::Numbers(_) => None,
         };
         match stored {

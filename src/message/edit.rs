@@ -35,7 +35,12 @@ impl<'a> MessageMut<'a> {
     /// A message that `target` holds.
     #[inline]
     pub(super) fn inside(target: Target<'a>, draft: &'a mut Draft) -> Self {
-        Self { schema: target.schema, def: target.message_def(), draft, depth: target.depth + 1 }
+        Self {
+            schema: target.schema,
+            def: target.message_def(),
+            draft,
+            depth: target.depth + 1,
+        }
     }
 
     /// The message, for reading.
@@ -47,7 +52,10 @@ impl<'a> MessageMut<'a> {
     /// The same message, borrowed for a shorter time.
     #[inline]
     pub fn as_mut(&mut self) -> MessageMut<'_> {
-        MessageMut { draft: self.draft, ..*self }
+        MessageMut {
+            draft: self.draft,
+            ..*self
+        }
     }
 
     /// Sets a field, which clears the other members of its oneof.
@@ -70,7 +78,8 @@ impl<'a> MessageMut<'a> {
     /// Drops this message's unknown fields, but not those of the messages inside it.
     pub fn clear_unknown_fields(&mut self) {
         if !self.as_view().body.lacks_unknown() {
-            self.draft.replace_unknown(self.schema, self.def, Vec::new());
+            self.draft
+                .replace_unknown(self.schema, self.def, Vec::new());
         }
     }
 
@@ -100,7 +109,10 @@ impl<'a> MessageMut<'a> {
             return Err(target.misuse("is not a single message"));
         }
         target.depth_inside()?;
-        Ok(Self::inside(target, self.draft.message_mut(self.schema, target.field)))
+        Ok(Self::inside(
+            target,
+            self.draft.message_mut(self.schema, target.field),
+        ))
     }
 
     /// As [`list_mut`](Self::list_mut), for as long as this message was borrowed.
@@ -110,7 +122,10 @@ impl<'a> MessageMut<'a> {
         if target.field.shape != Shape::List {
             return Err(target.misuse("is not a list"));
         }
-        Ok(ListMut::new(target, self.draft.share(self.schema, target.field)))
+        Ok(ListMut::new(
+            target,
+            self.draft.share(self.schema, target.field),
+        ))
     }
 
     /// As [`map_mut`](Self::map_mut), for as long as this message was borrowed.

@@ -13,7 +13,9 @@ impl PartialEq for MessageRef<'_> {
         {
             return true;
         }
-        self.def.full_name == other.def.full_name && same_fields(*self, *other) && same_unknown(*self, *other)
+        self.def.full_name == other.def.full_name
+            && same_fields(*self, *other)
+            && same_unknown(*self, *other)
     }
 }
 
@@ -25,7 +27,9 @@ fn same_fields(mine: MessageRef<'_>, theirs: MessageRef<'_>) -> bool {
             true => Some(field.def),
             false => theirs.def.field_by_name(field.text_name().as_bytes()),
         };
-        if !counterpart.is_some_and(|field| theirs.body.has(field) && theirs.value_of(field) == value) {
+        if !counterpart
+            .is_some_and(|field| theirs.body.has(field) && theirs.value_of(field) == value)
+        {
             return false;
         }
     }
@@ -38,7 +42,9 @@ fn same_unknown(mine: MessageRef<'_>, theirs: MessageRef<'_>) -> bool {
         let mut unknown: Vec<_> = message.body.unknown(message.def).collect();
         unknown.sort_by_key(|(number, _)| *number);
         let mut writer = crate::wire::Writer::default();
-        unknown.into_iter().for_each(|(number, payload)| writer.field(number, payload));
+        unknown
+            .into_iter()
+            .for_each(|(number, payload)| writer.field(number, payload));
         writer.finish()
     };
     mine.body.lacks_unknown() && theirs.body.lacks_unknown() || sorted(mine) == sorted(theirs)
@@ -56,7 +62,9 @@ impl PartialEq for Value<'_> {
             (Self::Map(mine), Self::Map(theirs)) => mine == theirs,
             // A later release may widen an integer, or turn a string into bytes.
             (Self::String(_) | Self::Bytes(_), _) => self.as_bytes() == other.as_bytes(),
-            _ => self.integer().is_some_and(|mine| Some(mine) == other.integer()),
+            _ => self
+                .integer()
+                .is_some_and(|mine| Some(mine) == other.integer()),
         }
     }
 }
@@ -69,7 +77,10 @@ impl PartialEq for List<'_> {
 
 impl PartialEq for Map<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.len() == other.len() && self.iter().all(|(key, value)| other.get(key) == Some(value))
+        self.len() == other.len()
+            && self
+                .iter()
+                .all(|(key, value)| other.get(key) == Some(value))
     }
 }
 

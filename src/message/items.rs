@@ -48,7 +48,10 @@ pub(crate) struct LossyText {
 
 impl LossyText {
     pub fn new(bytes: &[u8]) -> Self {
-        Self { bytes: bytes.into(), text: String::from_utf8_lossy(bytes).into() }
+        Self {
+            bytes: bytes.into(),
+            text: String::from_utf8_lossy(bytes).into(),
+        }
     }
 }
 
@@ -94,7 +97,11 @@ impl<'a> Body<'a> {
 
     #[inline]
     fn edited_or_default(self, field: &'a FieldDef) -> Item<'a> {
-        let edited = if let Self::Draft(_) = self { self.items(field).get(field.kind, 0) } else { None };
+        let edited = if let Self::Draft(_) = self {
+            self.items(field).get(field.kind, 0)
+        } else {
+            None
+        };
         edited.unwrap_or_else(|| Item::default_of(field))
     }
 
@@ -115,7 +122,10 @@ impl<'a> Body<'a> {
         if let Self::Decoded(entry) = self
             && let Some([first, second]) = entry.key_and_value()
         {
-            return (entry.arena.item(key.kind, first), entry.arena.item(value.kind, second));
+            return (
+                entry.arena.item(key.kind, first),
+                entry.arena.item(value.kind, second),
+            );
         }
         (self.looked_up(key), self.looked_up(value))
     }
@@ -127,9 +137,12 @@ impl<'a> Body<'a> {
 
     pub fn has(self, field: &FieldDef) -> bool {
         match self {
-            Self::Decoded(decoded) if !field.is_repeated() => decoded.slot_of(field.index).is_some_and(|slot| {
-                field.shape != Shape::Implicit || !decoded.arena.item(field.kind, slot).is_zero(field.kind)
-            }),
+            Self::Decoded(decoded) if !field.is_repeated() => {
+                decoded.slot_of(field.index).is_some_and(|slot| {
+                    field.shape != Shape::Implicit
+                        || !decoded.arena.item(field.kind, slot).is_zero(field.kind)
+                })
+            }
             _ => self.items(field).count_as_set(field),
         }
     }
@@ -137,15 +150,25 @@ impl<'a> Body<'a> {
     /// The fields that are set, in order of number.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn populated(self, def: &'a MessageDef) -> impl Iterator<Item = (&'a FieldDef, Items<'a>)> {
-        self.stored(def).filter(|(field, items)| items.count_as_set(field))
+        self.stored(def)
+            .filter(|(field, items)| items.count_as_set(field))
     }
 
     /// As [`populated`](Self::populated), but with zeros that do not count as set, and cleared fields.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn stored(self, def: &'a MessageDef) -> StoredFields<'a> {
         let base = self.base();
-        let edits = if let Self::Draft(draft) = self { draft.edits() } else { &[] };
-        StoredFields { def, arena: base.map(|base| base.arena), slots: base.map_or(&[], Decoded::slots), edits }
+        let edits = if let Self::Draft(draft) = self {
+            draft.edits()
+        } else {
+            &[]
+        };
+        StoredFields {
+            def,
+            arena: base.map(|base| base.arena),
+            slots: base.map_or(&[], Decoded::slots),
+            edits,
+        }
     }
 
     pub fn to_node(self) -> Node {
@@ -168,8 +191,14 @@ impl<'a> StoredFields<'a> {
     /// Takes the next field if it is the usual case, a single value in the arena, which needs no [`Items`].
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn next_if_single(&mut self) -> Option<(&'a FieldDef, Item<'a>)> {
-        let ([slot, rest @ ..], [], Some(arena)) = (self.slots, self.edits, self.arena) else { return None };
-        let field = self.def.fields.get(usize::from(slot.field())).filter(|field| !field.is_repeated())?;
+        let ([slot, rest @ ..], [], Some(arena)) = (self.slots, self.edits, self.arena) else {
+            return None;
+        };
+        let field = self
+            .def
+            .fields
+            .get(usize::from(slot.field()))
+            .filter(|field| !field.is_repeated())?;
         self.slots = rest;
         Some((field, arena.item(field.kind, slot)))
     }
@@ -180,7 +209,10 @@ impl<'a> Iterator for StoredFields<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
-        let decoded = self.slots.first().map_or(UNKNOWN_FIELD, |slot| slot.field());
+        let decoded = self
+            .slots
+            .first()
+            .map_or(UNKNOWN_FIELD, |slot| slot.field());
         let edited = self.edits.first().map_or(UNKNOWN_FIELD, |edit| edit.field);
         let index = decoded.min(edited);
         let field = self.def.fields.get(usize::from(index))?;
@@ -248,7 +280,11 @@ impl<'a> Item<'a> {
     /// A message; an empty one for anything else.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn body(self) -> Body<'a> {
-        if let Self::Message(body) = self { body } else { Body::empty() }
+        if let Self::Message(body) = self {
+            body
+        } else {
+            Body::empty()
+        }
     }
 }
 
@@ -281,37 +317,55 @@ impl<'a> Items<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn iter(self, kind: Kind) -> ItemIter<'a> {
-        let varint_at = if let Self::Varints(arena, run) = self { arena.run(run).0.start } else { 0 };
-        ItemIter { items: self, kind, front: 0, back: self.len(), varint_at }
+        let varint_at = if let Self::Varints(arena, run) = self {
+            arena.run(run).0.start
+        } else {
+            0
+        };
+        ItemIter {
+            items: self,
+            kind,
+            front: 0,
+            back: self.len(),
+            varint_at,
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn count_as_set(self, field: &FieldDef) -> bool {
         match field.shape {
-            Shape::Implicit => self.get(field.kind, 0).is_some_and(|item| !item.is_zero(field.kind)),
+            Shape::Implicit => self
+                .get(field.kind, 0)
+                .is_some_and(|item| !item.is_zero(field.kind)),
             _ => self.len() > 0,
         }
     }
 
     /// The values in a form that a draft can own. Bytes and messages are shared, not copied.
     pub fn to_stored(self, kind: Kind) -> impl Iterator<Item = Stored> {
-        self.iter(kind).enumerate().map(move |(index, item)| self.own(index, item))
+        self.iter(kind)
+            .enumerate()
+            .map(move |(index, item)| self.own(index, item))
     }
 
     /// As [`to_stored`](Self::to_stored) for one value, or an empty message if there is none at `index`.
     #[inline]
     pub fn stored_at(self, kind: Kind, index: usize) -> Stored {
-        self.get(kind, index).map_or(Stored::Message(Node::Empty), |item| self.own(index, item))
+        self.get(kind, index)
+            .map_or(Stored::Message(Node::Empty), |item| self.own(index, item))
     }
 
     #[inline]
     fn own(self, index: usize, item: Item<'_>) -> Stored {
         match (self, item) {
             (Self::Stored(stored), _) => stored[index].clone(),
-            (Self::Shared(shared), _) => {
-                shared.changed_at(index).cloned().unwrap_or_else(|| shared.original().own(index, item))
+            (Self::Shared(shared), _) => shared
+                .changed_at(index)
+                .cloned()
+                .unwrap_or_else(|| shared.original().own(index, item)),
+            (Self::Slots(arena, _), Item::Bytes(bytes)) => {
+                Stored::Bytes(arena.input.slice_ref(bytes))
             }
-            (Self::Slots(arena, _), Item::Bytes(bytes)) => Stored::Bytes(arena.input.slice_ref(bytes)),
             _ => Stored::from(item),
         }
     }
@@ -362,7 +416,10 @@ impl<'a> Iterator for ItemIter<'a> {
 
 impl DoubleEndedIterator for ItemIter<'_> {
     fn next_back(&mut self) -> Option<Self::Item> {
-        self.back = self.back.checked_sub(1).filter(|&last| last >= self.front)?;
+        self.back = self
+            .back
+            .checked_sub(1)
+            .filter(|&last| last >= self.front)?;
         self.items.get(self.kind, self.back)
     }
 }

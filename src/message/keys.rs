@@ -35,7 +35,11 @@ impl<'a> Key<'a> {
             }
             _ => (kind.signed(key.bits()) as u64 ^ 1 << 63, bytes),
         };
-        Self { head, tail, length: bytes.len() }
+        Self {
+            head,
+            tail,
+            length: bytes.len(),
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -46,7 +50,8 @@ impl<'a> Key<'a> {
     /// Eight bits that differ for most keys that differ, for a filter that spares comparisons.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn fingerprint(self) -> u8 {
-        let mixed = self.head ^ (self.length as u64) << 8 ^ self.tail.last().copied().map_or(0, u64::from);
+        let mixed =
+            self.head ^ (self.length as u64) << 8 ^ self.tail.last().copied().map_or(0, u64::from);
         ((mixed ^ mixed >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as u8
     }
 }
@@ -58,9 +63,13 @@ fn short_head(bytes: &[u8]) -> u64 {
     match bytes.first_chunk().zip(bytes.last_chunk()) {
         // The halves overlap, which spares a loop.
         Some((first, last)) => {
-            u64::from(u32::from_be_bytes(*first)) << 32 | u64::from(u32::from_be_bytes(*last)) << padding
+            u64::from(u32::from_be_bytes(*first)) << 32
+                | u64::from(u32::from_be_bytes(*last)) << padding
         }
-        None => bytes.iter().fold(0, |head, &byte| head << 8 | u64::from(byte)).unbounded_shl(padding),
+        None => bytes
+            .iter()
+            .fold(0, |head, &byte| head << 8 | u64::from(byte))
+            .unbounded_shl(padding),
     }
 }
 
@@ -92,21 +101,31 @@ impl<'a> Keyed<'a> {
         match (index, self.entries) {
             (Some(index), _) => {
                 let key = Key::new(kind, key);
-                let found = index.positions.find(index.hasher.hash_one(key), |&at| self.key(at as usize) == key);
+                let found = index.positions.find(index.hasher.hash_one(key), |&at| {
+                    self.key(at as usize) == key
+                });
                 found.map(|&at| at as usize)
             }
             (None, Items::Slots(arena, slots)) if kind == Kind::String => {
                 let wanted = key.bytes();
-                slots.iter().rposition(|slot| match (Decoded { arena, slot }).key_and_value() {
-                    Some([other, _]) if other.is_plain() => {
-                        other.range().len() == wanted.len() && arena.bytes(other) == wanted
-                    }
-                    _ => Body::Decoded(Decoded { arena, slot }).key(self.key_field).bytes() == wanted,
-                })
+                slots
+                    .iter()
+                    .rposition(|slot| match (Decoded { arena, slot }).key_and_value() {
+                        Some([other, _]) if other.is_plain() => {
+                            other.range().len() == wanted.len() && arena.bytes(other) == wanted
+                        }
+                        _ => {
+                            Body::Decoded(Decoded { arena, slot })
+                                .key(self.key_field)
+                                .bytes()
+                                == wanted
+                        }
+                    })
             }
             (None, _) => (0..self.entries.len()).rfind(|&position| {
                 let other = self.entry(position).key(self.key_field);
-                other.bytes() == key.bytes() && kind.canonical(other.bits()) == kind.canonical(key.bits())
+                other.bytes() == key.bytes()
+                    && kind.canonical(other.bits()) == kind.canonical(key.bits())
             }),
         }
     }
@@ -124,7 +143,10 @@ impl KeyIndex {
     pub(super) fn of(keyed: Keyed<'_>) -> Option<Self> {
         let count = keyed.entries.len();
         (count >= SMALL_SLOTS).then(|| {
-            let mut index = Self { positions: HashTable::with_capacity(count), hasher: DefaultHashBuilder::default() };
+            let mut index = Self {
+                positions: HashTable::with_capacity(count),
+                hasher: DefaultHashBuilder::default(),
+            };
             (0..count).for_each(|position| index.note(keyed, position));
             index
         })
@@ -137,7 +159,11 @@ impl KeyIndex {
     fn note(&mut self, keyed: Keyed<'_>, position: usize) {
         let key = keyed.key(position);
         let rehash = |&at: &u32| self.hasher.hash_one(keyed.key(at as usize));
-        let entry = self.positions.entry(self.hasher.hash_one(key), |&at| keyed.key(at as usize) == key, rehash);
+        let entry = self.positions.entry(
+            self.hasher.hash_one(key),
+            |&at| keyed.key(at as usize) == key,
+            rehash,
+        );
         entry.insert(position as u32);
     }
 }
@@ -151,8 +177,14 @@ pub(crate) struct Entries {
 
 impl Entries {
     pub fn copy_of(map: Map<'_>) -> Self {
-        let list: Vec<_> = map.entries().map(|entry| Stored::Message(entry.to_node())).collect();
-        let index = KeyIndex::of(Keyed { key_field: map.key_and_value().0, entries: Items::Stored(&list) });
+        let list: Vec<_> = map
+            .entries()
+            .map(|entry| Stored::Message(entry.to_node()))
+            .collect();
+        let index = KeyIndex::of(Keyed {
+            key_field: map.key_and_value().0,
+            entries: Items::Stored(&list),
+        });
         Self { list, index }
     }
 
@@ -172,7 +204,11 @@ impl Entries {
 
     #[inline]
     pub fn find(&self, key_field: &FieldDef, key: Item<'_>) -> Option<usize> {
-        Keyed { key_field, entries: Items::Stored(&self.list) }.find(self.index(), key)
+        Keyed {
+            key_field,
+            entries: Items::Stored(&self.list),
+        }
+        .find(self.index(), key)
     }
 
     /// Adds an entry whose key is new, and gives its position.
@@ -180,7 +216,10 @@ impl Entries {
     pub fn push(&mut self, key_field: &FieldDef, entry: Stored) -> usize {
         let position = self.list.len();
         self.list.push(entry);
-        let keyed = Keyed { key_field, entries: Items::Stored(&self.list) };
+        let keyed = Keyed {
+            key_field,
+            entries: Items::Stored(&self.list),
+        };
         match &mut self.index {
             Some(index) => index.note(keyed, position),
             None => self.index = KeyIndex::of(keyed),
@@ -200,13 +239,15 @@ impl Entries {
     pub fn remove(&mut self, positions: &[usize]) {
         remove_positions(&mut self.list, 1, positions);
         if let Some(index) = &mut self.index {
-            index.positions.retain(|at| match positions.binary_search(&(*at as usize)) {
-                Ok(_) => false,
-                Err(removed_before) => {
-                    *at -= removed_before as u32;
-                    true
-                }
-            });
+            index
+                .positions
+                .retain(|at| match positions.binary_search(&(*at as usize)) {
+                    Ok(_) => false,
+                    Err(removed_before) => {
+                        *at -= removed_before as u32;
+                        true
+                    }
+                });
         }
     }
 }
@@ -217,6 +258,10 @@ pub(super) fn remove_positions<T>(list: &mut Vec<T>, width: usize, positions: &[
         list.drain(only * width..(only + 1) * width);
     } else {
         let mut owners = (0..).map(|at| at / width);
-        list.retain(|_| owners.next().is_some_and(|position| positions.binary_search(&position).is_err()));
+        list.retain(|_| {
+            owners
+                .next()
+                .is_some_and(|position| positions.binary_search(&position).is_err())
+        });
     }
 }

@@ -42,13 +42,19 @@ impl<'a> List<'a> {
     /// The element at `index`.
     #[inline]
     pub fn get(self, index: usize) -> Option<Value<'a>> {
-        self.items.get(self.field.kind, index).map(|item| Value::new(self.schema, self.field, item))
+        self.items
+            .get(self.field.kind, index)
+            .map(|item| Value::new(self.schema, self.field, item))
     }
 
     /// The elements in order.
     #[inline]
     pub fn iter(self) -> ListIter<'a> {
-        ListIter { schema: self.schema, field: self.field, items: self.items.iter(self.field.kind) }
+        ListIter {
+            schema: self.schema,
+            field: self.field,
+            items: self.items.iter(self.field.kind),
+        }
     }
 }
 
@@ -65,11 +71,15 @@ impl<'a> Iterator for ListIter<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Value<'a>> {
-        self.items.next().map(|item| Value::new(self.schema, self.field, item))
+        self.items
+            .next()
+            .map(|item| Value::new(self.schema, self.field, item))
     }
 
     fn nth(&mut self, skipped: usize) -> Option<Value<'a>> {
-        self.items.nth(skipped).map(|item| Value::new(self.schema, self.field, item))
+        self.items
+            .nth(skipped)
+            .map(|item| Value::new(self.schema, self.field, item))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -79,7 +89,9 @@ impl<'a> Iterator for ListIter<'a> {
 
 impl DoubleEndedIterator for ListIter<'_> {
     fn next_back(&mut self) -> Option<Self::Item> {
-        self.items.next_back().map(|item| Value::new(self.schema, self.field, item))
+        self.items
+            .next_back()
+            .map(|item| Value::new(self.schema, self.field, item))
     }
 }
 

@@ -51,32 +51,47 @@ impl<'a> ListMut<'a> {
     /// The list, for reading.
     #[inline]
     pub fn as_view(&self) -> List<'_> {
-        List { schema: self.target.schema, field: self.target.field, items: self.content.items(self.target.field) }
+        List {
+            schema: self.target.schema,
+            field: self.target.field,
+            items: self.content.items(self.target.field),
+        }
     }
 
     /// Adds an element at the end.
     #[inline]
     pub fn push<'v>(&mut self, value: impl Into<NewValue<'v>>) -> Result<()> {
-        self.content.push(self.target.field, self.target.element(value.into())?);
+        self.content
+            .push(self.target.field, self.target.element(value.into())?);
         Ok(())
     }
 
     /// Adds elements at the end: all of them, or none if one does not suit the list.
     #[inline]
-    pub fn extend<'v>(&mut self, values: impl IntoIterator<Item: Into<NewValue<'v>>>) -> Result<()> {
+    pub fn extend<'v>(
+        &mut self,
+        values: impl IntoIterator<Item: Into<NewValue<'v>>>,
+    ) -> Result<()> {
         self.try_extend(values.into_iter().map(|value| Ok(value.into())))
     }
 
     /// As [`extend`](Self::extend), for values that can fail to be made.
     #[inline]
-    pub(crate) fn try_extend<'v>(&mut self, mut values: impl Iterator<Item = Result<NewValue<'v>>>) -> Result<()> {
+    pub(crate) fn try_extend<'v>(
+        &mut self,
+        mut values: impl Iterator<Item = Result<NewValue<'v>>>,
+    ) -> Result<()> {
         let length = self.len();
         match self.content.unshared(self.target.field) {
-            Content::Numbers(bytes) => bytes.reserve(values.size_hint().0 * number_width(self.target.field)),
+            Content::Numbers(bytes) => {
+                bytes.reserve(values.size_hint().0 * number_width(self.target.field))
+            }
             Content::Many(elements) => elements.reserve(values.size_hint().0),
             _ => {}
         }
-        values.try_for_each(|value| self.push(value?)).inspect_err(|_| self.truncate(length))
+        values
+            .try_for_each(|value| self.push(value?))
+            .inspect_err(|_| self.truncate(length))
     }
 
     /// Adds an empty message at the end, and lends it for editing.
@@ -84,8 +99,12 @@ impl<'a> ListMut<'a> {
     pub fn push_message(&mut self) -> Result<MessageMut<'_>> {
         self.expect_messages()?;
         let index = self.len();
-        self.content.push(self.target.field, Stored::Message(Node::Empty));
-        Ok(MessageMut::inside(self.target, self.content.draft_at(index)))
+        self.content
+            .push(self.target.field, Stored::Message(Node::Empty));
+        Ok(MessageMut::inside(
+            self.target,
+            self.content.draft_at(index),
+        ))
     }
 
     /// The message at `index`, for editing.
@@ -97,8 +116,11 @@ impl<'a> ListMut<'a> {
     pub fn into_message_mut(self, index: usize) -> Result<MessageMut<'a>> {
         self.expect_messages()?;
         self.expect_index(index, self.len())?;
-        let content =
-            if self.content.can_change(index) { self.content } else { self.content.unshared(self.target.field) };
+        let content = if self.content.can_change(index) {
+            self.content
+        } else {
+            self.content.unshared(self.target.field)
+        };
         Ok(MessageMut::inside(self.target, content.draft_at(index)))
     }
 
@@ -107,7 +129,9 @@ impl<'a> ListMut<'a> {
         self.expect_index(index, self.len())?;
         let element = self.target.element(value.into())?;
         match self.content {
-            Content::Shared(shared) if shared.can_change(index) => *shared.change(index, |_| Stored::Bits(0)) = element,
+            Content::Shared(shared) if shared.can_change(index) => {
+                *shared.change(index, |_| Stored::Bits(0)) = element
+            }
             _ => self.splice(index..index + 1, element),
         }
         Ok(())
@@ -129,15 +153,20 @@ impl<'a> ListMut<'a> {
 
     /// Drops the elements that fail a test, in one pass.
     pub fn retain(&mut self, mut keep: impl FnMut(super::Value<'_>) -> bool) {
-        let dropped: Vec<usize> =
-            (0..).zip(self.as_view()).filter(|(_, value)| !keep(*value)).map(|(index, _)| index).collect();
+        let dropped: Vec<usize> = (0..)
+            .zip(self.as_view())
+            .filter(|(_, value)| !keep(*value))
+            .map(|(index, _)| index)
+            .collect();
         self.remove_all(&dropped);
     }
 
     /// Drops all elements after the first `length`.
     pub fn truncate(&mut self, length: usize) {
         match self.content.unshared(self.target.field) {
-            Content::Numbers(bytes) => bytes.truncate(length.saturating_mul(number_width(self.target.field))),
+            Content::Numbers(bytes) => {
+                bytes.truncate(length.saturating_mul(number_width(self.target.field)))
+            }
             Content::Many(elements) => elements.truncate(length),
             _ => {}
         }
@@ -151,7 +180,9 @@ impl<'a> ListMut<'a> {
     /// Drops the elements at `indexes`, which are sorted and in range.
     pub(crate) fn remove_all(&mut self, indexes: &[usize]) {
         match self.content.unshared(self.target.field) {
-            Content::Numbers(bytes) => remove_positions(bytes, number_width(self.target.field), indexes),
+            Content::Numbers(bytes) => {
+                remove_positions(bytes, number_width(self.target.field), indexes)
+            }
             Content::Many(elements) => remove_positions(elements, 1, indexes),
             _ => {}
         }
@@ -182,7 +213,10 @@ impl<'a> ListMut<'a> {
             return Ok(());
         }
         let (name, length) = (&self.target.field.full_name, self.len());
-        Err(Error::new(ErrorKind::NoMatch, format!("{name} has no index {index}; its length is {length}")))
+        Err(Error::new(
+            ErrorKind::NoMatch,
+            format!("{name} has no index {index}; its length is {length}"),
+        ))
     }
 }
 

@@ -29,7 +29,11 @@ pub struct Map<'a> {
 impl<'a> Map<'a> {
     #[inline]
     pub(crate) fn new(schema: &'a Schema, field: &'a FieldDef, owner: Body<'a>) -> Self {
-        Self { schema, field, owner }
+        Self {
+            schema,
+            field,
+            owner,
+        }
     }
 
     /// The field that the map is the value of.
@@ -50,7 +54,11 @@ impl<'a> Map<'a> {
     /// The value under `key`. A key of the wrong type has none.
     pub fn get<'k>(self, key: impl Into<Value<'k>>) -> Option<Value<'a>> {
         let value_field = self.key_and_value().1;
-        Some(Value::new(self.schema, value_field, self.entry(key.into())?.item(value_field)))
+        Some(Value::new(
+            self.schema,
+            value_field,
+            self.entry(key.into())?.item(value_field),
+        ))
     }
 
     /// The entry message with this key.
@@ -66,7 +74,11 @@ impl<'a> Map<'a> {
     /// The keys with their values.
     #[inline]
     pub fn iter(self) -> MapIter<'a> {
-        MapIter { schema: self.schema, fields: self.key_and_value(), entries: self.entries() }
+        MapIter {
+            schema: self.schema,
+            fields: self.key_and_value(),
+            entries: self.entries(),
+        }
     }
 
     #[inline]
@@ -88,25 +100,46 @@ impl<'a> Map<'a> {
 
     #[inline]
     fn keyed(self) -> Keyed<'a> {
-        Keyed { key_field: self.key_and_value().0, entries: self.owner.items(self.field) }
+        Keyed {
+            key_field: self.key_and_value().0,
+            entries: self.owner.items(self.field),
+        }
     }
 
     /// The index of a long map. A decoded message builds those of all its maps on first need.
     #[inline]
     fn index(self, keyed: Keyed<'a>) -> Option<&'a KeyIndex> {
         if let Body::Draft(draft) = self.owner
-            && let Some(content) = draft.content(self.field).filter(|content| !matches!(content, Content::Shared(_)))
+            && let Some(content) = draft
+                .content(self.field)
+                .filter(|content| !matches!(content, Content::Shared(_)))
         {
-            return if let Content::Map(entries) = content { entries.index() } else { None };
+            return if let Content::Map(entries) = content {
+                entries.index()
+            } else {
+                None
+            };
         }
-        let base = self.owner.base().filter(|_| keyed.entries.len() >= super::arena::SMALL_SLOTS)?;
+        let base = self
+            .owner
+            .base()
+            .filter(|_| keyed.entries.len() >= super::arena::SMALL_SLOTS)?;
         let indexes = base.key_indexes()?.get_or_init(|| {
-            let maps =
-                self.schema.message_def(self.field.owner).fields.iter().filter(|field| field.shape == Shape::Map);
-            let index_of = |field| KeyIndex::of(Map::new(self.schema, field, Body::Decoded(base)).keyed());
-            maps.filter_map(|field| Some((field.index, index_of(field)?))).collect()
+            let maps = self
+                .schema
+                .message_def(self.field.owner)
+                .fields
+                .iter()
+                .filter(|field| field.shape == Shape::Map);
+            let index_of =
+                |field| KeyIndex::of(Map::new(self.schema, field, Body::Decoded(base)).keyed());
+            maps.filter_map(|field| Some((field.index, index_of(field)?)))
+                .collect()
         });
-        indexes.iter().find(|(field, _)| *field == self.field.index).map(|(_, index)| index)
+        indexes
+            .iter()
+            .find(|(field, _)| *field == self.field.index)
+            .map(|(_, index)| index)
     }
 
     /// The entry messages that count: of those with one key, the last.
@@ -119,21 +152,36 @@ impl<'a> Map<'a> {
             (None, Items::Slots(..) | Items::Shared(_)) if count > 1 => count_distinct(keyed),
             (None, _) => count,
         };
-        LiveEntries { keyed, index, has_repeats: remaining < count, position: 0, remaining }
+        LiveEntries {
+            keyed,
+            index,
+            has_repeats: remaining < count,
+            position: 0,
+            remaining,
+        }
     }
 
     /// Appends the entries that count to `sorted`, in the order that C++ prints them.
     #[inline]
-    pub(crate) fn sort_into(key_field: &'a FieldDef, entries: Items<'a>, sorted: &mut Vec<(Key<'a>, Body<'a>)>) {
+    pub(crate) fn sort_into(
+        key_field: &'a FieldDef,
+        entries: Items<'a>,
+        sorted: &mut Vec<(Key<'a>, Body<'a>)>,
+    ) {
         let start = sorted.len();
         let keyed = |entry| (Key::of_entry(key_field, entry), entry);
         match entries {
             Items::Slots(arena, slots) => {
-                sorted.extend(slots.iter().map(|slot| keyed(Body::Decoded(Decoded { arena, slot }))));
+                sorted.extend(
+                    slots
+                        .iter()
+                        .map(|slot| keyed(Body::Decoded(Decoded { arena, slot }))),
+                );
             }
             _ => sorted.extend(entries.iter(Kind::Message).map(|entry| keyed(entry.body()))),
         }
-        let is_rising = |entries: &[(Key<'_>, Body<'_>)]| entries.is_sorted_by(|(a, _), (b, _)| a < b);
+        let is_rising =
+            |entries: &[(Key<'_>, Body<'_>)]| entries.is_sorted_by(|(a, _), (b, _)| a < b);
         if is_rising(&sorted[start..]) {
             return;
         }
@@ -157,7 +205,10 @@ fn count_distinct(keyed: Keyed<'_>) -> usize {
     let mut last_with = [0_u8; 256];
     let is_new = |&position: &usize| {
         let key = keyed.key(position);
-        let suspects = std::mem::replace(&mut last_with[usize::from(key.fingerprint())], position as u8 + 1);
+        let suspects = std::mem::replace(
+            &mut last_with[usize::from(key.fingerprint())],
+            position as u8 + 1,
+        );
         !(0..usize::from(suspects)).any(|earlier| keyed.key(earlier) == key)
     };
     (0..keyed.entries.len()).filter(is_new).count()
@@ -180,8 +231,10 @@ impl LiveEntries<'_> {
 
     #[cold]
     fn skip_hidden(&mut self) {
-        while self.keyed.find(self.index, self.keyed.entry(self.position).key(self.keyed.key_field))
-            != Some(self.position)
+        while self.keyed.find(
+            self.index,
+            self.keyed.entry(self.position).key(self.keyed.key_field),
+        ) != Some(self.position)
         {
             self.position += 1;
         }
@@ -224,7 +277,10 @@ impl<'a> Iterator for MapIter<'a> {
     fn next(&mut self) -> Option<Self::Item> {
         let (key_field, value_field) = self.fields;
         let (key, value) = self.entries.next()?.key_and_value(key_field, value_field);
-        Some((Value::new(self.schema, key_field, key), Value::new(self.schema, value_field, value)))
+        Some((
+            Value::new(self.schema, key_field, key),
+            Value::new(self.schema, value_field, value),
+        ))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -42,16 +42,28 @@ impl<'a> MapMut<'a> {
 
     /// The map, for reading.
     pub fn as_view(&self) -> Map<'_> {
-        Map::new(self.target.schema, self.target.field, Body::Draft(self.owner))
+        Map::new(
+            self.target.schema,
+            self.target.field,
+            Body::Draft(self.owner),
+        )
     }
 
     /// Sets the value under `key`.
-    pub fn insert<'k, 'v>(&mut self, key: impl Into<NewValue<'k>>, value: impl Into<NewValue<'v>>) -> Result<()> {
+    pub fn insert<'k, 'v>(
+        &mut self,
+        key: impl Into<NewValue<'k>>,
+        value: impl Into<NewValue<'v>>,
+    ) -> Result<()> {
         let (keys, values) = self.target.key_and_value()?;
         let (key, value) = (keys.element(key.into())?, values.element(value.into())?);
         match find(self.target, self.owner, key.item()) {
             (content, Some(position)) => {
-                _ = content.draft_at(position).replace(keys.schema, values.field, Content::One(value))
+                _ = content.draft_at(position).replace(
+                    keys.schema,
+                    values.field,
+                    Content::One(value),
+                )
             }
             (content, None) => _ = entries(content).push(keys.field, entry(key, value)),
         }
@@ -73,9 +85,15 @@ impl<'a> MapMut<'a> {
         values.depth_inside()?;
         let key = keys.element(key.into())?;
         let (content, found) = find(self.target, self.owner, key.item());
-        let position =
-            found.unwrap_or_else(|| entries(content).push(keys.field, entry(key, Stored::Message(Node::Empty))));
-        Ok(MessageMut::inside(values, content.draft_at(position).message_mut(keys.schema, values.field)))
+        let position = found.unwrap_or_else(|| {
+            entries(content).push(keys.field, entry(key, Stored::Message(Node::Empty)))
+        });
+        Ok(MessageMut::inside(
+            values,
+            content
+                .draft_at(position)
+                .message_mut(keys.schema, values.field),
+        ))
     }
 
     /// Drops `key`, and says whether it was there. To keep the order, this takes time linear in
@@ -99,12 +117,17 @@ impl<'a> MapMut<'a> {
 
     /// Drops all entries.
     pub fn clear(&mut self) {
-        self.owner.replace(self.target.schema, self.target.field, Content::Cleared);
+        self.owner
+            .replace(self.target.schema, self.target.field, Content::Cleared);
     }
 
     /// Drops these keys, and says how many were there.
     pub(crate) fn remove_all<'k>(&mut self, keys: impl IntoIterator<Item = Value<'k>>) -> usize {
-        let key_target = Target::new(self.target.schema, self.target.message_def().key_and_value().0, 0);
+        let key_target = Target::new(
+            self.target.schema,
+            self.target.message_def().key_and_value().0,
+            0,
+        );
         let entries = entries(self.owner.thaw(self.target.schema, self.target.field));
         let position = |key| entries.find(key_target.field, key_target.key(key)?);
         let mut positions: Vec<usize> = keys.into_iter().filter_map(position).collect();
@@ -119,12 +142,21 @@ impl<'a> MapMut<'a> {
 
 /// The map's content, ready for a change to the entry for `key` or for a new one, and that entry's position.
 #[inline]
-fn find<'a>(map: Target<'_>, owner: &'a mut Draft, key: Item<'_>) -> (&'a mut Content, Option<usize>) {
+fn find<'a>(
+    map: Target<'_>,
+    owner: &'a mut Draft,
+    key: Item<'_>,
+) -> (&'a mut Content, Option<usize>) {
     let key_field = map.message_def().key_and_value().0;
-    if owner.base().is_some() && owner.content(map.field).is_none_or(|content| matches!(content, Content::Shared(_))) {
-        let position =
-            Map::new(map.schema, map.field, Body::Draft(owner)).position(Value::new(map.schema, key_field, key));
-        if position.is_some_and(|position| owner.share(map.schema, map.field).can_change(position)) {
+    if owner.base().is_some()
+        && owner
+            .content(map.field)
+            .is_none_or(|content| matches!(content, Content::Shared(_)))
+    {
+        let position = Map::new(map.schema, map.field, Body::Draft(owner))
+            .position(Value::new(map.schema, key_field, key));
+        if position.is_some_and(|position| owner.share(map.schema, map.field).can_change(position))
+        {
             return (owner.share(map.schema, map.field), position);
         }
     }

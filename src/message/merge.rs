@@ -34,11 +34,20 @@ impl MessageMut<'_> {
 
     pub(crate) fn merge_with(&mut self, other: MessageRef<'_>, zeros: Zeros) -> Result<()> {
         if other.def.full_name != self.def.full_name {
-            let message = format!("a {} cannot be merged into a {}", other.def.full_name, self.def.full_name);
+            let message = format!(
+                "a {} cannot be merged into a {}",
+                other.def.full_name, self.def.full_name
+            );
             return Err(Error::new(ErrorKind::InvalidValue, message));
         }
         let converted = adopt(self.schema, self.def, self.depth, other)?;
-        merge(self.schema, self.def, self.draft, converted.as_ref().map_or(other.body, Node::body), zeros);
+        merge(
+            self.schema,
+            self.def,
+            self.draft,
+            converted.as_ref().map_or(other.body, Node::body),
+            zeros,
+        );
         Ok(())
     }
 }
@@ -53,19 +62,37 @@ fn merge(schema: &Schema, def: &MessageDef, into: &mut Draft, from: Body<'_>, ze
                 Content::Map(entries) => {
                     let map = Map::new(schema, field, from);
                     let key_field = map.key_and_value().0;
-                    map.entries().for_each(|entry| entries.insert(key_field, Stored::Message(entry.to_node())));
+                    map.entries().for_each(|entry| {
+                        entries.insert(key_field, Stored::Message(entry.to_node()))
+                    });
                 }
                 list => list.append(field, items),
             }
         } else if field.kind.is_message() && Body::Draft(into).has(field) {
             let def = schema.message_def(field.message_id());
-            merge(schema, def, into.message_mut(schema, field), from.item(field).body(), zeros);
+            merge(
+                schema,
+                def,
+                into.message_mut(schema, field),
+                from.item(field).body(),
+                zeros,
+            );
         } else {
-            into.replace(schema, field, items.to_stored(field.kind).next().map_or(Content::Cleared, Content::One));
+            into.replace(
+                schema,
+                field,
+                items
+                    .to_stored(field.kind)
+                    .next()
+                    .map_or(Content::Cleared, Content::One),
+            );
         }
     }
     if !from.lacks_unknown() {
-        let mut unknown = into.unknown.take().unwrap_or_else(|| serialized_unknown(def, Body::Draft(into)));
+        let mut unknown = into
+            .unknown
+            .take()
+            .unwrap_or_else(|| serialized_unknown(def, Body::Draft(into)));
         unknown.extend(serialized_unknown(def, from));
         into.replace_unknown(schema, def, unknown);
     }
@@ -73,31 +100,53 @@ fn merge(schema: &Schema, def: &MessageDef, into: &mut Draft, from: Body<'_>, ze
 
 fn serialized_unknown(def: &MessageDef, body: Body<'_>) -> Vec<u8> {
     let mut writer = Writer::default();
-    body.unknown(def).for_each(|(number, payload)| writer.field(number, payload));
+    body.unknown(def)
+        .for_each(|(number, payload)| writer.field(number, payload));
     writer.finish()
 }
 
 /// Makes `message` fit to lie `depth` levels deep as a `def`: `None` if it is that already, else
 /// its conversion from its own schema.
-pub(super) fn adopt(schema: &Schema, def: &MessageDef, depth: usize, message: MessageRef<'_>) -> Result<Option<Node>> {
+pub(super) fn adopt(
+    schema: &Schema,
+    def: &MessageDef,
+    depth: usize,
+    message: MessageRef<'_>,
+) -> Result<Option<Node>> {
     if !std::ptr::eq(def, message.def) {
         return convert(schema, def, depth, message).map(Some);
     }
-    match nests_deeper(schema, def, message.body, schema.limits().max_depth() - depth) {
+    match nests_deeper(
+        schema,
+        def,
+        message.body,
+        schema.limits().max_depth() - depth,
+    ) {
         true => Err(schema.limits().too_deep()),
         false => Ok(None),
     }
 }
 
-fn convert(schema: &Schema, def: &MessageDef, depth: usize, message: MessageRef<'_>) -> Result<Node> {
+fn convert(
+    schema: &Schema,
+    def: &MessageDef,
+    depth: usize,
+    message: MessageRef<'_>,
+) -> Result<Node> {
     let mut draft = Draft::EMPTY;
     for (source, value) in message.fields() {
         let carried = carry_over(schema, def, depth, &mut draft, source.text_name(), value);
         carried.map_err(|error| error.within(Trail::Field(&Trail::Root, source.def)))?;
     }
     if !message.body.lacks_unknown() {
-        if let Some(field) = message.unknown_fields().find_map(|unknown| def.field_by_number(unknown.number())) {
-            let message = format!("the unknown field {} would become {} in {schema}", field.number, field.full_name);
+        if let Some(field) = message
+            .unknown_fields()
+            .find_map(|unknown| def.field_by_number(unknown.number()))
+        {
+            let message = format!(
+                "the unknown field {} would become {} in {schema}",
+                field.number, field.full_name
+            );
             return Err(Error::new(ErrorKind::DataLoss, message)
                 .with_hint("if it is that field, decode the bytes with that schema"));
         }
@@ -114,14 +163,33 @@ fn carry_over(
     name: &str,
     value: Value<'_>,
 ) -> Result<()> {
-    let loss = |what: &str| Error::new(ErrorKind::DataLoss, format!("{} {what} in {schema}", def.full_name));
-    let field = def.field_by_name(name.as_bytes()).ok_or_else(|| loss(&format!("has no field `{name}`")))?;
-    let mut rivals =
-        field.oneof.iter().flat_map(|&oneof| &def.oneofs[usize::from(oneof)].members).map(|&member| def.field(member));
+    let loss = |what: &str| {
+        Error::new(
+            ErrorKind::DataLoss,
+            format!("{} {what} in {schema}", def.full_name),
+        )
+    };
+    let field = def
+        .field_by_name(name.as_bytes())
+        .ok_or_else(|| loss(&format!("has no field `{name}`")))?;
+    let mut rivals = field
+        .oneof
+        .iter()
+        .flat_map(|&oneof| &def.oneofs[usize::from(oneof)].members)
+        .map(|&member| def.field(member));
     if let Some(rival) = rivals.find(|rival| Body::Draft(draft).has(rival)) {
-        return Err(loss(&format!("cannot have both `{}` and `{name}`", rival.name)));
+        return Err(loss(&format!(
+            "cannot have both `{}` and `{name}`",
+            rival.name
+        )));
     }
-    let content = Target { schema, field, depth, fit: Fit::Converted }.content(value.into())?;
+    let content = Target {
+        schema,
+        field,
+        depth,
+        fit: Fit::Converted,
+    }
+    .content(value.into())?;
     draft.replace(schema, field, content);
     Ok(())
 }

@@ -79,7 +79,11 @@ impl DynamicMessage {
 
     /// The message at `index` of `items`, which are the values of `field`; an empty one if there is none.
     pub(crate) fn share(schema: &Schema, field: &FieldDef, items: Items<'_>, index: usize) -> Self {
-        let node = if let Stored::Message(node) = items.stored_at(field.kind, index) { node } else { Node::Empty };
+        let node = if let Stored::Message(node) = items.stored_at(field.kind, index) {
+            node
+        } else {
+            Node::Empty
+        };
         Self::from_node(schema.message_type(field.message_id()), node)
     }
 
@@ -97,7 +101,12 @@ impl DynamicMessage {
     /// The message, borrowed for editing.
     #[inline]
     pub fn as_mut(&mut self) -> MessageMut<'_> {
-        MessageMut { schema: self.ty.schema(), def: self.ty.def(), draft: self.node.draft_mut(), depth: 0 }
+        MessageMut {
+            schema: self.ty.schema(),
+            def: self.ty.def(),
+            draft: self.node.draft_mut(),
+            depth: 0,
+        }
     }
 
     /// A field's value; see [`MessageRef::get`].

@@ -23,7 +23,11 @@ impl Shared {
         let before = count_while(slots, |slot| slot.field() < field.index);
         let count = count_while(&slots[before..], |slot| slot.field() == field.index);
         let start = base.arena.block(base.slot).start + before;
-        let shared = || Self { arena: Arc::clone(base.arena), slots: start..start + count, changed: None };
+        let shared = || Self {
+            arena: Arc::clone(base.arena),
+            slots: start..start + count,
+            changed: None,
+        };
         (count > 0 && !field.kind.is_number()).then(shared)
     }
 
@@ -33,16 +37,23 @@ impl Shared {
     }
 
     pub(super) fn get(&self, kind: Kind, index: usize) -> Option<Item<'_>> {
-        self.changed_at(index).map(Stored::item).or_else(|| self.original().get(kind, index))
+        self.changed_at(index)
+            .map(Stored::item)
+            .or_else(|| self.original().get(kind, index))
     }
 
     pub(super) fn changed_at(&self, index: usize) -> Option<&Stored> {
-        self.changed.as_ref().filter(|(changed, _)| *changed == index).map(|(_, element)| element)
+        self.changed
+            .as_ref()
+            .filter(|(changed, _)| *changed == index)
+            .map(|(_, element)| element)
     }
 
     /// The slot of the element that has changed, and what it is now.
     pub fn replaced(&self) -> Option<(&Slot, &Stored)> {
-        self.changed.as_ref().map(|(index, element)| (&self.arena.slots[self.slots.start + index], element))
+        self.changed
+            .as_ref()
+            .map(|(index, element)| (&self.arena.slots[self.slots.start + index], element))
     }
 
     pub(super) fn original(&self) -> Items<'_> {
@@ -51,12 +62,21 @@ impl Shared {
 
     /// Whether the element at `index` can be the one that changes.
     pub(super) fn can_change(&self, index: usize) -> bool {
-        self.changed.as_ref().is_none_or(|(changed, _)| *changed == index)
+        self.changed
+            .as_ref()
+            .is_none_or(|(changed, _)| *changed == index)
     }
 
     /// The element at `index`, which must be able to change. `first` gives it if it has not yet.
-    pub(super) fn change(&mut self, index: usize, first: impl FnOnce(Items<'_>) -> Stored) -> &mut Stored {
-        let changed = self.changed.take().unwrap_or_else(|| (index, first(self.original())));
+    pub(super) fn change(
+        &mut self,
+        index: usize,
+        first: impl FnOnce(Items<'_>) -> Stored,
+    ) -> &mut Stored {
+        let changed = self
+            .changed
+            .take()
+            .unwrap_or_else(|| (index, first(self.original())));
         &mut self.changed.insert(changed).1
     }
 }

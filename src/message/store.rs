@@ -77,7 +77,12 @@ pub(super) enum Fit {
 impl<'a> Target<'a> {
     #[inline]
     pub fn new(schema: &'a Schema, field: &'a FieldDef, depth: usize) -> Self {
-        Self { schema, field, depth, fit: Fit::Given }
+        Self {
+            schema,
+            field,
+            depth,
+            fit: Fit::Given,
+        }
     }
 
     /// The targets for a map's keys and values.
@@ -85,7 +90,18 @@ impl<'a> Target<'a> {
     pub fn key_and_value(self) -> Result<(Self, Self)> {
         let (key, value) = self.message_def().key_and_value();
         let depth = self.depth_inside()?;
-        Ok((Self { field: key, depth, ..self }, Self { field: value, depth, ..self }))
+        Ok((
+            Self {
+                field: key,
+                depth,
+                ..self
+            },
+            Self {
+                field: value,
+                depth,
+                ..self
+            },
+        ))
     }
 
     #[inline]
@@ -97,7 +113,11 @@ impl<'a> Target<'a> {
     #[inline]
     pub fn depth_inside(self) -> Result<usize> {
         let limits = self.schema.limits();
-        if self.depth < limits.max_depth() { Ok(self.depth + 1) } else { Err(limits.too_deep()) }
+        if self.depth < limits.max_depth() {
+            Ok(self.depth + 1)
+        } else {
+            Err(limits.too_deep())
+        }
     }
 
     /// All that the field is to hold: a list for a list, a map for a map.
@@ -109,7 +129,8 @@ impl<'a> Target<'a> {
                 for (index, element) in list.iter().enumerate() {
                     content.push(
                         self.field,
-                        self.borrowed(element).map_err(|error| error.within(format_args!("[{index}]")))?,
+                        self.borrowed(element)
+                            .map_err(|error| error.within(format_args!("[{index}]")))?,
                     );
                 }
                 Ok(content)
@@ -121,7 +142,10 @@ impl<'a> Target<'a> {
                     let key = keys.borrowed(key)?;
                     let step = super::Trail::Key(&super::Trail::Root, keys.field.kind, key.item());
                     let value = values.borrowed(value).map_err(|error| error.within(step))?;
-                    entries.insert(keys.field, Stored::Message(Node::Draft(Draft::entry(key, value).into())));
+                    entries.insert(
+                        keys.field,
+                        Stored::Message(Node::Draft(Draft::entry(key, value).into())),
+                    );
                 }
                 Ok(Content::Map(Box::new(entries)))
             }
@@ -162,16 +186,24 @@ impl<'a> Target<'a> {
             (Kind::String, Value::String(text)) => Ok(Stored::Text(text.into())),
             (Kind::String, Value::Bytes(bytes)) => match std::str::from_utf8(bytes) {
                 Ok(text) => Ok(Stored::Text(text.into())),
-                Err(_) if self.field.checked_utf8 => Err(self.misuse("is a string, and these bytes are not UTF-8")),
+                Err(_) if self.field.checked_utf8 => {
+                    Err(self.misuse("is a string, and these bytes are not UTF-8"))
+                }
                 Err(_) => Ok(Stored::Lossy(Box::new(LossyText::new(bytes)))),
             },
             (Kind::Bytes, Value::String(text)) => Ok(Item::Bytes(text.as_bytes()).into()),
             (Kind::Bytes, Value::Bytes(bytes)) => Ok(Item::Bytes(bytes).into()),
-            (_, Value::Message(message)) => {
-                Ok(Stored::Message(self.converted(message)?.unwrap_or_else(|| message.body.to_node())))
-            }
-            (Kind::Enum, _) => self.enum_number(value).map(|number| Stored::Bits(number as u64)),
-            _ => self.bits(value).map(Stored::Bits).ok_or_else(|| self.cannot_hold(value)),
+            (_, Value::Message(message)) => Ok(Stored::Message(
+                self.converted(message)?
+                    .unwrap_or_else(|| message.body.to_node()),
+            )),
+            (Kind::Enum, _) => self
+                .enum_number(value)
+                .map(|number| Stored::Bits(number as u64)),
+            _ => self
+                .bits(value)
+                .map(Stored::Bits)
+                .ok_or_else(|| self.cannot_hold(value)),
         }
     }
 
@@ -183,52 +215,73 @@ impl<'a> Target<'a> {
             (Kind::Float, Value::F64(wide)) => {
                 let narrow = wide as f32;
                 let may_round = self.fit == Fit::Given && narrow.is_finite();
-                (may_round || f64::from(narrow) == wide || wide.is_nan()).then(|| narrow.to_bits().into())
+                (may_round || f64::from(narrow) == wide || wide.is_nan())
+                    .then(|| narrow.to_bits().into())
             }
             (Kind::Float, _) => value
                 .integer()
                 .filter(|&whole| whole as f32 as i128 == whole)
                 .map(|whole| (whole as f32).to_bits().into()),
             (Kind::Double, Value::F32(_) | Value::F64(_)) => value.as_f64().map(f64::to_bits),
-            (Kind::Double, _) => {
-                value.integer().filter(|&whole| whole as f64 as i128 == whole).map(|whole| (whole as f64).to_bits())
-            }
+            (Kind::Double, _) => value
+                .integer()
+                .filter(|&whole| whole as f64 as i128 == whole)
+                .map(|whole| (whole as f64).to_bits()),
             (kind, _) => kind.integer_bits(value.integer()?),
         }
     }
 
     fn enum_number(self, value: Value<'_>) -> Result<i32> {
         let def = self.schema.enum_def(self.field.enum_id());
-        let by_name = |name: &str| def.number_of(name.as_bytes()).ok_or_else(|| def.no_such_value(name));
+        let by_name = |name: &str| {
+            def.number_of(name.as_bytes())
+                .ok_or_else(|| def.no_such_value(name))
+        };
         let number = match value {
             Value::String(name) => by_name(name)?,
             Value::Enum(value) if std::ptr::eq(value.enum_type().def(), def) => value.number(),
             Value::Enum(value) => match value.name() {
                 Some(name) => by_name(name)?,
-                None if self.fit == Fit::Converted || *value.enum_type().full_name() == *def.full_name => {
+                None if self.fit == Fit::Converted
+                    || *value.enum_type().full_name() == *def.full_name =>
+                {
                     value.number()
                 }
                 None => return Err(self.cannot_hold(Value::Enum(value))),
             },
             _ => self.bits(value).ok_or_else(|| self.cannot_hold(value))? as i32,
         };
-        if def.admits(number) { Ok(number) } else { Err(def.no_such_value(&number.to_string())) }
+        if def.admits(number) {
+            Ok(number)
+        } else {
+            Err(def.no_such_value(&number.to_string()))
+        }
     }
 
     /// Checks a message for this field, and converts it if it is of another schema.
     fn converted(self, message: MessageRef<'_>) -> Result<Option<Node>> {
-        let is_of_type = || self.fit == Fit::Converted || self.message_def().full_name == message.def.full_name;
+        let is_of_type =
+            || self.fit == Fit::Converted || self.message_def().full_name == message.def.full_name;
         if !(self.field.kind.is_message() && is_of_type()) {
             return Err(self.cannot_hold(Value::Message(message)));
         }
-        super::merge::adopt(self.schema, self.message_def(), self.depth_inside()?, message)
+        super::merge::adopt(
+            self.schema,
+            self.message_def(),
+            self.depth_inside()?,
+            message,
+        )
     }
 
     #[cold]
     fn cannot_hold(self, value: Value<'_>) -> Error {
         let expected = match self.field.kind {
             Kind::Message | Kind::Group => self.message_def().full_name.to_string(),
-            Kind::Enum => self.schema.enum_def(self.field.enum_id()).full_name.to_string(),
+            Kind::Enum => self
+                .schema
+                .enum_def(self.field.enum_id())
+                .full_name
+                .to_string(),
             kind => kind.to_string(),
         };
         let found = match value {
@@ -242,12 +295,18 @@ impl<'a> Target<'a> {
             Value::Map(_) => "a map".into(),
             _ => value.integer().unwrap_or_default().to_string(),
         };
-        self.misuse(&format!("is of type {expected} in {}, and cannot hold {found}", self.schema))
+        self.misuse(&format!(
+            "is of type {expected} in {}, and cannot hold {found}",
+            self.schema
+        ))
     }
 
     #[cold]
     pub fn misuse(self, complaint: &str) -> Error {
-        Error::new(ErrorKind::InvalidValue, format!("{} {complaint}", self.field.full_name))
+        Error::new(
+            ErrorKind::InvalidValue,
+            format!("{} {complaint}", self.field.full_name),
+        )
     }
 }
 
@@ -256,8 +315,12 @@ pub(super) fn nests_deeper(schema: &Schema, def: &MessageDef, body: Body<'_>, ro
     if matches!(body, Body::Decoded(decoded) if decoded.arena.depth <= room) {
         return false;
     }
-    body.stored(def).filter(|(field, _)| field.kind.is_message()).any(|(field, items)| {
-        let def = schema.message_def(field.message_id());
-        items.iter(field.kind).any(|item| room == 0 || nests_deeper(schema, def, item.body(), room - 1))
-    })
+    body.stored(def)
+        .filter(|(field, _)| field.kind.is_message())
+        .any(|(field, items)| {
+            let def = schema.message_def(field.message_id());
+            items
+                .iter(field.kind)
+                .any(|item| room == 0 || nests_deeper(schema, def, item.body(), room - 1))
+        })
 }

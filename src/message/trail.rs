@@ -39,7 +39,11 @@ impl fmt::Display for Trail<'_> {
         steps.into_iter().rev().try_for_each(|step| match *step {
             Self::Root => Ok(()),
             Self::Field(parent, field) => {
-                let dot = if matches!(parent, Self::Root) { "" } else { "." };
+                let dot = if matches!(parent, Self::Root) {
+                    ""
+                } else {
+                    "."
+                };
                 if field.is_extension {
                     write!(f, "{dot}({})", field.full_name)
                 } else {
@@ -49,7 +53,11 @@ impl fmt::Display for Trail<'_> {
             Self::Index(_, index) => write!(f, "[{index}]"),
             Self::Key(_, Kind::String, key) => write!(f, "[{}]", Quoted(key.bytes())),
             Self::Key(_, Kind::Bool, key) => write!(f, "[{}]", key.bits() != 0),
-            Self::Key(_, kind @ (Kind::Uint32 | Kind::Uint64 | Kind::Fixed32 | Kind::Fixed64), key) => {
+            Self::Key(
+                _,
+                kind @ (Kind::Uint32 | Kind::Uint64 | Kind::Fixed32 | Kind::Fixed64),
+                key,
+            ) => {
                 write!(f, "[{}]", kind.canonical(key.bits()))
             }
             Self::Key(_, kind, key) => write!(f, "[{}]", kind.signed(key.bits())),
@@ -71,6 +79,9 @@ impl fmt::Display for Quoted<'_> {
         }
         let mut quoted = vec![b'"'];
         escape(self.0, &mut quoted);
-        quoted.into_iter().chain([b'"']).try_for_each(|byte| f.write_char(byte.into()))
+        quoted
+            .into_iter()
+            .chain([b'"'])
+            .try_for_each(|byte| f.write_char(byte.into()))
     }
 }

@@ -47,7 +47,11 @@ impl<'a> Value<'a> {
             Item::Text(text) => return Self::String(text),
             Item::Lossy(_) | Item::Bytes(_) => return Self::Bytes(item.bytes()),
             Item::Message(body) => {
-                return Self::Message(MessageRef::new(schema, schema.message_def(field.message_id()), body));
+                return Self::Message(MessageRef::new(
+                    schema,
+                    schema.message_def(field.message_id()),
+                    body,
+                ));
             }
         };
         match field.kind {
@@ -59,18 +63,35 @@ impl<'a> Value<'a> {
             Kind::Uint32 | Kind::Fixed32 => Self::U32(bits as u32),
             Kind::Float => Self::F32(f32::from_bits(bits as u32)),
             Kind::Double => Self::F64(f64::from_bits(bits)),
-            Kind::Enum => Self::Enum(EnumType::new(schema, field.enum_id()).value_by_number(bits as i32)),
+            Kind::Enum => {
+                Self::Enum(EnumType::new(schema, field.enum_id()).value_by_number(bits as i32))
+            }
             _ => Self::U64(bits),
         }
     }
 
     /// All that `field` of `owner` holds, given its `items`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn of_field(schema: &'a Schema, field: &'a FieldDef, owner: Body<'a>, items: Items<'a>) -> Self {
+    pub(crate) fn of_field(
+        schema: &'a Schema,
+        field: &'a FieldDef,
+        owner: Body<'a>,
+        items: Items<'a>,
+    ) -> Self {
         match field.shape {
-            Shape::List => Self::List(List { schema, field, items }),
+            Shape::List => Self::List(List {
+                schema,
+                field,
+                items,
+            }),
             Shape::Map => Self::Map(Map::new(schema, field, owner)),
-            _ => Self::new(schema, field, items.get(field.kind, 0).unwrap_or_else(|| Item::default_of(field))),
+            _ => Self::new(
+                schema,
+                field,
+                items
+                    .get(field.kind, 0)
+                    .unwrap_or_else(|| Item::default_of(field)),
+            ),
         }
     }
 
@@ -87,7 +108,11 @@ impl<'a> Value<'a> {
 
     /// The value, if it is a bool.
     pub fn as_bool(self) -> Option<bool> {
-        if let Self::Bool(value) = self { Some(value) } else { None }
+        if let Self::Bool(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// The value, if it is an integer of any type that fits.
@@ -111,7 +136,11 @@ impl<'a> Value<'a> {
 
     /// The value, if it is a string.
     pub fn as_str(self) -> Option<&'a str> {
-        if let Self::String(value) = self { Some(value) } else { None }
+        if let Self::String(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// The value, if it is bytes or a string.
@@ -125,22 +154,38 @@ impl<'a> Value<'a> {
 
     /// The value, if it is an enum.
     pub fn as_enum(self) -> Option<EnumValue<'a>> {
-        if let Self::Enum(value) = self { Some(value) } else { None }
+        if let Self::Enum(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// The value, if it is a message.
     pub fn as_message(self) -> Option<MessageRef<'a>> {
-        if let Self::Message(value) = self { Some(value) } else { None }
+        if let Self::Message(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// The value, if it is a list.
     pub fn as_list(self) -> Option<List<'a>> {
-        if let Self::List(value) = self { Some(value) } else { None }
+        if let Self::List(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// The value, if it is a map.
     pub fn as_map(self) -> Option<Map<'a>> {
-        if let Self::Map(value) = self { Some(value) } else { None }
+        if let Self::Map(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 }
 

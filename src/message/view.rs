@@ -69,25 +69,41 @@ impl<'a> MessageRef<'a> {
 
     /// The member of the named oneof that is set, if one is.
     pub fn which_oneof(self, name: &str) -> Result<Option<Field<'a>>> {
-        let oneofs = || self.def.oneofs.iter().filter(|oneof| !oneof.members.is_empty());
+        let oneofs = || {
+            self.def
+                .oneofs
+                .iter()
+                .filter(|oneof| !oneof.members.is_empty())
+        };
         let oneof = oneofs().find(|oneof| *oneof.name == *name).ok_or_else(|| {
-            Error::new(ErrorKind::UnknownName, format!("{} has no oneof `{}`", self.def.full_name, Printable(name)))
-                .suggesting(name, oneofs().map(|oneof| &*oneof.name))
+            Error::new(
+                ErrorKind::UnknownName,
+                format!("{} has no oneof `{}`", self.def.full_name, Printable(name)),
+            )
+            .suggesting(name, oneofs().map(|oneof| &*oneof.name))
         })?;
         let mut members = oneof.members.iter().map(|&member| self.def.field(member));
-        Ok(members.find(|member| self.body.has(member)).map(|member| Field::new(self.schema, member)))
+        Ok(members
+            .find(|member| self.body.has(member))
+            .map(|member| Field::new(self.schema, member)))
     }
 
     /// The fields that are set, with their values, in order of number.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn fields(self) -> impl Iterator<Item = (Field<'a>, Value<'a>)> {
-        Fields { schema: self.schema, owner: self.body, stored: self.body.stored(self.def) }
+        Fields {
+            schema: self.schema,
+            owner: self.body,
+            stored: self.body.stored(self.def),
+        }
     }
 
     /// What the input held beyond the type's fields, in the order of its arrival. That includes
     /// values of the wrong wire type, and numbers that a closed enum has no name for.
     pub fn unknown_fields(self) -> impl Iterator<Item = UnknownField<'a>> {
-        self.body.unknown(self.def).map(|(number, payload)| UnknownField::new(number, payload))
+        self.body
+            .unknown(self.def)
+            .map(|(number, payload)| UnknownField::new(number, payload))
     }
 
     /// Whether there is neither a set field nor an unknown one.
@@ -116,13 +132,19 @@ impl<'a> Iterator for Fields<'a> {
         loop {
             if let Some((field, item)) = self.stored.next_if_single() {
                 if field.shape != Shape::Implicit || !item.is_zero(field.kind) {
-                    return Some((Field::new(self.schema, field), Value::new(self.schema, field, item)));
+                    return Some((
+                        Field::new(self.schema, field),
+                        Value::new(self.schema, field, item),
+                    ));
                 }
                 continue;
             }
             let (field, items) = self.stored.next()?;
             if items.count_as_set(field) {
-                return Some((Field::new(self.schema, field), Value::of_field(self.schema, field, self.owner, items)));
+                return Some((
+                    Field::new(self.schema, field),
+                    Value::of_field(self.schema, field, self.owner, items),
+                ));
             }
         }
     }

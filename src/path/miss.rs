@@ -16,16 +16,31 @@ impl FieldPath {
     /// ```
     pub fn select_nonempty(&self, message: &DynamicMessage) -> Result<Vec<Match>> {
         let matches = self.select(message)?;
-        if matches.is_empty() { Err(self.no_match(message)) } else { Ok(matches) }
+        if matches.is_empty() {
+            Err(self.no_match(message))
+        } else {
+            Ok(matches)
+        }
     }
 
     #[cold]
     pub(super) fn no_match(&self, message: &DynamicMessage) -> Error {
         let error = Error::new(ErrorKind::NoMatch, format!("`{self}` matches nothing"));
-        let mut starts = (0..self.steps.len()).rev().map(|length| Self { steps: self.steps[..length].into() });
-        let reached =
-            starts.find_map(|start| Some((start.select(message).ok().filter(|found| !found.is_empty())?, start)));
-        match reached.and_then(|(places, start)| explain(&start, &places, &self.steps[start.steps.len()])) {
+        let mut starts = (0..self.steps.len()).rev().map(|length| Self {
+            steps: self.steps[..length].into(),
+        });
+        let reached = starts.find_map(|start| {
+            Some((
+                start
+                    .select(message)
+                    .ok()
+                    .filter(|found| !found.is_empty())?,
+                start,
+            ))
+        });
+        match reached
+            .and_then(|(places, start)| explain(&start, &places, &self.steps[start.steps.len()]))
+        {
             Some(hint) => error.with_hint(hint),
             None => error,
         }
@@ -34,31 +49,59 @@ impl FieldPath {
 
 /// Why `step` leads nowhere from `places`, which `start` selects.
 fn explain(start: &FieldPath, places: &[Match], step: &Step) -> Option<String> {
-    let suggest = |wanted: &[u8], names: &mut dyn Iterator<Item = &str>, step: &dyn Fn(Vec<u8>) -> Step| {
-        let name = closest(str::from_utf8(wanted).ok()?, names)?;
-        Some(format!("did you mean `{}`?", start.then(step(name.into()))))
-    };
+    let suggest =
+        |wanted: &[u8], names: &mut dyn Iterator<Item = &str>, step: &dyn Fn(Vec<u8>) -> Step| {
+            let name = closest(str::from_utf8(wanted).ok()?, names)?;
+            Some(format!("did you mean `{}`?", start.then(step(name.into()))))
+        };
     match (step, places[0].value()) {
-        (_, Value::List(list)) if places.len() == 1 && list.is_empty() => Some(format!("`{start}` is empty")),
-        (_, Value::Map(map)) if places.len() == 1 && map.is_empty() => Some(format!("`{start}` is empty")),
+        (_, Value::List(list)) if places.len() == 1 && list.is_empty() => {
+            Some(format!("`{start}` is empty"))
+        }
+        (_, Value::Map(map)) if places.len() == 1 && map.is_empty() => {
+            Some(format!("`{start}` is empty"))
+        }
         (Step::Key(_), Value::List(list)) if places.len() == 1 => {
-            let elements = if list.len() == 1 { "element" } else { "elements" };
-            Some(format!("`{start}` has {} {elements}", Count(list.len() as u64)))
+            let elements = if list.len() == 1 {
+                "element"
+            } else {
+                "elements"
+            };
+            Some(format!(
+                "`{start}` has {} {elements}",
+                Count(list.len() as u64)
+            ))
         }
         (Step::Key(key), Value::Map(_)) => {
-            let entries = places.iter().filter_map(|place| place.value().as_map()).flatten();
-            suggest(key, &mut entries.filter_map(|(key, _)| key.as_str()), &Step::Key)
+            let entries = places
+                .iter()
+                .filter_map(|place| place.value().as_map())
+                .flatten();
+            suggest(
+                key,
+                &mut entries.filter_map(|(key, _)| key.as_str()),
+                &Step::Key,
+            )
         }
         (Step::Where(path, literal), Value::List(_)) => {
-            let elements = places.iter().filter_map(|place| place.value().as_list()).flatten();
-            let tested = elements.filter_map(|element| path.select(&element.as_message()?.to_message()).ok());
+            let elements = places
+                .iter()
+                .filter_map(|place| place.value().as_list())
+                .flatten();
+            let tested = elements
+                .filter_map(|element| path.select(&element.as_message()?.to_message()).ok());
             let tested: Vec<Match> = tested.flatten().collect();
             let mut names = tested.iter().filter_map(|place| place.value().as_str());
             suggest(literal, &mut names, &|name| Step::Where(path.clone(), name))
         }
         (Step::Field(name), Value::Message(message)) if places.len() == 1 => {
-            let chosen = message.which_oneof(message.field(name).ok()?.oneof()?.name()).ok()??;
-            Some(format!("`{}` is set instead", start.then(Step::Field(chosen.text_name().into()))))
+            let chosen = message
+                .which_oneof(message.field(name).ok()?.oneof()?.name())
+                .ok()??;
+            Some(format!(
+                "`{}` is set instead",
+                start.then(Step::Field(chosen.text_name().into()))
+            ))
         }
         _ => None,
     }

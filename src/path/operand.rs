@@ -16,16 +16,26 @@ impl Operand {
     /// For a repeated field, `text` is a list in brackets or one element.
     pub fn parse(schema: &Schema, field: &FieldDef, text: &str) -> Result<Self> {
         let is_string = matches!(field.kind, Kind::String | Kind::Bytes);
-        let list = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).filter(|_| field.is_repeated());
+        let list = text
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+            .filter(|_| field.is_repeated());
         match list.map(str::trim) {
             _ if !is_string || text.starts_with(['"', '\'']) => {}
             Some(elements) if elements.is_empty() || elements.contains(['"', '\'']) => {}
             Some(elements) => {
-                return Self::of_strings(schema, field, elements.split(',').map(|element| element.trim().as_bytes()));
+                return Self::of_strings(
+                    schema,
+                    field,
+                    elements.split(',').map(|element| element.trim().as_bytes()),
+                );
             }
             None => return Self::of_strings(schema, field, [text.as_bytes()]),
         }
-        Ok(Self { holder: parse_field_value(schema, field, text)?, field: field.index })
+        Ok(Self {
+            holder: parse_field_value(schema, field, text)?,
+            field: field.index,
+        })
     }
 
     /// As [`parse`](Self::parse), for what stood in a path's brackets, whose quotes are gone.
@@ -41,11 +51,21 @@ impl Operand {
         field: &FieldDef,
         strings: impl IntoIterator<Item = &'s [u8]>,
     ) -> Result<Self> {
-        let (mut holder, key) = (schema.message_type(field.owner).new_message(), Field::new(schema, field));
+        let (mut holder, key) = (
+            schema.message_type(field.owner).new_message(),
+            Field::new(schema, field),
+        );
         for string in strings {
-            if field.is_repeated() { holder.list_mut(key)?.push(string)? } else { holder.set(key, string)? }
+            if field.is_repeated() {
+                holder.list_mut(key)?.push(string)?
+            } else {
+                holder.set(key, string)?
+            }
         }
-        Ok(Self { holder, field: field.index })
+        Ok(Self {
+            holder,
+            field: field.index,
+        })
     }
 
     pub fn holder(&self) -> &DynamicMessage {
@@ -69,7 +89,10 @@ impl Operand {
             Value::List(list) => list.get(0).filter(|_| list.len() == 1).ok_or_else(|| {
                 Error::new(
                     ErrorKind::InvalidValue,
-                    format!("an element of {} is one value, not a list", list.field().full_name()),
+                    format!(
+                        "an element of {} is one value, not a list",
+                        list.field().full_name()
+                    ),
                 )
             }),
             value => Ok(value),

@@ -56,7 +56,14 @@ impl FieldPath {
     /// All places, also those that are not there.
     pub(super) fn follow(&self, message: &DynamicMessage) -> Result<Vec<Match>> {
         let (owner, path, route) = (message.clone(), String::new(), Vec::new());
-        let mut places = vec![Match { owner, spot: Spot::Owner, path, presence: Presence::Found, route, depth: 0 }];
+        let mut places = vec![Match {
+            owner,
+            spot: Spot::Owner,
+            path,
+            presence: Presence::Found,
+            route,
+            depth: 0,
+        }];
         let mut is_broad = false;
         for step in &self.steps {
             let (mut next, mut misfits) = (Vec::new(), Misfits::default());
@@ -80,8 +87,16 @@ impl Misfits {
         match outcome {
             Err(error) if error.kind() == ErrorKind::UnknownName => {
                 // The type that has a similar name is the one that was meant.
-                let suggests = |error: &Error| error.hint().is_some_and(|hint| hint.starts_with("did you mean"));
-                self.0 = self.0.take().filter(|first| suggests(first) || !suggests(&error)).or(Some(error));
+                let suggests = |error: &Error| {
+                    error
+                        .hint()
+                        .is_some_and(|hint| hint.starts_with("did you mean"))
+                };
+                self.0 = self
+                    .0
+                    .take()
+                    .filter(|first| suggests(first) || !suggests(&error))
+                    .or(Some(error));
                 Ok(None)
             }
             outcome => outcome.map(Some),
@@ -105,17 +120,24 @@ impl Match {
         match self.spot {
             Spot::Owner => Value::Message(owner),
             Spot::Field(index) => owner.value_of(owner.def.field(index)),
-            Spot::Element(index, _) => {
-                Value::new(owner.schema, owner.def.field(index), self.item(owner.def.field(index)))
-            }
+            Spot::Element(index, _) => Value::new(
+                owner.schema,
+                owner.def.field(index),
+                self.item(owner.def.field(index)),
+            ),
         }
     }
 
     /// The field that the value is of or in; for a map's value, the entry's `value` field. The
     /// outermost message has none.
     pub fn field(&self) -> Option<Field<'_>> {
-        let (Spot::Field(index) | Spot::Element(index, _)) = self.spot else { return None };
-        Some(Field::new(self.owner.message_type().schema(), self.owner.message_type().def().field(index)))
+        let (Spot::Field(index) | Spot::Element(index, _)) = self.spot else {
+            return None;
+        };
+        Some(Field::new(
+            self.owner.message_type().schema(),
+            self.owner.message_type().def().field(index),
+        ))
     }
 
     /// Whether the value stands in the message, and is not just the default of an unset field.
@@ -130,14 +152,23 @@ impl Match {
     pub fn embedded(&self) -> Option<Result<DynamicMessage>> {
         match self.value() {
             Value::Message(message) => message.unpack_any(),
-            Value::Bytes(bytes) => Some(self.embedded_type()?.and_then(|id| self.owner.as_view().open(id, bytes))),
+            Value::Bytes(bytes) => Some(
+                self.embedded_type()?
+                    .and_then(|id| self.owner.as_view().open(id, bytes)),
+            ),
             _ => None,
         }
     }
 
     /// The key of the nearest map entry around the place, as [`Field::embedded_type`] takes it.
     pub fn map_key(&self) -> Option<&str> {
-        let key = self.route.iter().rev().find_map(|hop| if let Hop::Key(key) = hop { Some(key) } else { None });
+        let key = self.route.iter().rev().find_map(|hop| {
+            if let Hop::Key(key) = hop {
+                Some(key)
+            } else {
+                None
+            }
+        });
         key.map(|key| key.item().text())
     }
 
@@ -145,17 +176,29 @@ impl Match {
     pub(super) fn embedded_type(&self) -> Option<Result<MessageId>> {
         let (owner, field) = (self.owner.as_view(), self.field()?.def);
         if owner.def.well_known == Some(WellKnown::Any) && field.index == 1 {
-            return Some(owner.schema.resolve_url(owner.body.item(owner.def.field(0)).text()));
+            return Some(
+                owner
+                    .schema
+                    .resolve_url(owner.body.item(owner.def.field(0)).text()),
+            );
         }
-        owner.schema.embedded_in(field, self.map_key().map(str::as_bytes)).map(Ok)
+        owner
+            .schema
+            .embedded_in(field, self.map_key().map(str::as_bytes))
+            .map(Ok)
     }
 
     /// Whether this stands in for an embedded message that is not there, so that its type cannot be told.
     fn is_opaque(&self) -> bool {
-        let Some(field) = self.field().filter(|_| self.presence != Presence::Found) else { return false };
+        let Some(field) = self.field().filter(|_| self.presence != Presence::Found) else {
+            return false;
+        };
         match self.value() {
             Value::Message(message) => message.def.well_known == Some(WellKnown::Any),
-            _ => self.embedded_type().is_none() && field.schema.all_embedded_in(field.def).next().is_some(),
+            _ => {
+                self.embedded_type().is_none()
+                    && field.schema.all_embedded_in(field.def).next().is_some()
+            }
         }
     }
 
@@ -164,7 +207,11 @@ impl Match {
     }
 
     fn position(&self) -> usize {
-        if let Spot::Element(_, position) = self.spot { position } else { 0 }
+        if let Spot::Element(_, position) = self.spot {
+            position
+        } else {
+            0
+        }
     }
 
     fn items(&self, field: &FieldDef) -> Items<'_> {
@@ -172,12 +219,16 @@ impl Match {
     }
 
     fn item<'a>(&'a self, field: &'a FieldDef) -> Item<'a> {
-        self.items(field).get(field.kind, self.position()).unwrap_or_else(|| Item::default_of(field))
+        self.items(field)
+            .get(field.kind, self.position())
+            .unwrap_or_else(|| Item::default_of(field))
     }
 
     /// `is_broad` says whether a `[*]` came before.
     fn step(self, step: &Step, is_broad: bool, next: &mut Vec<Self>) -> Result<()> {
-        let whole = self.field().filter(|field| field.def.is_repeated() && !self.is_element());
+        let whole = self
+            .field()
+            .filter(|field| field.def.is_repeated() && !self.is_element());
         let outcome = match (step, whole) {
             (Step::Field(name), None) => {
                 let is_opaque = self.is_opaque();
@@ -188,13 +239,21 @@ impl Match {
             }
             (Step::Field(name), Some(field)) => {
                 let example = if field.is_map() { "KEY" } else { "0" };
-                let hint =
-                    format!("choose among its values, as in `{0}[{example}].{name}` or `{0}[*].{name}`", field.name());
-                Err(misfit(format!("{} is a {}", field.full_name(), if field.is_map() { "map" } else { "list" }))
-                    .with_hint(hint))
+                let hint = format!(
+                    "choose among its values, as in `{0}[{example}].{name}` or `{0}[*].{name}`",
+                    field.name()
+                );
+                Err(misfit(format!(
+                    "{} is a {}",
+                    field.full_name(),
+                    if field.is_map() { "map" } else { "list" }
+                ))
+                .with_hint(hint))
             }
             (_, Some(field)) => self.choose(field.def, step, next),
-            (_, None) => Err(misfit("only a list or a map can be followed by `[…]`".into())),
+            (_, None) => Err(misfit(
+                "only a list or a map can be followed by `[…]`".into(),
+            )),
         };
         outcome.map_err(|error| error.within(&self.path))
     }
@@ -202,15 +261,28 @@ impl Match {
     fn into_field(mut self, name: &str, is_broad: bool) -> Result<Self> {
         self.enter(name).map_err(|error| error.within(&self.path))?;
         let def = self.owner.message_type().def();
-        let field = def.resolve(name).map_err(|error| error.within(&self.path))?;
-        self.path += &format!("{}{}", if self.path.is_empty() { "" } else { "." }, Trail::Field(&Trail::Root, field));
+        let field = def
+            .resolve(name)
+            .map_err(|error| error.within(&self.path))?;
+        self.path += &format!(
+            "{}{}",
+            if self.path.is_empty() { "" } else { "." },
+            Trail::Field(&Trail::Root, field)
+        );
         self.route.push(Hop::Field(field.index));
         self.spot = Spot::Field(field.index);
         let body = self.owner.as_view().body;
         if let Some(oneof) = field.oneof.filter(|_| !body.has(field)) {
-            let is_taken = def.oneofs[usize::from(oneof)].members.iter().any(|&member| body.has(def.field(member)));
+            let is_taken = def.oneofs[usize::from(oneof)]
+                .members
+                .iter()
+                .any(|&member| body.has(def.field(member)));
             // `attr[*].type=…` is not meant to turn every attr into a type.
-            self.presence = self.presence.max(if is_broad && is_taken { Presence::Nowhere } else { Presence::Missing });
+            self.presence = self.presence.max(if is_broad && is_taken {
+                Presence::Nowhere
+            } else {
+                Presence::Missing
+            });
         }
         Ok(self)
     }
@@ -219,9 +291,20 @@ impl Match {
     fn enter(&mut self, name: &str) -> Result<()> {
         if let Some(field) = self.field() {
             let (owner, depth, opened) = match self.embedded_type().transpose()? {
-                Some(id) => (self.owner.as_view().open(id, self.item(field.def).bytes())?, 0, Some(Hop::Open(id))),
+                Some(id) => (
+                    self.owner
+                        .as_view()
+                        .open(id, self.item(field.def).bytes())?,
+                    0,
+                    Some(Hop::Open(id)),
+                ),
                 None if field.def.kind.is_message() => (
-                    DynamicMessage::share(field.schema, field.def, self.items(field.def), self.position()),
+                    DynamicMessage::share(
+                        field.schema,
+                        field.def,
+                        self.items(field.def),
+                        self.position(),
+                    ),
                     self.depth + 1,
                     None,
                 ),
@@ -244,7 +327,13 @@ impl Match {
             && !owner.is_empty()
         {
             let limits = owner.schema.limits();
-            if self.route.iter().filter(|hop| matches!(hop, Hop::Open(_))).count() >= limits.max_depth() {
+            if self
+                .route
+                .iter()
+                .filter(|hop| matches!(hop, Hop::Open(_)))
+                .count()
+                >= limits.max_depth()
+            {
                 return Err(limits.too_deep());
             }
             self.route.push(Hop::Field(1));
@@ -259,8 +348,12 @@ impl Match {
         let (owner, before) = (self.owner.as_view(), next.len());
         let map = (field.shape == Shape::Map).then(|| Map::new(owner.schema, field, owner.body));
         let length = self.items(field).len();
-        let positions =
-            || map.map_or_else(|| (0..length).collect::<Vec<_>>(), |map| map.entries().positions().collect());
+        let positions = || {
+            map.map_or_else(
+                || (0..length).collect::<Vec<_>>(),
+                |map| map.entries().positions().collect(),
+            )
+        };
         match (step, map) {
             (Step::Key(key), Some(map)) => {
                 let key = Operand::parse_literal(owner.schema, map.key_and_value().0, key)?;
@@ -270,13 +363,26 @@ impl Match {
                 });
             }
             (Step::Key(index), None) => {
-                let position =
-                    parse_index(field, index).map(|index| if index < 0 { index + length as i64 } else { index })?;
-                let position = usize::try_from(position).ok().filter(|&position| position < length);
-                next.extend(position.map(|position| self.element(field, position, Presence::Found)));
+                let position = parse_index(field, index).map(|index| {
+                    if index < 0 {
+                        index + length as i64
+                    } else {
+                        index
+                    }
+                })?;
+                let position = usize::try_from(position)
+                    .ok()
+                    .filter(|&position| position < length);
+                next.extend(
+                    position.map(|position| self.element(field, position, Presence::Found)),
+                );
             }
             (Step::Where(path, literal), _) => {
-                let mut condition = Condition { path, literal, expected: None };
+                let mut condition = Condition {
+                    path,
+                    literal,
+                    expected: None,
+                };
                 let stand_in = self.element(field, length, Presence::Nowhere);
                 if !stand_in.is_opaque() {
                     condition.holds(&stand_in.message()?)?;
@@ -291,7 +397,11 @@ impl Match {
                 }
                 misfits.unless(some_suited)?;
             }
-            _ => next.extend(positions().into_iter().map(|position| self.element(field, position, Presence::Found))),
+            _ => next.extend(
+                positions()
+                    .into_iter()
+                    .map(|position| self.element(field, position, Presence::Found)),
+            ),
         }
         if next.len() == before {
             next.push(self.element(field, length, Presence::Nowhere));
@@ -302,13 +412,30 @@ impl Match {
     fn element(&self, field: &FieldDef, position: usize, presence: Presence) -> Self {
         if field.shape == Shape::Map {
             return self.entry(
-                DynamicMessage::share(self.owner.as_view().schema, field, self.items(field), position),
+                DynamicMessage::share(
+                    self.owner.as_view().schema,
+                    field,
+                    self.items(field),
+                    position,
+                ),
                 presence,
             );
         }
-        let index = if presence == Presence::Found { position.to_string() } else { "*".into() };
-        let place = self.further(self.owner.clone(), Hop::Index(position), format_args!("[{index}]"), presence);
-        Self { spot: Spot::Element(field.index, position), ..place }
+        let index = if presence == Presence::Found {
+            position.to_string()
+        } else {
+            "*".into()
+        };
+        let place = self.further(
+            self.owner.clone(),
+            Hop::Index(position),
+            format_args!("[{index}]"),
+            presence,
+        );
+        Self {
+            spot: Spot::Element(field.index, position),
+            ..place
+        }
     }
 
     fn entry(&self, entry: DynamicMessage, presence: Presence) -> Self {
@@ -319,25 +446,51 @@ impl Match {
         } else {
             Trail::Key(&Trail::Root, key_field.kind, key).to_string()
         };
-        let place = self.further(entry.clone(), Hop::Key(key.into()), format_args!("{step}"), presence);
-        Self { spot: Spot::Field(1), depth: self.depth + 1, ..place }
+        let place = self.further(
+            entry.clone(),
+            Hop::Key(key.into()),
+            format_args!("{step}"),
+            presence,
+        );
+        Self {
+            spot: Spot::Field(1),
+            depth: self.depth + 1,
+            ..place
+        }
     }
 
-    fn further(&self, owner: DynamicMessage, hop: Hop, step: std::fmt::Arguments<'_>, presence: Presence) -> Self {
+    fn further(
+        &self,
+        owner: DynamicMessage,
+        hop: Hop,
+        step: std::fmt::Arguments<'_>,
+        presence: Presence,
+    ) -> Self {
         let mut route = Vec::with_capacity(self.route.len() + 4);
         route.extend(self.route.iter().cloned().chain([hop]));
         let presence = presence.max(self.presence);
-        Self { owner, spot: self.spot, path: format!("{}{step}", self.path), presence, route, depth: self.depth }
+        Self {
+            owner,
+            spot: self.spot,
+            path: format!("{}{step}", self.path),
+            presence,
+            route,
+            depth: self.depth,
+        }
     }
 
     /// The message that the value is, or holds as bytes.
     fn message(mut self) -> Result<DynamicMessage> {
-        match self.field().is_some_and(|field| field.def.kind.is_message()) || self.embedded_type().is_some() {
+        match self
+            .field()
+            .is_some_and(|field| field.def.kind.is_message())
+            || self.embedded_type().is_some()
+        {
             true => self.enter("value").map(|()| self.owner),
-            false => {
-                Err(misfit("only messages can be chosen by `field=value`".into())
-                    .with_hint("quote a key that has a `=`"))
-            }
+            false => Err(
+                misfit("only messages can be chosen by `field=value`".into())
+                    .with_hint("quote a key that has a `=`"),
+            ),
         }
     }
 }
@@ -352,7 +505,8 @@ struct Condition<'a> {
 impl Condition<'_> {
     fn holds_at(&mut self, list: &Match, field: &FieldDef, position: usize) -> Result<bool> {
         // The usual `node[name=x]` needs no allocation per element.
-        if let ([Step::Field(name)], Some(expected), Shape::List) = (&self.path.steps[..], &self.expected, field.shape)
+        if let ([Step::Field(name)], Some(expected), Shape::List) =
+            (&self.path.steps[..], &self.expected, field.shape)
             && let Some(Item::Message(body)) = list.items(field).get(field.kind, position)
         {
             let element: MessageRef<'_> = list.owner.as_view().child(field, body);
@@ -370,7 +524,11 @@ impl Condition<'_> {
     fn holds(&mut self, message: &DynamicMessage) -> Result<bool> {
         for place in self.path.follow(message)? {
             let Some(field) = place.field() else { continue };
-            let expected = match self.expected.take().filter(|expected| expected.is_for(field.def)) {
+            let expected = match self
+                .expected
+                .take()
+                .filter(|expected| expected.is_for(field.def))
+            {
                 Some(expected) => expected,
                 None => Operand::parse_literal(field.schema, field.def, self.literal)?,
             };
@@ -408,6 +566,9 @@ fn misfit(message: String) -> Error {
 
 impl std::fmt::Debug for Match {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Match").field("path", &self.path).field("value", &self.value()).finish()
+        f.debug_struct("Match")
+            .field("path", &self.path)
+            .field("value", &self.value())
+            .finish()
     }
 }

@@ -48,11 +48,15 @@ impl FieldPath {
 
     /// The path without its last field or `[…]`, unless it is empty.
     pub fn parent(&self) -> Option<Self> {
-        Some(Self { steps: self.steps.split_last()?.1.into() })
+        Some(Self {
+            steps: self.steps.split_last()?.1.into(),
+        })
     }
 
     pub(super) fn then(&self, step: Step) -> Self {
-        Self { steps: self.steps.iter().cloned().chain([step]).collect() }
+        Self {
+            steps: self.steps.iter().cloned().chain([step]).collect(),
+        }
     }
 
     /// A string as it stands between a path's brackets: bare, or quoted if it has to be.
@@ -67,7 +71,11 @@ impl FromStr for FieldPath {
     fn from_str(text: &str) -> Result<Self> {
         match Self::parse_prefix(text)? {
             (path, "") => Ok(path),
-            (_, rest) => Err(Parser { text, at: text.len() - rest.len() }.expected("`.`, `[` or the end")),
+            (_, rest) => Err(Parser {
+                text,
+                at: text.len() - rest.len(),
+            }
+            .expected("`.`, `[` or the end")),
         }
     }
 }
@@ -77,7 +85,9 @@ impl fmt::Display for FieldPath {
         self.steps.iter().enumerate().try_for_each(|(index, step)| {
             let dot = if index == 0 { "" } else { "." };
             match step {
-                Step::Field(name) if name.starts_with('[') => write!(f, "{dot}({})", name.trim_matches(['[', ']'])),
+                Step::Field(name) if name.starts_with('[') => {
+                    write!(f, "{dot}({})", name.trim_matches(['[', ']']))
+                }
                 Step::Field(name) => write!(f, "{dot}{name}"),
                 Step::All => f.write_str("[*]"),
                 Step::Key(key) => write!(f, "[{}]", Quoted(key)),
@@ -114,7 +124,9 @@ impl<'t> Parser<'t> {
 
     fn field(&mut self) -> Result<Step> {
         let is_extension = self.eat(b'(');
-        let name = self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || is_extension && byte == b'.');
+        let name = self.take_while(|byte| {
+            byte.is_ascii_alphanumeric() || byte == b'_' || is_extension && byte == b'.'
+        });
         match name {
             "" => Err(self.expected("a field's name")),
             _ if is_extension => self.expect(b')').map(|()| Step::Field(format!("[{name}]"))),
@@ -130,7 +142,9 @@ impl<'t> Parser<'t> {
         }
         if nesting < MAX_NESTING
             && let Ok(path) = self.path(nesting + 1)
-            && let Some(value) = self.text[self.at..].trim_start_matches(' ').strip_prefix('=')
+            && let Some(value) = self.text[self.at..]
+                .trim_start_matches(' ')
+                .strip_prefix('=')
         {
             self.at = self.text.len() - value.len();
             return Ok(Step::Where(path, self.literal()?));
@@ -159,7 +173,8 @@ impl<'t> Parser<'t> {
         while !self.eat(quote) {
             self.at = match bytes.get(self.at) {
                 None => return Err(self.expected("a closing quote")),
-                Some(b'\\') => unescape_one(bytes, self.at, &mut value).map_err(|_| self.expected("a valid escape"))?,
+                Some(b'\\') => unescape_one(bytes, self.at, &mut value)
+                    .map_err(|_| self.expected("a valid escape"))?,
                 Some(&byte) => {
                     value.push(byte);
                     self.at + 1
@@ -171,7 +186,10 @@ impl<'t> Parser<'t> {
 
     fn take_while(&mut self, mut test: impl FnMut(u8) -> bool) -> &'t str {
         let start = self.at;
-        self.at += self.text.as_bytes()[start..].iter().take_while(|&&byte| test(byte)).count();
+        self.at += self.text.as_bytes()[start..]
+            .iter()
+            .take_while(|&&byte| test(byte))
+            .count();
         &self.text[start..self.at]
     }
 
@@ -182,7 +200,11 @@ impl<'t> Parser<'t> {
     }
 
     fn expect(&mut self, symbol: u8) -> Result<()> {
-        if self.eat(symbol) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(symbol)))) }
+        if self.eat(symbol) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{}`", char::from(symbol))))
+        }
     }
 
     fn expected(&self, what: &str) -> Error {
@@ -190,6 +212,9 @@ impl<'t> Parser<'t> {
             "" => "at its end".into(),
             rest => format!("at `{}`", Printable(rest)),
         };
-        Error::new(ErrorKind::Syntax, format!("the path `{}` needs {what} {place}", Printable(self.text)))
+        Error::new(
+            ErrorKind::Syntax,
+            format!("the path `{}` needs {what} {place}", Printable(self.text)),
+        )
     }
 }

@@ -53,9 +53,14 @@ impl<'a> Visit<'a> {
     fn embedded(&self, owner: MessageRef<'_>) -> Option<DynamicMessage> {
         match self.value {
             Value::Message(message) => message.unpack_any()?.ok(),
-            Value::Bytes(bytes) => {
-                owner.open(owner.schema.embedded_in(self.field?.def, self.trail.nearest_key())?, bytes).ok()
-            }
+            Value::Bytes(bytes) => owner
+                .open(
+                    owner
+                        .schema
+                        .embedded_in(self.field?.def, self.trail.nearest_key())?,
+                    bytes,
+                )
+                .ok(),
             _ => None,
         }
     }
@@ -63,7 +68,10 @@ impl<'a> Visit<'a> {
 
 impl std::fmt::Debug for Visit<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Visit").field("path", &self.path()).field("value", &self.value).finish()
+        f.debug_struct("Visit")
+            .field("path", &self.path())
+            .field("value", &self.value)
+            .finish()
     }
 }
 
@@ -83,7 +91,12 @@ impl MessageRef<'_> {
     /// # Ok::<(), tfproto::Error>(())
     /// ```
     pub fn walk(self, mut visitor: impl FnMut(&Visit<'_>) -> Flow) {
-        let root = Visit { trail: &Trail::Root, field: None, value: Value::Message(self), is_embedded: false };
+        let root = Visit {
+            trail: &Trail::Root,
+            field: None,
+            value: Value::Message(self),
+            is_embedded: false,
+        };
         let _ = walk(self, &root, self.schema.limits().max_depth(), &mut visitor);
     }
 
@@ -92,7 +105,8 @@ impl MessageRef<'_> {
     pub fn has_unknown_fields(self) -> bool {
         let mut found = false;
         self.for_each_message(&Trail::Root, &mut |_, message| {
-            found = found || message.may_hold_unknown() && message.unknown_with_entries().next().is_some();
+            found = found
+                || message.may_hold_unknown() && message.unknown_with_entries().next().is_some();
             !found && message.may_hold_unknown()
         });
         found
@@ -103,7 +117,11 @@ impl MessageRef<'_> {
     pub fn has_unnamed_enum_values(self) -> bool {
         let is_unnamed = |field: &FieldDef, item| match (field.kind, item) {
             (_, Item::Message(body)) => self.child(field, body).has_unnamed_enum_values(),
-            (Kind::Enum, _) => self.schema.enum_def(field.enum_id()).position_of(item.bits() as i32).is_none(),
+            (Kind::Enum, _) => self
+                .schema
+                .enum_def(field.enum_id())
+                .position_of(item.bits() as i32)
+                .is_none(),
             _ => false,
         };
         // Commands ask this of every file, so it goes by items, which are cheaper than values.
@@ -112,7 +130,9 @@ impl MessageRef<'_> {
             let is_found = match stored.next_if_single() {
                 Some((field, item)) => is_unnamed(field, item),
                 None => {
-                    let Some((field, items)) = stored.next() else { return false };
+                    let Some((field, items)) = stored.next() else {
+                        return false;
+                    };
                     let may_hold_enums = field.kind == Kind::Enum || field.kind.is_message();
                     may_hold_enums && items.iter(field.kind).any(|item| is_unnamed(field, item))
                 }
@@ -160,11 +180,26 @@ fn walk(
     visitor: &mut dyn FnMut(&Visit<'_>) -> Flow,
 ) -> ControlFlow<()> {
     let flow = visitor(visit);
-    let fits = |message: &DynamicMessage| message.as_view().body.base().is_some_and(|base| base.arena.depth < room);
+    let fits = |message: &DynamicMessage| {
+        message
+            .as_view()
+            .body
+            .base()
+            .is_some_and(|base| base.arena.depth < room)
+    };
     if flow == Flow::Open
         && let Some(message) = visit.embedded(owner).filter(fits)
     {
-        return walk(owner, &Visit { value: Value::from(&message), is_embedded: true, ..*visit }, room - 1, visitor);
+        return walk(
+            owner,
+            &Visit {
+                value: Value::from(&message),
+                is_embedded: true,
+                ..*visit
+            },
+            room - 1,
+            visitor,
+        );
     }
     match (flow, visit.value) {
         (Flow::Stop, _) => ControlFlow::Break(()),
@@ -172,8 +207,21 @@ fn walk(
             visit.trail,
             |_| true,
             |trail, field, of, item| {
-                let (field, value) = (Some(Field::new(message.schema, field)), Value::new(message.schema, of, item));
-                walk(message, &Visit { trail, field, value, is_embedded: false }, room.saturating_sub(1), visitor)
+                let (field, value) = (
+                    Some(Field::new(message.schema, field)),
+                    Value::new(message.schema, of, item),
+                );
+                walk(
+                    message,
+                    &Visit {
+                        trail,
+                        field,
+                        value,
+                        is_embedded: false,
+                    },
+                    room.saturating_sub(1),
+                    visitor,
+                )
             },
         ),
         _ => ControlFlow::Continue(()),

@@ -18,13 +18,23 @@ pub(super) fn checksum(data: &[u8]) -> [u8; 4] {
 
 #[inline]
 fn mask(crc: u32) -> [u8; 4] {
-    crc.rotate_right(MASK_ROTATION).wrapping_add(MASK_DELTA).to_le_bytes()
+    crc.rotate_right(MASK_ROTATION)
+        .wrapping_add(MASK_DELTA)
+        .to_le_bytes()
 }
 
 /// The one length under 2³² whose eight bytes have this checksum, found by running the CRC backwards.
 pub(super) fn length_with_checksum(checksum: [u8; 4]) -> u32 {
-    let crc = u32::from_le_bytes(checksum).wrapping_sub(MASK_DELTA).rotate_left(MASK_ROTATION);
-    let over_x = |value: u32| if value & ONE == 0 { value << 1 } else { (value ^ POLYNOMIAL) << 1 | 1 };
+    let crc = u32::from_le_bytes(checksum)
+        .wrapping_sub(MASK_DELTA)
+        .rotate_left(MASK_ROTATION);
+    let over_x = |value: u32| {
+        if value & ONE == 0 {
+            value << 1
+        } else {
+            (value ^ POLYNOMIAL) << 1 | 1
+        }
+    };
     !(0..u64::BITS).fold(!crc, |value, _| over_x(value))
 }
 
@@ -84,9 +94,11 @@ impl RunningSums {
         };
         let (strides, tail) = rest.as_chunks::<STRIDE>();
         for stride in strides.iter().skip(self.sums.len() - 1) {
-            self.sums.push_back(crc32c_append(self.sums[self.sums.len() - 1], stride));
+            self.sums
+                .push_back(crc32c_append(self.sums[self.sums.len() - 1], stride));
         }
-        let before_tail = carry_over(crc32c(head) ^ self.sums[0], strides.len() * STRIDE) ^ self.sums[strides.len()];
+        let before_tail = carry_over(crc32c(head) ^ self.sums[0], strides.len() * STRIDE)
+            ^ self.sums[strides.len()];
         mask(crc32c_append(before_tail, tail))
     }
 }
@@ -98,17 +110,35 @@ mod tests {
     #[test]
     fn a_length_is_recovered_from_its_checksum() {
         for length in [0, 1, 308, 1 << 20, u32::MAX] {
-            assert_eq!(length_with_checksum(checksum(&u64::from(length).to_le_bytes())), length);
+            assert_eq!(
+                length_with_checksum(checksum(&u64::from(length).to_le_bytes())),
+                length
+            );
         }
     }
 
     #[test]
     fn running_sums_equal_direct_ones() {
-        let stream: Vec<u8> = (0..20_000_u32).map(|at| (at.wrapping_mul(2_654_435_761) >> 24) as u8).collect();
+        let stream: Vec<u8> = (0..20_000_u32)
+            .map(|at| (at.wrapping_mul(2_654_435_761) >> 24) as u8)
+            .collect();
         let mut sums = RunningSums::default();
-        for range in [3..5000, 4..1100, 700..9000, 701..702, 8000..10_000, 15_000..20_000, 0..2000, 10..20_000] {
+        for range in [
+            3..5000,
+            4..1100,
+            700..9000,
+            701..702,
+            8000..10_000,
+            15_000..20_000,
+            0..2000,
+            10..20_000,
+        ] {
             let data = &stream[range.clone()];
-            assert_eq!(sums.checksum(range.start as u64, data), checksum(data), "{range:?}");
+            assert_eq!(
+                sums.checksum(range.start as u64, data),
+                checksum(data),
+                "{range:?}"
+            );
         }
     }
 }

@@ -51,18 +51,26 @@ pub(super) fn checked_length(bytes: &[u8]) -> Option<u64> {
 
 /// Whether `bytes`, too few for a header, are how one could start.
 pub(super) fn could_start_header(bytes: &[u8]) -> bool {
-    bytes.first_chunk().is_none_or(|&length| header(u32::from_le_bytes(length) as usize).starts_with(bytes))
+    bytes
+        .first_chunk()
+        .is_none_or(|&length| header(u32::from_le_bytes(length) as usize).starts_with(bytes))
 }
 
 /// The position and payload length of each sound header in `bytes`, at any alignment.
 pub(super) fn headers_in(bytes: &[u8]) -> impl Iterator<Item = (usize, u64)> {
     // No record reaches 4 GiB and no checksum of zeros is zero, which spares nearly every position the CRC.
     let is_likely = |header: &[u8]| header[4..8] == [0; 4] && header != [0; HEADER];
-    let likely = bytes.windows(HEADER).enumerate().filter(move |(_, header)| is_likely(header));
+    let likely = bytes
+        .windows(HEADER)
+        .enumerate()
+        .filter(move |(_, header)| is_likely(header));
     likely.filter_map(|(at, header)| Some((at, checked_length(header)?)))
 }
 
 pub(super) fn too_large(index: u64, length: u64, limit: usize) -> Error {
     let (length, limit) = (Count(length), Count(limit as u64));
-    Error::new(ErrorKind::LimitExceeded, format!("record {index} has {length} bytes, over the limit of {limit}"))
+    Error::new(
+        ErrorKind::LimitExceeded,
+        format!("record {index} has {length} bytes, over the limit of {limit}"),
+    )
 }

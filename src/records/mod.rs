@@ -57,7 +57,9 @@ impl Compression {
             // A record's length can look like either magic number.
             _ if starts_with_header(start) => Self::None,
             [0x1F, 0x8B, ..] => Self::Gzip,
-            [method, flags, ..] if method & 0x8F == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31) => {
+            [method, flags, ..]
+                if method & 0x8F == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31) =>
+            {
                 Self::Zlib
             }
             _ => Self::None,

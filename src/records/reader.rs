@@ -139,14 +139,25 @@ impl<R: Read> Reader<R> {
         if self.recovery.has_swallowed(&self.window, present) {
             return self.damaged(Step::PassPayload { length }, "lost a part of its payload");
         }
-        self.cut_off(&format!("after {} of its {} bytes", Count(present as u64), Count((FRAMING + length) as u64)))
+        self.cut_off(&format!(
+            "after {} of its {} bytes",
+            Count(present as u64),
+            Count((FRAMING + length) as u64)
+        ))
     }
 
     /// The error for a record that the stream ends in: the stream's own, if that says more.
     fn cut_off(&mut self, place: &str) -> Error {
-        let failure = self.end_of_stream().filter(|failure| failure.kind() != ErrorKind::Truncated);
+        let failure = self
+            .end_of_stream()
+            .filter(|failure| failure.kind() != ErrorKind::Truncated);
         let index = self.index;
-        failure.unwrap_or_else(|| Error::new(ErrorKind::Truncated, format!("record {index} is cut off {place}")))
+        failure.unwrap_or_else(|| {
+            Error::new(
+                ErrorKind::Truncated,
+                format!("record {index} is cut off {place}"),
+            )
+        })
     }
 
     /// Drops what is left, and tells why the stream gave out, unless that was its proper end.
@@ -164,13 +175,20 @@ impl<R: Read> Reader<R> {
     #[cold]
     fn damaged_header(&mut self) -> Error {
         let error = self.damaged(Step::PassHeader, "a damaged length");
-        if self.offset == 0 { error.with_hint("is this a TFRecord file?") } else { error }
+        if self.offset == 0 {
+            error.with_hint("is this a TFRecord file?")
+        } else {
+            error
+        }
     }
 
     #[cold]
     fn damaged(&mut self, next_step: Step, what: &str) -> Error {
         self.next_step = next_step;
-        Error::new(ErrorKind::Malformed, format!("record {} has {what}", self.index))
+        Error::new(
+            ErrorKind::Malformed,
+            format!("record {} has {what}", self.index),
+        )
     }
 }
 
@@ -221,7 +239,8 @@ impl<R: Read> Iterator for Reader<R> {
             Step::FindHeader if self.salvages => search(&mut self.window, 0),
             Step::PassHeader if self.salvages => self.recovery.pass_header(&mut self.window),
             Step::PassPayload { length } if self.salvages => {
-                self.recovery.pass_payload(&mut self.window, FRAMING + length);
+                self.recovery
+                    .pass_payload(&mut self.window, FRAMING + length);
             }
             Step::PassOversized { length } if self.salvages => match usize::try_from(length) {
                 Ok(length @ ..=LARGEST) => self.window.skip(FRAMING + length),
@@ -232,7 +251,9 @@ impl<R: Read> Iterator for Reader<R> {
                 return None;
             }
         }
-        self.read().map_err(|error| error.at_offset(self.offset)).transpose()
+        self.read()
+            .map_err(|error| error.at_offset(self.offset))
+            .transpose()
     }
 }
 
@@ -240,6 +261,9 @@ impl<R: Read> FusedIterator for Reader<R> {}
 
 impl<R> fmt::Debug for Reader<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Reader").field("index", &self.index).field("offset", &self.offset).finish_non_exhaustive()
+        f.debug_struct("Reader")
+            .field("index", &self.index)
+            .field("offset", &self.offset)
+            .finish_non_exhaustive()
     }
 }

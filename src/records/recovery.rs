@@ -28,10 +28,17 @@ impl Recovery {
     }
 
     /// Whether the record `at` that place in the window is whole, if its payload has this `length`.
-    pub fn is_payload_sound(&mut self, window: &mut Window<impl Read>, at: usize, length: usize) -> bool {
+    pub fn is_payload_sound(
+        &mut self,
+        window: &mut Window<impl Read>,
+        at: usize,
+        length: usize,
+    ) -> bool {
         window.fill(at + FRAMING + length) && {
             let (payload, rest) = window.bytes()[at + HEADER..].split_at(length);
-            self.sums.checksum(window.offset() + (at + HEADER) as u64, payload) == rest[..FOOTER]
+            self.sums
+                .checksum(window.offset() + (at + HEADER) as u64, payload)
+                == rest[..FOOTER]
         }
     }
 
@@ -45,7 +52,10 @@ impl Recovery {
 
     /// Passes over a record of `size` bytes in all, whose header is sound and whose payload is not.
     pub fn pass_payload(&mut self, window: &mut Window<impl Read>, size: usize) {
-        if window.bytes().len() >= size && self.is_boundary(window, size) && !self.has_swallowed(window, size) {
+        if window.bytes().len() >= size
+            && self.is_boundary(window, size)
+            && !self.has_swallowed(window, size)
+        {
             window.advance(size);
         } else {
             // Bytes were lost or added, so the next record may start before the claimed end.
@@ -59,7 +69,8 @@ impl Recovery {
     /// A record nested in the payload cannot end there, as the outer footer follows it.
     pub fn has_swallowed(&self, window: &Window<impl Read>, size: usize) -> bool {
         let inside = &window.bytes()[HEADER..size];
-        let is_last = |at: usize, length: u64| (at + FRAMING) as u64 + length == inside.len() as u64;
+        let is_last =
+            |at: usize, length: u64| (at + FRAMING) as u64 + length == inside.len() as u64;
         // In an overlap any header counts: going through it again for each would take quadratic time.
         let is_in_overlap = self.is_in_overlap(window.offset());
         frame::headers_in(inside).any(|(at, length)| is_in_overlap || is_last(at, length))
@@ -68,7 +79,8 @@ impl Recovery {
     /// Whether a record starts, or the stream ends, `at` that place in the window.
     fn is_boundary(&mut self, window: &mut Window<impl Read>, at: usize) -> bool {
         if window.fill(at + HEADER) {
-            frame::starts_with_header(&window.bytes()[at..]) || self.true_length(window, at).is_some()
+            frame::starts_with_header(&window.bytes()[at..])
+                || self.true_length(window, at).is_some()
         } else {
             window.bytes().len() == at
         }
@@ -79,8 +91,12 @@ impl Recovery {
         let (stated, checksum) = frame::split_header(&window.bytes()[at..])?;
         let mut guesses = [stated, length_with_checksum(checksum).into()];
         guesses.sort_unstable();
-        let affordable = guesses.into_iter().filter(|&length| length <= LONGEST_GUESS);
-        affordable.map(|length| length as usize).find(|&length| self.is_payload_sound(window, at, length))
+        let affordable = guesses
+            .into_iter()
+            .filter(|&length| length <= LONGEST_GUESS);
+        affordable
+            .map(|length| length as usize)
+            .find(|&length| self.is_payload_sound(window, at, length))
     }
 }
 

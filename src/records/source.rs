@@ -24,7 +24,10 @@ pub(super) enum Source<R> {
 impl<R: Read> Source<R> {
     pub fn new(mut input: R) -> io::Result<Self> {
         let mut start = Vec::new();
-        input.by_ref().take(frame::HEADER as u64).read_to_end(&mut start)?;
+        input
+            .by_ref()
+            .take(frame::HEADER as u64)
+            .read_to_end(&mut start)?;
         let compression = compression_of(&start);
         let input = Cursor::new(start).chain(input);
         Ok(match compression {
@@ -68,7 +71,11 @@ fn compression_of(start: &[u8]) -> Compression {
 }
 
 fn new_stream(compression: Compression) -> Decompress {
-    if compression == Compression::Gzip { Decompress::new_gzip(WINDOW_BITS) } else { Decompress::new(true) }
+    if compression == Compression::Gzip {
+        Decompress::new_gzip(WINDOW_BITS)
+    } else {
+        Decompress::new(true)
+    }
 }
 
 fn uninterrupted<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
@@ -116,14 +123,22 @@ impl<R: Read> Inflater<R> {
                     Some(_) => self.start_member(),
                 },
                 State::Damaged => {
-                    self.state = if self.compression == Compression::Gzip { State::Searching(0) } else { State::Ended };
+                    self.state = if self.compression == Compression::Gzip {
+                        State::Searching(0)
+                    } else {
+                        State::Ended
+                    };
                     if !std::mem::replace(&mut self.is_lost, true) {
                         return Err(self.fault(ErrorKind::Malformed, "is damaged"));
                     }
                 }
                 State::Searching(seen) if seen == GZIP_MAGIC.len() => {
                     self.start_member();
-                    if self.stream.decompress(&GZIP_MAGIC, output, FlushDecompress::None).is_err() {
+                    if self
+                        .stream
+                        .decompress(&GZIP_MAGIC, output, FlushDecompress::None)
+                        .is_err()
+                    {
                         self.state = State::Damaged;
                     }
                 }
@@ -151,8 +166,11 @@ impl<R: Read> Inflater<R> {
     fn inflate(&mut self, output: &mut [u8]) -> Result<usize> {
         let is_at_end = self.peek()?.is_none();
         let (read_before, written_before) = (self.stream.total_in(), self.stream.total_out());
-        let status = self.stream.decompress(self.input.buffer(), output, FlushDecompress::None);
-        self.input.consume((self.stream.total_in() - read_before) as usize);
+        let status = self
+            .stream
+            .decompress(self.input.buffer(), output, FlushDecompress::None);
+        self.input
+            .consume((self.stream.total_in() - read_before) as usize);
         let written = (self.stream.total_out() - written_before) as usize;
         match status {
             Err(_) => self.state = State::Damaged,

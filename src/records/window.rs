@@ -24,7 +24,14 @@ pub(super) struct Window<R> {
 
 impl<R> Window<R> {
     pub fn new(source: Source<R>) -> Self {
-        Self { source, buffer: BytesMut::new(), filled: 0, offset: 0, is_exhausted: false, failure: None }
+        Self {
+            source,
+            buffer: BytesMut::new(),
+            filled: 0,
+            offset: 0,
+            is_exhausted: false,
+            failure: None,
+        }
     }
 
     #[inline]
@@ -70,7 +77,8 @@ impl<R: Read> Window<R> {
     fn read_more(&mut self) {
         if self.filled == self.buffer.len() {
             // Room grows with what has arrived, never with what a header claims.
-            self.buffer.resize(self.filled + CHUNK.max(self.filled / 8), 0);
+            self.buffer
+                .resize(self.filled + CHUNK.max(self.filled / 8), 0);
         }
         match self.source.read(&mut self.buffer[self.filled..]) {
             Ok(0) => self.is_exhausted = true,

@@ -41,7 +41,11 @@ impl<W: Write> Writer<W> {
             Compression::Gzip => Sink::Gzip(GzEncoder::new(output, level)),
             Compression::Zlib => Sink::Zlib(ZlibEncoder::new(output, level)),
         };
-        Self { output: BufWriter::with_capacity(128 << 10, sink), max_size: LARGEST, written: 0 }
+        Self {
+            output: BufWriter::with_capacity(128 << 10, sink),
+            max_size: LARGEST,
+            written: 0,
+        }
     }
 
     /// Refuses payloads over `bytes`. The default, which is also the most that can be set, is 2 GiB
@@ -56,7 +60,11 @@ impl<W: Write> Writer<W> {
     pub fn write(&mut self, payload: impl AsRef<[u8]>) -> Result<()> {
         let payload = payload.as_ref();
         if payload.len() > self.max_size {
-            return Err(frame::too_large(self.written, payload.len() as u64, self.max_size));
+            return Err(frame::too_large(
+                self.written,
+                payload.len() as u64,
+                self.max_size,
+            ));
         }
         self.output.write_all(&frame::header(payload.len()))?;
         self.output.write_all(payload)?;
@@ -72,7 +80,11 @@ impl<W: Write> Writer<W> {
 
     /// Completes the file, flushes the output and gives it back.
     pub fn finish(self) -> Result<W> {
-        let mut output = match self.output.into_inner().map_err(io::IntoInnerError::into_error)? {
+        let mut output = match self
+            .output
+            .into_inner()
+            .map_err(io::IntoInnerError::into_error)?
+        {
             Sink::Plain(output) => output,
             Sink::Gzip(encoder) => encoder.finish()?,
             Sink::Zlib(encoder) => encoder.finish()?,
@@ -84,7 +96,9 @@ impl<W: Write> Writer<W> {
 
 impl<W: Write> fmt::Debug for Writer<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Writer").field("written", &self.written).finish_non_exhaustive()
+        f.debug_struct("Writer")
+            .field("written", &self.written)
+            .finish_non_exhaustive()
     }
 }
 

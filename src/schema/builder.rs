@@ -35,13 +35,20 @@ impl SchemaBuilder {
     /// A source's definition of a type wins, whichever file the base has it in, and the base's types
     /// then use it. An import of a file that TensorFlow has since moved finds its types in the base.
     pub fn base(self, base: &Schema) -> Self {
-        Self { base: Some(base.clone()), takes_only_imports: false, ..self }
+        Self {
+            base: Some(base.clone()),
+            takes_only_imports: false,
+            ..self
+        }
     }
 
     /// As [`base`](Self::base), but takes no more from `base` than the sources import. If they
     /// import nothing from it, the schema has no [release](Schema::release).
     pub fn imports_from(self, base: &Schema) -> Self {
-        Self { takes_only_imports: true, ..self.base(base) }
+        Self {
+            takes_only_imports: true,
+            ..self.base(base)
+        }
     }
 
     /// Adds the files of a serialized `FileDescriptorSet`, in any order.
@@ -56,13 +63,25 @@ impl SchemaBuilder {
     /// define one type differently is an error that names it.
     pub fn build(self) -> Result<Schema> {
         let (files, source_count) = layers::merge(&self.files, self.base.as_ref())?;
-        let roots = if self.takes_only_imports { &files[..source_count] } else { &files };
+        let roots = if self.takes_only_imports {
+            &files[..source_count]
+        } else {
+            &files
+        };
         let ordered = in_import_order(roots, &files)?;
 
         let own_count = |files: &[File]| files.iter().filter(|file| !file.is_well_known()).count();
         let uses_base = !self.takes_only_imports || own_count(&ordered) > own_count(roots);
-        let origin = Origin::Loaded(self.base.as_ref().and_then(Schema::release).filter(|_| uses_base));
-        let schema = Schema::new(origin, Index::new(ordered.into_iter().map(|file| file.bytes))?);
+        let origin = Origin::Loaded(
+            self.base
+                .as_ref()
+                .and_then(Schema::release)
+                .filter(|_| uses_base),
+        );
+        let schema = Schema::new(
+            origin,
+            Index::new(ordered.into_iter().map(|file| file.bytes))?,
+        );
         validate(&schema)?;
         Ok(schema.with_limits(self.base.as_ref().map(Schema::limits).unwrap_or_default()))
     }
@@ -75,10 +94,22 @@ impl SchemaBuilder {
     }
 
     /// A file of the sources so far, or of the base, in a form that a `.proto` compiler can import.
-    pub(crate) fn importable(&self, name: &str) -> Option<prost_reflect::prost_types::FileDescriptorProto> {
-        let known = || self.files.iter().chain(self.base.iter().flat_map(Schema::files));
+    pub(crate) fn importable(
+        &self,
+        name: &str,
+    ) -> Option<prost_reflect::prost_types::FileDescriptorProto> {
+        let known = || {
+            self.files
+                .iter()
+                .chain(self.base.iter().flat_map(Schema::files))
+        };
         let find = |name: &str| known().find(|file| file.name == name);
-        let moved = || layers::moved_file(name, &layers::types_and_files(self.base.as_ref()?).collect());
+        let moved = || {
+            layers::moved_file(
+                name,
+                &layers::types_and_files(self.base.as_ref()?).collect(),
+            )
+        };
         let file = find(name).cloned().or_else(|| Some(moved()?.0))?;
         let mut proto = prost::Message::decode(file.bytes).ok()?;
         super::pool::simplify_file(&mut proto);
@@ -86,7 +117,10 @@ impl SchemaBuilder {
         let mut next = 0;
         while let Some(import) = proto.dependency.get(next) {
             let further = find(import).into_iter().flat_map(|file| &file.imports);
-            let further: Vec<_> = further.filter(|name| !proto.dependency.contains(name)).cloned().collect();
+            let further: Vec<_> = further
+                .filter(|name| !proto.dependency.contains(name))
+                .cloned()
+                .collect();
             proto.dependency.extend(further);
             proto.public_dependency.push(next as i32);
             next += 1;
@@ -97,7 +131,9 @@ impl SchemaBuilder {
 
 impl std::fmt::Debug for SchemaBuilder {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("SchemaBuilder").field("base", &self.base).finish_non_exhaustive()
+        f.debug_struct("SchemaBuilder")
+            .field("base", &self.base)
+            .finish_non_exhaustive()
     }
 }
 
@@ -117,11 +153,20 @@ fn in_import_order(roots: &[File], files: &[File]) -> Result<Vec<File>> {
                 ordered.push(file);
                 continue;
             };
-            let fault = |what| invalid(format!("{} imports {}, {what}", Printable(&file.name), Printable(&import)));
+            let fault = |what| {
+                invalid(format!(
+                    "{} imports {}, {what}",
+                    Printable(&file.name),
+                    Printable(&import)
+                ))
+            };
             let next = if finished.contains(&import) {
                 None
             } else if entered.insert(import.clone()) {
-                let found = by_name.get(&*import).map(|&file| file.clone()).or_else(|| well_known_file(&import));
+                let found = by_name
+                    .get(&*import)
+                    .map(|&file| file.clone())
+                    .or_else(|| well_known_file(&import));
                 Some((found.ok_or_else(|| fault("which is missing"))?, 0))
             } else {
                 return Err(fault("which leads back to it"));
@@ -134,6 +179,8 @@ fn in_import_order(roots: &[File], files: &[File]) -> Result<Vec<File>> {
 }
 
 fn well_known_file(name: &str) -> Option<File> {
-    let file = name.starts_with("google/protobuf/").then(|| DescriptorPool::global().get_file_by_name(name))??;
+    let file = name
+        .starts_with("google/protobuf/")
+        .then(|| DescriptorPool::global().get_file_by_name(name))??;
     File::new(file.encode_to_vec().into()).ok()
 }

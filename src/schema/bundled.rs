@@ -18,13 +18,21 @@ struct Pack {
 
 impl Pack {
     const fn new(deflated: &'static [u8], size: usize) -> Self {
-        Self { deflated, size, inflated: OnceCell::new() }
+        Self {
+            deflated,
+            size,
+            inflated: OnceCell::new(),
+        }
     }
 
     fn bytes(&self) -> &[u8] {
         self.inflated.get_or_init(|| {
             let mut bytes = Vec::with_capacity(self.size);
-            let inflated = Decompress::new(false).decompress_vec(self.deflated, &mut bytes, FlushDecompress::Finish);
+            let inflated = Decompress::new(false).decompress_vec(
+                self.deflated,
+                &mut bytes,
+                FlushDecompress::Finish,
+            );
             inflated.expect("the build script wrote this stream");
             bytes
         })
@@ -40,7 +48,11 @@ struct Release {
 
 impl Release {
     const fn new(version: &'static str, files: &'static [(u8, u32, u32)]) -> Self {
-        Self { version, files, schema: OnceCell::new() }
+        Self {
+            version,
+            files,
+            schema: OnceCell::new(),
+        }
     }
 
     fn schema(&self) -> &Schema {
@@ -48,7 +60,10 @@ impl Release {
             let files = self.files.iter().map(|&(pack, start, end)| {
                 Bytes::from_static(&PACKS[pack as usize].bytes()[start as usize..end as usize])
             });
-            Schema::new(Origin::Bundled(self.version), Index::new(files).expect(super::compile::VALIDATED))
+            Schema::new(
+                Origin::Bundled(self.version),
+                Index::new(files).expect(super::compile::VALIDATED),
+            )
         };
         self.schema.get_or_init(load)
     }
@@ -68,17 +83,33 @@ pub(super) fn at(place: usize) -> &'static Schema {
 
 pub(super) fn find(version: &str) -> Result<Schema> {
     let exact = RELEASES.iter().find(|release| release.version == version);
-    let same_minor = || RELEASES.iter().rfind(|release| minor_release(release.version) == minor_release(version));
-    exact.or_else(same_minor).map(Release::schema).cloned().ok_or_else(|| {
-        let (first, last) = (RELEASES[0].version, RELEASES[RELEASES.len() - 1].version);
-        Error::new(ErrorKind::UnknownName, format!("TensorFlow `{}` is not bundled", Printable(version)))
-            .with_hint(format!("the bundled releases run from {first} to {last}; load any other from its wheel"))
-    })
+    let same_minor = || {
+        RELEASES
+            .iter()
+            .rfind(|release| minor_release(release.version) == minor_release(version))
+    };
+    exact
+        .or_else(same_minor)
+        .map(Release::schema)
+        .cloned()
+        .ok_or_else(|| {
+            let (first, last) = (RELEASES[0].version, RELEASES[RELEASES.len() - 1].version);
+            Error::new(
+                ErrorKind::UnknownName,
+                format!("TensorFlow `{}` is not bundled", Printable(version)),
+            )
+            .with_hint(format!(
+                "the bundled releases run from {first} to {last}; load any other from its wheel"
+            ))
+        })
 }
 
 /// `(2, 15)` from `2.15`, `2.15.0` or `2.15.0rc1`.
 fn minor_release(version: &str) -> Option<(u32, u32)> {
     let mut parts = version.split('.');
     let release = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
-    parts.next().is_none_or(|patch| patch.starts_with(|c: char| c.is_ascii_digit())).then_some(release)
+    parts
+        .next()
+        .is_none_or(|patch| patch.starts_with(|c: char| c.is_ascii_digit()))
+        .then_some(release)
 }

@@ -13,38 +13,70 @@ use super::*;
 use crate::escape::unescape;
 
 /// Why compiling on first use cannot fail.
-pub(super) const VALIDATED: &str = "a loaded schema is compiled whole when it is built, and a bundled one by the tests";
+pub(super) const VALIDATED: &str =
+    "a loaded schema is compiled whole when it is built, and a bundled one by the tests";
 
 pub(super) fn message(schema: &Schema, id: MessageId) -> Result<Box<MessageDef>> {
     let declared = &schema.types.index.messages[id.0 as usize];
     let proto = &declared.proto;
     if proto.field.len() > MAX_FIELDS || proto.oneof_decl.len() > MAX_FIELDS {
-        return Err(invalid(format!("{} has more than {MAX_FIELDS} fields", declared.full_name)));
+        return Err(invalid(format!(
+            "{} has more than {MAX_FIELDS} fields",
+            declared.full_name
+        )));
     }
     let mut fields = Vec::with_capacity(proto.field.len());
     for bytes in &proto.field {
         let field = FieldProto::decode(&bytes[..]).map_err(|cause| invalid(cause.to_string()))?;
-        let oneof = field.oneof_index.and_then(|index| proto.oneof_decl.get(index as usize));
-        let features = oneof.map_or(declared.features, |oneof| declared.features.with(&oneof.options.features));
-        let source = FieldSource { schema, owner: id, file: declared.file, features, proto: &field };
+        let oneof = field
+            .oneof_index
+            .and_then(|index| proto.oneof_decl.get(index as usize));
+        let features = oneof.map_or(declared.features, |oneof| {
+            declared.features.with(&oneof.options.features)
+        });
+        let source = FieldSource {
+            schema,
+            owner: id,
+            file: declared.file,
+            features,
+            proto: &field,
+        };
         fields.push(source.compile(qualify(&declared.full_name, &field.name))?);
     }
     if !proto.extension_range.is_empty() {
-        for Declared { full_name, file, features, proto } in &schema.types.index.extensions {
+        for Declared {
+            full_name,
+            file,
+            features,
+            proto,
+        } in &schema.types.index.extensions
+        {
             if extendee(schema, full_name, proto) == Some(id) {
-                let source = FieldSource { schema, owner: id, file: *file, features: *features, proto };
+                let source = FieldSource {
+                    schema,
+                    owner: id,
+                    file: *file,
+                    features: *features,
+                    proto,
+                };
                 fields.push(source.compile(full_name.clone())?);
             }
         }
     }
     if fields.len() > MAX_FIELDS {
-        return Err(invalid(format!("{} has more than {MAX_FIELDS} fields and extensions", declared.full_name)));
+        return Err(invalid(format!(
+            "{} has more than {MAX_FIELDS} fields and extensions",
+            declared.full_name
+        )));
     }
     fields.sort_by_key(|field| field.number);
     for (index, field) in (0..).zip(&mut fields) {
         field.index = index;
     }
-    let reserved_numbers = proto.reserved_range.iter().map(|range| range.start..=range.end.saturating_sub(1));
+    let reserved_numbers = proto
+        .reserved_range
+        .iter()
+        .map(|range| range.start..=range.end.saturating_sub(1));
     Ok(Box::new(MessageDef {
         table: Table::new(&fields),
         id,
@@ -54,7 +86,10 @@ pub(super) fn message(schema: &Schema, id: MessageId) -> Result<Box<MessageDef>>
         well_known: well_known(&declared.full_name, &fields),
         full_name: declared.full_name.clone(),
         oneofs: oneofs(proto, &fields),
-        reserved: Reserved { names: proto.reserved_name.clone(), numbers: reserved_numbers.collect() },
+        reserved: Reserved {
+            names: proto.reserved_name.clone(),
+            numbers: reserved_numbers.collect(),
+        },
         fields: fields.into(),
         #[cfg(feature = "typed")]
         binding: OnceCell::new(),
@@ -64,68 +99,115 @@ pub(super) fn message(schema: &Schema, id: MessageId) -> Result<Box<MessageDef>>
 }
 
 pub(super) fn enumeration(schema: &Schema, id: EnumId) -> Result<EnumDef> {
-    let Declared { full_name, features, proto, .. } = &schema.types.index.enums[id.0 as usize];
+    let Declared {
+        full_name,
+        features,
+        proto,
+        ..
+    } = &schema.types.index.enums[id.0 as usize];
     let decode = |bytes: &bytes::Bytes| match EnumValueProto::decode(&bytes[..]) {
         Ok(value) => Ok((value.name.into_boxed_str(), value.number)),
         Err(cause) => Err(invalid(cause.to_string())),
     };
-    let values = proto.value.iter().map(decode).collect::<Result<Box<[_]>>>()?;
+    let values = proto
+        .value
+        .iter()
+        .map(decode)
+        .collect::<Result<Box<[_]>>>()?;
     let mut by_number: Vec<_> = values.iter().map(|(_, number)| *number).zip(0..).collect();
     by_number.sort_unstable();
     by_number.dedup_by_key(|(number, _)| *number);
-    let reserved_numbers = proto.reserved_range.iter().map(|range| range.start..=range.end);
+    let reserved_numbers = proto
+        .reserved_range
+        .iter()
+        .map(|range| range.start..=range.end);
     Ok(EnumDef {
         full_name: full_name.clone(),
         closed: features.closed_enums,
         supports_json: features.supports_json,
-        reserved: Reserved { names: proto.reserved_name.clone(), numbers: reserved_numbers.collect() },
+        reserved: Reserved {
+            names: proto.reserved_name.clone(),
+            numbers: reserved_numbers.collect(),
+        },
         #[cfg(feature = "typed")]
         binding: OnceCell::new(),
         by_number: by_number.into(),
-        by_name: values.iter().map(|(name, _)| name.as_bytes().into()).zip(0..).collect(),
+        by_name: values
+            .iter()
+            .map(|(name, _)| name.as_bytes().into())
+            .zip(0..)
+            .collect(),
         values,
     })
 }
 
 /// The oneofs by their index in the descriptor. One that only wraps a proto3 `optional` has no members.
 fn oneofs(proto: &MessageProto, fields: &[FieldDef]) -> Box<[OneofDef]> {
-    let members = |index| fields.iter().filter(|field| field.oneof == Some(index)).map(|field| field.index).collect();
+    let members = |index| {
+        fields
+            .iter()
+            .filter(|field| field.oneof == Some(index))
+            .map(|field| field.index)
+            .collect()
+    };
     (0..)
         .zip(&proto.oneof_decl)
-        .map(|(index, oneof)| OneofDef { name: (*oneof.name).into(), members: members(index) })
+        .map(|(index, oneof)| OneofDef {
+            name: (*oneof.name).into(),
+            members: members(index),
+        })
         .collect()
 }
 
 fn extendee(schema: &Schema, full_name: &str, extension: &FieldProto) -> Option<MessageId> {
     match extension.extendee.strip_prefix('.') {
         Some(name) => schema.message_id(name),
-        None => {
-            schema.message_id(schema.pool().ok()?.get_extension_by_name(full_name)?.containing_message().full_name())
-        }
+        None => schema.message_id(
+            schema
+                .pool()
+                .ok()?
+                .get_extension_by_name(full_name)?
+                .containing_message()
+                .full_name(),
+        ),
     }
 }
 
 /// A type is only taken for a well-known one if it has that one's fields, as the codecs rely on them.
 fn well_known(full_name: &str, fields: &[FieldDef]) -> Option<WellKnown> {
     use Kind::*;
-    let (well_known, shape, kinds): (_, _, &[Kind]) = match full_name.strip_prefix("google.protobuf.")? {
-        "Any" => (WellKnown::Any, Shape::Implicit, &[String, Bytes]),
-        "Duration" => (WellKnown::Duration, Shape::Implicit, &[Int64, Int32]),
-        "Timestamp" => (WellKnown::Timestamp, Shape::Implicit, &[Int64, Int32]),
-        "FieldMask" => (WellKnown::FieldMask, Shape::List, &[String]),
-        "ListValue" => (WellKnown::ListValue, Shape::List, &[Message]),
-        "Struct" => (WellKnown::Struct, Shape::Map, &[Message]),
-        "Value" => (WellKnown::Value, Shape::Explicit, &[Enum, Double, String, Bool, Message, Message]),
-        "DoubleValue" | "FloatValue" | "Int64Value" | "UInt64Value" | "Int32Value" | "UInt32Value" | "BoolValue"
-        | "StringValue" | "BytesValue" => (
-            WellKnown::Wrapper,
-            Shape::Implicit,
-            &[fields.first().map(|field| field.kind).filter(|kind| !kind.is_message())?],
-        ),
-        _ => return None,
-    };
-    let expected = (1..).zip(kinds).map(|(number, &kind)| (number, kind, shape));
-    fields.iter().map(|field| (field.number, field.kind, field.shape)).eq(expected).then_some(well_known)
+    let (well_known, shape, kinds): (_, _, &[Kind]) =
+        match full_name.strip_prefix("google.protobuf.")? {
+            "Any" => (WellKnown::Any, Shape::Implicit, &[String, Bytes]),
+            "Duration" => (WellKnown::Duration, Shape::Implicit, &[Int64, Int32]),
+            "Timestamp" => (WellKnown::Timestamp, Shape::Implicit, &[Int64, Int32]),
+            "FieldMask" => (WellKnown::FieldMask, Shape::List, &[String]),
+            "ListValue" => (WellKnown::ListValue, Shape::List, &[Message]),
+            "Struct" => (WellKnown::Struct, Shape::Map, &[Message]),
+            "Value" => (
+                WellKnown::Value,
+                Shape::Explicit,
+                &[Enum, Double, String, Bool, Message, Message],
+            ),
+            "DoubleValue" | "FloatValue" | "Int64Value" | "UInt64Value" | "Int32Value"
+            | "UInt32Value" | "BoolValue" | "StringValue" | "BytesValue" => (
+                WellKnown::Wrapper,
+                Shape::Implicit,
+                &[fields
+                    .first()
+                    .map(|field| field.kind)
+                    .filter(|kind| !kind.is_message())?],
+            ),
+            _ => return None,
+        };
+    let expected = (1..)
+        .zip(kinds)
+        .map(|(number, &kind)| (number, kind, shape));
+    fields
+        .iter()
+        .map(|field| (field.number, field.kind, field.shape))
+        .eq(expected)
+        .then_some(well_known)
 }
 
 struct FieldSource<'a> {
@@ -146,14 +228,33 @@ impl FieldSource<'_> {
         let declared_kind = Kind::from_descriptor(proto.r#type);
         let (kind, target) = match (self.target(&full_name), declared_kind) {
             (Some(Symbol::Message(MessageId(id))), None | Some(Kind::Message | Kind::Group)) => {
-                let inherits_delimited = features.delimited_messages && !is_entry(id) && !is_entry(self.owner.0);
-                (if inherits_delimited { Kind::Group } else { declared_kind.unwrap_or(Kind::Message) }, id)
+                let inherits_delimited =
+                    features.delimited_messages && !is_entry(id) && !is_entry(self.owner.0);
+                (
+                    if inherits_delimited {
+                        Kind::Group
+                    } else {
+                        declared_kind.unwrap_or(Kind::Message)
+                    },
+                    id,
+                )
             }
             (Some(Symbol::Enum(EnumId(id))), None | Some(Kind::Enum)) => (Kind::Enum, id),
-            (None, Some(kind)) if proto.type_name.is_empty() && !kind.is_message() && kind != Kind::Enum => (kind, 0),
-            _ => return Err(invalid(format!("{full_name} has no type, or two that disagree"))),
+            (None, Some(kind))
+                if proto.type_name.is_empty() && !kind.is_message() && kind != Kind::Enum =>
+            {
+                (kind, 0)
+            }
+            _ => {
+                return Err(invalid(format!(
+                    "{full_name} has no type, or two that disagree"
+                )));
+            }
         };
-        let knows_presence = kind.is_message() || proto.oneof_index.is_some() || proto.proto3_optional || is_extension;
+        let knows_presence = kind.is_message()
+            || proto.oneof_index.is_some()
+            || proto.proto3_optional
+            || is_extension;
         let shape = match (proto.label, features.presence) {
             (FieldProto::REPEATED, _) if kind == Kind::Message && is_entry(target) => Shape::Map,
             (FieldProto::REPEATED, _) => Shape::List,
@@ -172,15 +273,21 @@ impl FieldSource<'_> {
             index: 0,
             kind,
             shape,
-            packed: shape == Shape::List && kind.is_number() && proto.options.packed.unwrap_or(features.packed),
+            packed: shape == Shape::List
+                && kind.is_number()
+                && proto.options.packed.unwrap_or(features.packed),
             checked_utf8: kind == Kind::String && features.checked_utf8,
             closed_enum: kind == Kind::Enum && index.enums[target as usize].features.closed_enums,
-            oneof: proto.oneof_index.filter(|_| !proto.proto3_optional).map(|index| index as u16),
+            oneof: proto
+                .oneof_index
+                .filter(|_| !proto.proto3_optional)
+                .map(|index| index as u16),
             target,
             owner: self.owner,
             is_extension,
             deprecated: proto.options.deprecated,
-            default: default.ok_or_else(|| invalid(format!("{full_name} has a default that is no {kind}")))?,
+            default: default
+                .ok_or_else(|| invalid(format!("{full_name} has a default that is no {kind}")))?,
             name: (*proto.name).into(),
             text_name: self.text_name(&full_name, kind, target).into(),
             json_name: json_name.into(),
@@ -201,7 +308,8 @@ impl FieldSource<'_> {
         let kind = match pool.get_extension_by_name(full_name) {
             Some(extension) => extension.kind(),
             None => {
-                let owner = pool.get_message_by_name(&index.messages[self.owner.0 as usize].full_name)?;
+                let owner =
+                    pool.get_message_by_name(&index.messages[self.owner.0 as usize].full_name)?;
                 owner.get_field_by_name(&self.proto.name)?.kind()
             }
         };
@@ -214,11 +322,19 @@ impl FieldSource<'_> {
 
     fn text_name(&self, full_name: &str, kind: Kind, target: u32) -> String {
         let messages = &self.schema.types.index.messages;
-        let scope = |full_name: &str| full_name.rsplit_once('.').map_or("", |(scope, _)| scope).to_owned();
+        let scope = |full_name: &str| {
+            full_name
+                .rsplit_once('.')
+                .map_or("", |(scope, _)| scope)
+                .to_owned()
+        };
         let ty = kind.is_message().then(|| &messages[target as usize]);
         if !self.proto.extendee.is_empty() {
             // An item of a message set that is declared inside its own type goes by that type's name.
-            let in_message_set = messages[self.owner.0 as usize].proto.options.message_set_wire_format;
+            let in_message_set = messages[self.owner.0 as usize]
+                .proto
+                .options
+                .message_set_wire_format;
             let item = ty.filter(|ty| in_message_set && *ty.full_name == scope(full_name));
             return format!("[{}]", item.map_or(full_name, |ty| &ty.full_name));
         }
@@ -228,19 +344,26 @@ impl FieldSource<'_> {
                 && ty.proto.name.to_ascii_lowercase() == self.proto.name
                 && scope(&ty.full_name) == scope(full_name)
         };
-        ty.filter(declared_as_group).map_or(&self.proto.name, |ty| &ty.proto.name).clone()
+        ty.filter(declared_as_group)
+            .map_or(&self.proto.name, |ty| &ty.proto.name)
+            .clone()
     }
 
     fn default(&self, kind: Kind, target: u32) -> Option<DefaultValue> {
         let bits = match (kind, self.proto.default_value.as_deref()) {
-            (Kind::String, text) => return Some(DefaultValue::Text(text.unwrap_or_default().into())),
+            (Kind::String, text) => {
+                return Some(DefaultValue::Text(text.unwrap_or_default().into()));
+            }
             (Kind::Bytes, text) => {
                 let mut bytes = Vec::new();
                 unescape(text.unwrap_or_default().as_bytes(), &mut bytes).ok()?;
                 return Some(DefaultValue::Bytes(bytes.into()));
             }
             (Kind::Enum, None) => self.schema.enum_def(EnumId(target)).values.first()?.1 as u64,
-            (Kind::Enum, Some(name)) => self.schema.enum_def(EnumId(target)).number_of(name.as_bytes())? as u64,
+            (Kind::Enum, Some(name)) => self
+                .schema
+                .enum_def(EnumId(target))
+                .number_of(name.as_bytes())? as u64,
             (_, None) => 0,
             (Kind::Bool, Some(text)) => text.parse::<bool>().ok()?.into(),
             (Kind::Float, Some(text)) => (text.parse::<f64>().ok()? as f32).to_bits().into(),
@@ -257,7 +380,13 @@ pub(crate) fn camel_case(name: &str) -> String {
     let mut camel = String::from(words.next().unwrap_or_default());
     for word in words {
         let mut chars = word.chars();
-        camel.extend(chars.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(chars));
+        camel.extend(
+            chars
+                .next()
+                .map(|first| first.to_ascii_uppercase())
+                .into_iter()
+                .chain(chars),
+        );
     }
     camel
 }

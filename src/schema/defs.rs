@@ -125,39 +125,63 @@ impl MessageDef {
     #[inline]
     pub fn field_by_number(&self, number: u32) -> Option<&FieldDef> {
         // Most types number their fields from one, without gaps.
-        let guess = self.fields.get((number as usize).wrapping_sub(1)).filter(|field| field.number == number);
-        guess
-            .or_else(|| self.fields.binary_search_by_key(&number, |field| field.number).ok().map(|at| &self.fields[at]))
+        let guess = self
+            .fields
+            .get((number as usize).wrapping_sub(1))
+            .filter(|field| field.number == number);
+        guess.or_else(|| {
+            self.fields
+                .binary_search_by_key(&number, |field| field.number)
+                .ok()
+                .map(|at| &self.fields[at])
+        })
     }
 
     /// A field by its name or its text name; an extension only as `[full.name]`.
     #[inline]
     pub fn field_by_name(&self, name: &[u8]) -> Option<&FieldDef> {
-        let names = self.names.get_or_init(|| self.name_table(|field| &field.text_name));
+        let names = self
+            .names
+            .get_or_init(|| self.name_table(|field| &field.text_name));
         names.get(name).map(|&index| self.field(index))
     }
 
     /// A field by its JSON name or its name; an extension only as `[full.name]`.
     #[inline]
     pub fn field_by_json_name(&self, name: &[u8]) -> Option<&FieldDef> {
-        let names = self.json_names.get_or_init(|| self.name_table(|field| &field.json_name));
+        let names = self
+            .json_names
+            .get_or_init(|| self.name_table(|field| &field.json_name));
         names.get(name).map(|&index| self.field(index))
     }
 
     fn name_table(&self, spelling: fn(&FieldDef) -> &str) -> HashMap<Box<[u8]>, u16> {
         let declared = self.fields.iter().map(|field| match field.is_extension {
-            true => (format!("[{}]", field.full_name).into_bytes().into(), field.index),
+            true => (
+                format!("[{}]", field.full_name).into_bytes().into(),
+                field.index,
+            ),
             false => (field.name.as_bytes().into(), field.index),
         });
         // Backwards, so that the lowest number keeps a spelling that two fields share.
-        declared.chain(self.fields.iter().rev().map(|field| (spelling(field).as_bytes().into(), field.index))).collect()
+        declared
+            .chain(
+                self.fields
+                    .iter()
+                    .rev()
+                    .map(|field| (spelling(field).as_bytes().into(), field.index)),
+            )
+            .collect()
     }
 
     /// The error for a name that no field has, with a suggestion spelt as `spelling` does.
     #[cold]
     pub fn no_such_field(&self, name: &str, spelling: fn(&FieldDef) -> &str) -> Error {
-        Error::new(ErrorKind::UnknownName, format!("{} has no field `{}`", self.full_name, Printable(name)))
-            .suggesting(name, self.fields.iter().map(spelling))
+        Error::new(
+            ErrorKind::UnknownName,
+            format!("{} has no field `{}`", self.full_name, Printable(name)),
+        )
+        .suggesting(name, self.fields.iter().map(spelling))
     }
 
     /// The key and value fields of a map's entry.
@@ -194,20 +218,25 @@ impl EnumDef {
         // Most enums count up from zero.
         match self.by_number.get(number as usize) {
             Some(&(found, position)) if found == number => Some(position),
-            _ => {
-                self.by_number.binary_search_by_key(&number, |&(number, _)| number).ok().map(|at| self.by_number[at].1)
-            }
+            _ => self
+                .by_number
+                .binary_search_by_key(&number, |&(number, _)| number)
+                .ok()
+                .map(|at| self.by_number[at].1),
         }
     }
 
     #[inline]
     pub fn name_of(&self, number: i32) -> Option<&str> {
-        self.position_of(number).map(|position| &*self.values[position].0)
+        self.position_of(number)
+            .map(|position| &*self.values[position].0)
     }
 
     #[inline]
     pub fn number_of(&self, name: &[u8]) -> Option<i32> {
-        self.by_name.get(name).map(|&position| self.values[position].1)
+        self.by_name
+            .get(name)
+            .map(|&position| self.values[position].1)
     }
 
     /// Whether this is the enum whose one value JSON spells `null`.
@@ -226,12 +255,15 @@ impl EnumDef {
     #[cold]
     pub fn no_such_value(&self, value: &str) -> Error {
         let names = || self.values.iter().map(|(name, _)| &**name);
-        let error =
-            Error::new(ErrorKind::UnknownName, format!("{} has no value `{}`", self.full_name, Printable(value)));
+        let error = Error::new(
+            ErrorKind::UnknownName,
+            format!("{} has no value `{}`", self.full_name, Printable(value)),
+        );
         match error.suggesting(value, names()) {
-            error if error.hint().is_none() && self.values.len() <= 8 => {
-                error.with_hint(format!("the values are {}", names().collect::<Vec<_>>().join(", ")))
-            }
+            error if error.hint().is_none() && self.values.len() <= 8 => error.with_hint(format!(
+                "the values are {}",
+                names().collect::<Vec<_>>().join(", ")
+            )),
             error => error,
         }
     }

@@ -19,11 +19,19 @@ pub(crate) struct File {
 
 impl File {
     pub fn new(bytes: Bytes) -> Result<Self> {
-        let FileProto { name, dependency: imports, .. } = FileProto::read(&bytes)?;
+        let FileProto {
+            name,
+            dependency: imports,
+            ..
+        } = FileProto::read(&bytes)?;
         if name.is_empty() {
             return Err(invalid("a file descriptor has no name"));
         }
-        Ok(Self { name, imports, bytes })
+        Ok(Self {
+            name,
+            imports,
+            bytes,
+        })
     }
 
     /// Whether the file is one of those that come with protobuf itself.
@@ -38,7 +46,10 @@ pub(crate) fn split_descriptor_set(set: &Bytes) -> Result<Vec<Bytes>> {
     let mut files = Vec::new();
     loop {
         let offset = reader.position() as u64;
-        match reader.read().map(|field| field.map(|field| (field.number, field.payload))) {
+        match reader
+            .read()
+            .map(|field| field.map(|field| (field.number, field.payload)))
+        {
             Ok(None) => return Ok(files),
             Ok(Some((1, Payload::Delimited(file)))) => files.push(set.slice_ref(file)),
             // The range that `descriptor.proto` leaves to tools' own extensions.
@@ -82,7 +93,10 @@ impl FileProto {
                 _ => None,
             });
             let name = name.unwrap_or("a file".into());
-            invalid(format!("the descriptor of {} is damaged: {cause}", crate::error::Printable(&name)))
+            invalid(format!(
+                "the descriptor of {} is damaged: {cause}",
+                crate::error::Printable(&name)
+            ))
         })
     }
 }

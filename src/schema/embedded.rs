@@ -7,11 +7,26 @@ use crate::error::{Error, ErrorKind, Printable, Result};
 const FIELDS: &[(&str, &str)] = &[
     ("tensorflow.Event.graph_def", "tensorflow.GraphDef"),
     ("tensorflow.Event.meta_graph_def", "tensorflow.MetaGraphDef"),
-    ("tensorflow.TaggedRunMetadata.run_metadata", "tensorflow.RunMetadata"),
-    ("tensorflow.DebuggedGraph.original_graph_def", "tensorflow.GraphDef"),
-    ("tensorflow.DebuggedGraph.instrumented_graph_def", "tensorflow.GraphDef"),
-    ("tensorflow.data.DataServiceMetadata.element_spec", "tensorflow.StructuredValue"),
-    ("tensorflow.data.experimental.DistributedSnapshotMetadata.element_spec", "tensorflow.StructuredValue"),
+    (
+        "tensorflow.TaggedRunMetadata.run_metadata",
+        "tensorflow.RunMetadata",
+    ),
+    (
+        "tensorflow.DebuggedGraph.original_graph_def",
+        "tensorflow.GraphDef",
+    ),
+    (
+        "tensorflow.DebuggedGraph.instrumented_graph_def",
+        "tensorflow.GraphDef",
+    ),
+    (
+        "tensorflow.data.DataServiceMetadata.element_spec",
+        "tensorflow.StructuredValue",
+    ),
+    (
+        "tensorflow.data.experimental.DistributedSnapshotMetadata.element_spec",
+        "tensorflow.StructuredValue",
+    ),
 ];
 
 /// What this field holds depends on the key of the MetaGraph's collection around it.
@@ -28,7 +43,10 @@ const COLLECTIONS: &[(&str, &str)] = &[
     ("metric_variables", "tensorflow.VariableDef"),
     ("moving_average_variables", "tensorflow.VariableDef"),
     ("global_step", "tensorflow.VariableDef"),
-    ("tpu_estimator_iterations_per_loop", "tensorflow.VariableDef"),
+    (
+        "tpu_estimator_iterations_per_loop",
+        "tensorflow.VariableDef",
+    ),
     ("queue_runners", "tensorflow.QueueRunnerDef"),
     ("savers", "tensorflow.SaverDef"),
     ("hparams", "tensorflow.HParamDef"),
@@ -36,7 +54,11 @@ const COLLECTIONS: &[(&str, &str)] = &[
 
 impl Schema {
     /// The type of the message in a bytes field, given the key of the nearest map entry around it.
-    pub(crate) fn embedded_in(&self, field: &FieldDef, map_key: Option<&[u8]>) -> Option<MessageId> {
+    pub(crate) fn embedded_in(
+        &self,
+        field: &FieldDef,
+        map_key: Option<&[u8]>,
+    ) -> Option<MessageId> {
         if field.kind != Kind::Bytes {
             return None;
         }
@@ -49,19 +71,29 @@ impl Schema {
 
     /// Each type that a bytes field holds under some key or other.
     pub(crate) fn all_embedded_in(&self, field: &FieldDef) -> impl Iterator<Item = MessageId> {
-        COLLECTIONS.iter().filter_map(move |(key, _)| self.embedded_in(field, Some(key.as_bytes())))
+        COLLECTIONS
+            .iter()
+            .filter_map(move |(key, _)| self.embedded_in(field, Some(key.as_bytes())))
     }
 
     /// The type that an `Any`'s URL names: what follows the last slash.
     pub(crate) fn resolve_url(&self, url: &str) -> Result<MessageId> {
         let name = url.rsplit_once('/').map(|(_, name)| name);
         name.and_then(|name| self.message_id(name)).ok_or_else(|| {
-            let error =
-                Error::new(ErrorKind::UnknownName, format!("{self} has no type for the URL `{}`", Printable(url)));
-            let names = self.types.index.messages.iter().map(|message| &*message.full_name);
+            let error = Error::new(
+                ErrorKind::UnknownName,
+                format!("{self} has no type for the URL `{}`", Printable(url)),
+            );
+            let names = self
+                .types
+                .index
+                .messages
+                .iter()
+                .map(|message| &*message.full_name);
             match name {
                 Some(name) => error.suggesting(name, names),
-                None => error.with_hint("a type's URL looks like `type.googleapis.com/tensorflow.GraphDef`"),
+                None => error
+                    .with_hint("a type's URL looks like `type.googleapis.com/tensorflow.GraphDef`"),
             }
         })
     }

@@ -59,12 +59,18 @@ impl<'a> EnumType<'a> {
 
     /// The names and numbers as declared, aliases too.
     pub fn values(self) -> impl ExactSizeIterator<Item = (&'a str, i32)> {
-        self.def().values.iter().map(|(name, number)| (&**name, *number))
+        self.def()
+            .values
+            .iter()
+            .map(|(name, number)| (&**name, *number))
     }
 
     /// The value with this name.
     pub fn value(self, name: &str) -> Result<EnumValue<'a>> {
-        let number = self.def().number_of(name.as_bytes()).ok_or_else(|| self.def().no_such_value(name))?;
+        let number = self
+            .def()
+            .number_of(name.as_bytes())
+            .ok_or_else(|| self.def().no_such_value(name))?;
         Ok(self.value_by_number(number))
     }
 

@@ -18,13 +18,20 @@ pub(super) fn build(schema: &Schema) -> Result<DescriptorPool> {
     let mut files: Vec<_> = pool.file_descriptor_protos().cloned().collect();
     for file in files.iter_mut().filter(|file| file.syntax() != "proto3") {
         let package = file.package().to_owned();
-        spell_scope(schema, &package, &mut file.message_type, &mut file.extension);
+        spell_scope(
+            schema,
+            &package,
+            &mut file.message_type,
+            &mut file.extension,
+        );
     }
     if files.iter().eq(pool.file_descriptor_protos()) {
         return Ok(pool.clone());
     }
     let mut exported = DescriptorPool::new();
-    exported.add_file_descriptor_protos(files).map_err(|cause| invalid(Printable(&cause.to_string()).to_string()))?;
+    exported
+        .add_file_descriptor_protos(files)
+        .map_err(|cause| invalid(Printable(&cause.to_string()).to_string()))?;
     Ok(exported)
 }
 
@@ -36,8 +43,16 @@ fn spell_scope(
 ) {
     for message in messages {
         let full_name = qualify(scope, message.name());
-        message.field.iter_mut().for_each(|field| spell_field(schema, &full_name, field));
-        spell_scope(schema, &full_name, &mut message.nested_type, &mut message.extension);
+        message
+            .field
+            .iter_mut()
+            .for_each(|field| spell_field(schema, &full_name, field));
+        spell_scope(
+            schema,
+            &full_name,
+            &mut message.nested_type,
+            &mut message.extension,
+        );
     }
     for extension in extensions {
         // The pool has made the name absolute.
@@ -48,7 +63,9 @@ fn spell_scope(
 
 fn spell_field(schema: &Schema, owner: &str, proto: &mut FieldDescriptorProto) {
     let owner = schema.message_id(owner).map(|id| schema.message_def(id));
-    let Some(field) = owner.and_then(|owner| owner.field_by_number(proto.number() as u32)) else { return };
+    let Some(field) = owner.and_then(|owner| owner.field_by_number(proto.number() as u32)) else {
+        return;
+    };
     if field.packed {
         proto.options.get_or_insert_default().packed = Some(true);
     }

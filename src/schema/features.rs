@@ -29,9 +29,17 @@ const PROTO2: Features = Features {
     supports_json: false,
 };
 /// Edition 2024 changed nothing that bears on the data.
-const EDITION_2023: Features =
-    Features { closed_enums: false, packed: true, checked_utf8: true, supports_json: true, ..PROTO2 };
-const PROTO3: Features = Features { presence: Presence::Implicit, ..EDITION_2023 };
+const EDITION_2023: Features = Features {
+    closed_enums: false,
+    packed: true,
+    checked_utf8: true,
+    supports_json: true,
+    ..PROTO2
+};
+const PROTO3: Features = Features {
+    presence: Presence::Implicit,
+    ..EDITION_2023
+};
 
 impl Features {
     pub fn of_file(file: &FileProto) -> Result<Self> {
@@ -42,16 +50,22 @@ impl Features {
             // 2023, 2024, and the unstable edition that the conformance suite uses.
             (Some("editions"), 1000 | 1001 | 9999) => EDITION_2023,
             (Some("editions"), edition) => {
-                return unsupported(format!("has edition number {edition}; editions 2023 and 2024 are supported"));
+                return unsupported(format!(
+                    "has edition number {edition}; editions 2023 and 2024 are supported"
+                ));
             }
-            (Some(syntax), _) => return unsupported(format!("has the unknown syntax `{}`", Printable(syntax))),
+            (Some(syntax), _) => {
+                return unsupported(format!("has the unknown syntax `{}`", Printable(syntax)));
+            }
         };
         Ok(preset.with(&file.options.features))
     }
 
     /// These features as `set` overrides them. The numbers are those of `FeatureSet`'s enums.
     pub fn with(self, set: &FeatureSet) -> Self {
-        let choose = |value: i32, yes: i32, inherited: bool| if value == 0 { inherited } else { value == yes };
+        let choose = |value: i32, yes: i32, inherited: bool| {
+            if value == 0 { inherited } else { value == yes }
+        };
         Self {
             presence: match set.field_presence {
                 1 => Presence::Explicit,

@@ -102,7 +102,10 @@ impl<'a> Field<'a> {
 
     /// The type of a message field, of a list's messages, or of a map's entries.
     pub fn message_type(self) -> Option<MessageType> {
-        self.def.kind.is_message().then(|| self.schema.message_type(self.def.message_id()))
+        self.def
+            .kind
+            .is_message()
+            .then(|| self.schema.message_type(self.def.message_id()))
     }
 
     /// The type of an enum field, or of a list's enums.
@@ -112,20 +115,32 @@ impl<'a> Field<'a> {
 
     /// The fields that describe a map's keys and its values.
     pub fn map_key_and_value(self) -> Option<(Self, Self)> {
-        let (key, value) = self.is_map().then(|| self.schema.message_def(self.def.message_id()).key_and_value())?;
+        let (key, value) = self.is_map().then(|| {
+            self.schema
+                .message_def(self.def.message_id())
+                .key_and_value()
+        })?;
         Some((Self::new(self.schema, key), Self::new(self.schema, value)))
     }
 
     /// The oneof that the field is a member of.
     pub fn oneof(self) -> Option<Oneof<'a>> {
-        self.def.oneof.map(|index| Oneof::new(self.schema, self.schema.message_def(self.def.owner), index.into()))
+        self.def.oneof.map(|index| {
+            Oneof::new(
+                self.schema,
+                self.schema.message_def(self.def.owner),
+                index.into(),
+            )
+        })
     }
 
     /// The type of the messages that TensorFlow keeps serialized in this bytes field, if it does.
     /// In a MetaGraph's collections that depends on `map_key`, the key of the nearest map entry
     /// around the field, such as `while_context`.
     pub fn embedded_type(self, map_key: Option<&str>) -> Option<MessageType> {
-        self.schema.embedded_in(self.def, map_key.map(str::as_bytes)).map(|id| self.schema.message_type(id))
+        self.schema
+            .embedded_in(self.def, map_key.map(str::as_bytes))
+            .map(|id| self.schema.message_type(id))
     }
 }
 
@@ -154,7 +169,11 @@ pub struct Oneof<'a> {
 
 impl<'a> Oneof<'a> {
     pub(super) fn new(schema: &'a Schema, message: &'a MessageDef, index: usize) -> Self {
-        Self { schema, message, index }
+        Self {
+            schema,
+            message,
+            index,
+        }
     }
 
     /// The name as declared.
@@ -235,9 +254,10 @@ impl MessageDef {
         let found = match key {
             sealed::Key::Name(name) => self.field_by_name(name.as_bytes()),
             sealed::Key::Number(number) => self.field_by_number(number),
-            sealed::Key::Field(field) => {
-                self.fields.get(usize::from(field.def.index)).filter(|own| std::ptr::eq(*own, field.def))
-            }
+            sealed::Key::Field(field) => self
+                .fields
+                .get(usize::from(field.def.index))
+                .filter(|own| std::ptr::eq(*own, field.def)),
         };
         found.ok_or_else(|| self.unresolved(key))
     }
@@ -246,9 +266,16 @@ impl MessageDef {
     fn unresolved(&self, key: sealed::Key<'_>) -> Error {
         let message = match key {
             sealed::Key::Name(name) => return self.no_such_field(name, |field| &field.name),
-            sealed::Key::Number(number) => format!("{} has no field number {number}", self.full_name),
+            sealed::Key::Number(number) => {
+                format!("{} has no field number {number}", self.full_name)
+            }
             sealed::Key::Field(field) => {
-                format!("{} of {} is not a field of this {}", field.full_name(), field.schema, self.full_name)
+                format!(
+                    "{} of {} is not a field of this {}",
+                    field.full_name(),
+                    field.schema,
+                    self.full_name
+                )
             }
         };
         Error::new(ErrorKind::UnknownName, message)

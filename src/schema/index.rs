@@ -46,12 +46,31 @@ impl Index {
         for bytes in files {
             let file = FileProto::read(&bytes)?;
             let features = Features::of_file(&file)?;
-            index.add_scope(&file.package, features, file.message_type, file.enum_type, file.extension);
-            index.files.push(File { name: file.name, imports: file.dependency, bytes });
+            index.add_scope(
+                &file.package,
+                features,
+                file.message_type,
+                file.enum_type,
+                file.extension,
+            );
+            index.files.push(File {
+                name: file.name,
+                imports: file.dependency,
+                bytes,
+            });
         }
-        let messages = (0..).map(MessageId).map(Symbol::Message).zip(index.messages.iter().map(|m| &m.full_name));
-        let enums = (0..).map(EnumId).map(Symbol::Enum).zip(index.enums.iter().map(|e| &e.full_name));
-        index.symbols = messages.chain(enums).map(|(symbol, name)| (name.clone(), symbol)).collect();
+        let messages = (0..)
+            .map(MessageId)
+            .map(Symbol::Message)
+            .zip(index.messages.iter().map(|m| &m.full_name));
+        let enums = (0..)
+            .map(EnumId)
+            .map(Symbol::Enum)
+            .zip(index.enums.iter().map(|e| &e.full_name));
+        index.symbols = messages
+            .chain(enums)
+            .map(|(symbol, name)| (name.clone(), symbol))
+            .collect();
         Ok(index)
     }
 
@@ -69,21 +88,47 @@ impl Index {
     ) {
         let file = self.files.len();
         for mut proto in messages {
-            let (full_name, features) = (qualify(scope, &proto.name), features.with(&proto.options.features));
-            let nested = (take(&mut proto.nested_type), take(&mut proto.enum_type), take(&mut proto.extension));
-            self.messages.push(Declared { full_name: full_name.clone(), file, features, proto });
+            let (full_name, features) = (
+                qualify(scope, &proto.name),
+                features.with(&proto.options.features),
+            );
+            let nested = (
+                take(&mut proto.nested_type),
+                take(&mut proto.enum_type),
+                take(&mut proto.extension),
+            );
+            self.messages.push(Declared {
+                full_name: full_name.clone(),
+                file,
+                features,
+                proto,
+            });
             self.add_scope(&full_name, features, nested.0, nested.1, nested.2);
         }
         for proto in enums {
             let features = features.with(&proto.options.features);
-            self.enums.push(Declared { full_name: qualify(scope, &proto.name), file, features, proto });
+            self.enums.push(Declared {
+                full_name: qualify(scope, &proto.name),
+                file,
+                features,
+                proto,
+            });
         }
         for proto in extensions {
-            self.extensions.push(Declared { full_name: qualify(scope, &proto.name), file, features, proto });
+            self.extensions.push(Declared {
+                full_name: qualify(scope, &proto.name),
+                file,
+                features,
+                proto,
+            });
         }
     }
 }
 
 pub(super) fn qualify(scope: &str, name: &str) -> Box<str> {
-    if scope.is_empty() { name.into() } else { [scope, ".", name].concat().into() }
+    if scope.is_empty() {
+        name.into()
+    } else {
+        [scope, ".", name].concat().into()
+    }
 }

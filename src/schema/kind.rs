@@ -7,7 +7,10 @@ use crate::wire::{WireType, unzigzag, zigzag};
 /// The type of a field's values, as a `.proto` file declares it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant is the `.proto` keyword of its name")]
+#[allow(
+    missing_docs,
+    reason = "each variant is the `.proto` keyword of its name"
+)]
 pub enum Kind {
     Double,
     Float,
@@ -35,10 +38,12 @@ impl Kind {
     pub(super) fn from_descriptor(number: i32) -> Option<Self> {
         use Kind::*;
         let in_order = [
-            Double, Float, Int64, Uint64, Int32, Fixed64, Fixed32, Bool, String, Group, Message, Bytes, Uint32, Enum,
-            Sfixed32, Sfixed64, Sint32, Sint64,
+            Double, Float, Int64, Uint64, Int32, Fixed64, Fixed32, Bool, String, Group, Message,
+            Bytes, Uint32, Enum, Sfixed32, Sfixed64, Sint32, Sint64,
         ];
-        in_order.get(usize::try_from(number).ok()?.checked_sub(1)?).copied()
+        in_order
+            .get(usize::try_from(number).ok()?.checked_sub(1)?)
+            .copied()
     }
 
     #[inline]
@@ -60,7 +65,10 @@ impl Kind {
     /// Whether values are stored as bits, and so can be packed; bools and enums count.
     #[inline]
     pub(crate) fn is_number(self) -> bool {
-        !matches!(self, Self::String | Self::Bytes | Self::Message | Self::Group)
+        !matches!(
+            self,
+            Self::String | Self::Bytes | Self::Message | Self::Group
+        )
     }
 
     /// The bits that C++ writes for the value that it reads from `bits`.

@@ -26,21 +26,33 @@ impl Limits {
     /// The size of the largest message, 2 GiB less one byte, which is also the default limit.
     pub const SIZE_CEILING: usize = i32::MAX as usize;
 
-    pub(crate) const CEILINGS: Self = Self { max_depth: Self::DEPTH_CEILING as u32, ..Self::new() };
+    pub(crate) const CEILINGS: Self = Self {
+        max_depth: Self::DEPTH_CEILING as u32,
+        ..Self::new()
+    };
 
     /// The defaults, which are those of C++ protobuf: 100 levels, and 2 GiB less one byte.
     pub const fn new() -> Self {
-        Self { max_depth: 100, max_size: Self::SIZE_CEILING as u32 }
+        Self {
+            max_depth: 100,
+            max_size: Self::SIZE_CEILING as u32,
+        }
     }
 
     /// Allows `levels` of messages inside the outermost one. A map's entry counts as a level.
     pub fn with_max_depth(self, levels: usize) -> Result<Self> {
-        Ok(Self { max_depth: at_most(Self::DEPTH_CEILING, levels, "nesting")?, ..self })
+        Ok(Self {
+            max_depth: at_most(Self::DEPTH_CEILING, levels, "nesting")?,
+            ..self
+        })
     }
 
     /// Allows a message `bytes` in its binary form.
     pub fn with_max_size(self, bytes: usize) -> Result<Self> {
-        Ok(Self { max_size: at_most(Self::SIZE_CEILING, bytes, "size")?, ..self })
+        Ok(Self {
+            max_size: at_most(Self::SIZE_CEILING, bytes, "size")?,
+            ..self
+        })
     }
 
     /// How many levels of messages may nest inside the outermost one.
@@ -54,7 +66,10 @@ impl Limits {
     }
 
     pub(crate) fn too_deep(self) -> Error {
-        Error::new(ErrorKind::LimitExceeded, format!("messages nest more than {} levels deep", self.max_depth))
+        Error::new(
+            ErrorKind::LimitExceeded,
+            format!("messages nest more than {} levels deep", self.max_depth),
+        )
     }
 
     #[inline]
@@ -63,7 +78,10 @@ impl Limits {
             return Ok(());
         }
         let limit = Count(self.max_size.into());
-        Err(Error::new(ErrorKind::LimitExceeded, format!("the message is larger than the limit of {limit} bytes")))
+        Err(Error::new(
+            ErrorKind::LimitExceeded,
+            format!("the message is larger than the limit of {limit} bytes"),
+        ))
     }
 }
 
@@ -76,7 +94,10 @@ impl Default for Limits {
 fn at_most(ceiling: usize, limit: usize, what: &str) -> Result<u32> {
     if limit > ceiling {
         let ceiling = Count(ceiling as u64);
-        return Err(Error::new(ErrorKind::LimitExceeded, format!("the {what} limit can be {ceiling} at most")));
+        return Err(Error::new(
+            ErrorKind::LimitExceeded,
+            format!("the {what} limit can be {ceiling} at most"),
+        ));
     }
     Ok(limit as u32)
 }

@@ -65,7 +65,10 @@ impl MessageType {
 
     /// The fields in order of number, with the extensions that the schema knows among them.
     pub fn fields(&self) -> impl DoubleEndedIterator<Item = Field<'_>> + ExactSizeIterator {
-        self.def().fields.iter().map(|def| Field::new(&self.schema, def))
+        self.def()
+            .fields
+            .iter()
+            .map(|def| Field::new(&self.schema, def))
     }
 
     /// A field by name or number. An extension's name is written `[full.name]`.
@@ -88,7 +91,11 @@ impl MessageType {
 
     /// The numbers that no field may have.
     pub fn reserved_numbers(&self) -> impl Iterator<Item = RangeInclusive<u32>> {
-        self.def().reserved.numbers.iter().map(|range| *range.start() as u32..=*range.end() as u32)
+        self.def()
+            .reserved
+            .numbers
+            .iter()
+            .map(|range| *range.start() as u32..=*range.end() as u32)
     }
 }
 

@@ -33,7 +33,9 @@ use prost_reflect::DescriptorPool;
 pub(crate) use binding::{Binding, UNBOUND};
 pub use builder::SchemaBuilder;
 pub(crate) use compile::camel_case;
-pub(crate) use defs::{DefaultValue, EnumDef, EnumId, FieldDef, MessageDef, MessageId, Shape, WellKnown};
+pub(crate) use defs::{
+    DefaultValue, EnumDef, EnumId, FieldDef, MessageDef, MessageId, Shape, WellKnown,
+};
 pub(crate) use descriptor::File;
 #[cfg(feature = "import")]
 pub(crate) use descriptor::split_descriptor_set;
@@ -123,7 +125,10 @@ impl Schema {
     /// The same types, with other limits for the messages that are read or built through them.
     #[must_use]
     pub fn with_limits(&self, limits: Limits) -> Self {
-        Self { types: Arc::clone(&self.types), limits }
+        Self {
+            types: Arc::clone(&self.types),
+            limits,
+        }
     }
 
     /// The limits on this schema's messages.
@@ -135,7 +140,12 @@ impl Schema {
     /// as `GraphDef`. Among types that share a short name `tensorflow.X` wins; any other clash is
     /// an error that lists the choices.
     pub fn message(&self, name: &str) -> Result<MessageType> {
-        let names = self.types.index.messages.iter().map(|message| &*message.full_name);
+        let names = self
+            .types
+            .index
+            .messages
+            .iter()
+            .map(|message| &*message.full_name);
         let id = self.find("message type", name, names, |name| self.message_id(name))?;
         Ok(self.message_type(id))
     }
@@ -150,7 +160,9 @@ impl Schema {
     /// All message types, nested ones too, but not the entry types behind map fields.
     pub fn messages(&self) -> impl Iterator<Item = MessageType> {
         let entries = self.types.index.messages.iter().enumerate();
-        entries.filter(|(_, entry)| !entry.is_map_entry()).map(|(id, _)| self.message_type(MessageId(id as u32)))
+        entries
+            .filter(|(_, entry)| !entry.is_map_entry())
+            .map(|(id, _)| self.message_type(MessageId(id as u32)))
     }
 
     /// All enum types, nested ones too.
@@ -170,8 +182,18 @@ impl Schema {
     fn new(origin: Origin, index: Index) -> Self {
         let messages = index.messages.iter().map(|_| OnceBox::new()).collect();
         let enums = index.enums.iter().map(|_| OnceCell::new()).collect();
-        let types = Types { origin, index, messages, enums, pool: OnceCell::new(), exported_pool: OnceCell::new() };
-        Self { types: Arc::new(types), limits: Limits::new() }
+        let types = Types {
+            origin,
+            index,
+            messages,
+            enums,
+            pool: OnceCell::new(),
+            exported_pool: OnceCell::new(),
+        };
+        Self {
+            types: Arc::new(types),
+            limits: Limits::new(),
+        }
     }
 
     /// The bundled release with this place among [`releases`](Self::releases).
@@ -188,12 +210,16 @@ impl Schema {
     /// prost-reflect's view of the schema. A loaded schema has passed through it already; a
     /// bundled one did when it was imported, and is spared the time until someone asks.
     pub(crate) fn pool(&self) -> Result<&DescriptorPool> {
-        self.types.pool.get_or_try_init(|| pool::build(self.files()))
+        self.types
+            .pool
+            .get_or_try_init(|| pool::build(self.files()))
     }
 
     /// As [`pool`](Self::pool), fit for reading and writing messages as well.
     pub(crate) fn exported_pool(&self) -> Result<&DescriptorPool> {
-        self.types.exported_pool.get_or_try_init(|| exported_pool::build(self))
+        self.types
+            .exported_pool
+            .get_or_try_init(|| exported_pool::build(self))
     }
 
     pub(crate) fn message_id(&self, full_name: &str) -> Option<MessageId> {
@@ -213,9 +239,14 @@ impl Schema {
     /// As [`message`](Self::message), but a type of another package never stands in.
     #[cfg(feature = "typed")]
     pub(crate) fn message_by_full_name(&self, full_name: &str) -> Result<MessageType> {
-        self.message_id(full_name).map(|id| self.message_type(id)).ok_or_else(|| {
-            Error::new(ErrorKind::UnknownName, format!("{self} has no message type `{}`", Printable(full_name)))
-        })
+        self.message_id(full_name)
+            .map(|id| self.message_type(id))
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorKind::UnknownName,
+                    format!("{self} has no message type `{}`", Printable(full_name)),
+                )
+            })
     }
 
     pub(crate) fn message_type(&self, id: MessageId) -> MessageType {
@@ -233,17 +264,23 @@ impl Schema {
     /// Whether a type that has been used so far has a required field. If none has, no message lacks one.
     pub(crate) fn has_met_required_fields(&self) -> bool {
         let mut compiled = self.types.messages.iter().filter_map(OnceBox::get);
-        compiled.any(|def| def.fields.iter().any(|field| field.shape == Shape::Required))
+        compiled.any(|def| {
+            def.fields
+                .iter()
+                .any(|field| field.shape == Shape::Required)
+        })
     }
 
     #[cold]
     fn compile_message(&self, id: MessageId) -> &MessageDef {
-        self.types.messages[id.0 as usize].get_or_init(|| compile::message(self, id).expect(compile::VALIDATED))
+        self.types.messages[id.0 as usize]
+            .get_or_init(|| compile::message(self, id).expect(compile::VALIDATED))
     }
 
     #[inline]
     pub(crate) fn enum_def(&self, id: EnumId) -> &EnumDef {
-        self.types.enums[id.0 as usize].get_or_init(|| compile::enumeration(self, id).expect(compile::VALIDATED))
+        self.types.enums[id.0 as usize]
+            .get_or_init(|| compile::enumeration(self, id).expect(compile::VALIDATED))
     }
 
     fn find<'a, T>(
@@ -258,7 +295,10 @@ impl Schema {
             return Ok(found);
         }
         let suffix = format!(".{name}");
-        let choices: Vec<&str> = full_names.clone().filter(|full_name| full_name.ends_with(&suffix)).collect();
+        let choices: Vec<&str> = full_names
+            .clone()
+            .filter(|full_name| full_name.ends_with(&suffix))
+            .collect();
         if let [only] = choices[..]
             && let Some(found) = exact(only)
         {
@@ -266,23 +306,33 @@ impl Schema {
         }
         let shown = Printable(name);
         if !choices.is_empty() {
-            let error = Error::new(ErrorKind::UnknownName, format!("`{shown}` names several types"));
+            let error = Error::new(
+                ErrorKind::UnknownName,
+                format!("`{shown}` names several types"),
+            );
             return Err(error.with_hint(format!("choose one of {}", choices.join(", "))));
         }
-        let error = Error::new(ErrorKind::UnknownName, format!("{self} has no {what} `{shown}`"));
+        let error = Error::new(
+            ErrorKind::UnknownName,
+            format!("{self} has no {what} `{shown}`"),
+        );
         // Compare short names, so that a wrong package is no obstacle, but suggest a full one.
         let near = crate::error::closest(short_name(name), full_names.clone().map(short_name));
         let meant = full_names.filter(|full_name| Some(short_name(full_name)) == near);
-        Err(match meant.min_by_key(|full_name| strsim::osa_distance(name, full_name)) {
-            Some(meant) => error.with_hint(format!("did you mean `{meant}`?")),
-            None => error,
-        })
+        Err(
+            match meant.min_by_key(|full_name| strsim::osa_distance(name, full_name)) {
+                Some(meant) => error.with_hint(format!("did you mean `{meant}`?")),
+                None => error,
+            },
+        )
     }
 }
 
 /// The last part of a dotted name.
 fn short_name(full_name: &str) -> &str {
-    full_name.rsplit_once('.').map_or(full_name, |(_, name)| name)
+    full_name
+        .rsplit_once('.')
+        .map_or(full_name, |(_, name)| name)
 }
 
 /// Two schemas are equal if one is a clone of the other, whatever their limits.
@@ -299,7 +349,9 @@ impl fmt::Display for Schema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.types.origin {
             Origin::Bundled(version) => write!(f, "TensorFlow {version}"),
-            Origin::Loaded(Some(version)) => write!(f, "the schema loaded over TensorFlow {version}"),
+            Origin::Loaded(Some(version)) => {
+                write!(f, "the schema loaded over TensorFlow {version}")
+            }
             Origin::Loaded(None) => f.write_str("the loaded schema"),
         }
     }

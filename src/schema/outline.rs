@@ -58,9 +58,21 @@ impl Definition {
     fn add_message(&mut self, scope: &str, message: &mut DescriptorProto) {
         let name = qualify(scope, message.name());
         self.symbols.push(name.clone());
-        self.symbols.extend(message.enum_type.iter().map(|nested| qualify(&name, nested.name())));
-        message.field.iter_mut().chain(&mut message.extension).for_each(|field| self.add_field(field));
-        message.nested_type.iter_mut().for_each(|nested| self.add_message(&name, nested));
+        self.symbols.extend(
+            message
+                .enum_type
+                .iter()
+                .map(|nested| qualify(&name, nested.name())),
+        );
+        message
+            .field
+            .iter_mut()
+            .chain(&mut message.extension)
+            .for_each(|field| self.add_field(field));
+        message
+            .nested_type
+            .iter_mut()
+            .for_each(|nested| self.add_message(&name, nested));
     }
 
     fn add_field(&mut self, field: &mut FieldDescriptorProto) {
@@ -78,21 +90,34 @@ impl Definition {
     }
 
     fn refer_to(&mut self, names: [&str; 2]) {
-        self.references.extend(names.iter().filter_map(|name| name.strip_prefix('.')).map(Box::from));
+        self.references.extend(
+            names
+                .iter()
+                .filter_map(|name| name.strip_prefix('.'))
+                .map(Box::from),
+        );
     }
 }
 
 impl Outline {
     pub fn new(file: &File) -> Result<Self> {
         let proto = FileDescriptorProto::decode(&file.bytes[..]);
-        let mut proto = proto
-            .map_err(|cause| invalid(format!("the descriptor of {} is damaged: {cause}", Printable(&file.name))))?;
+        let mut proto = proto.map_err(|cause| {
+            invalid(format!(
+                "the descriptor of {} is damaged: {cause}",
+                Printable(&file.name)
+            ))
+        })?;
         let (package, is_proto3) = (proto.package().to_owned(), proto.syntax() == "proto3");
         let [messages, enums, services, extensions] = DEFINITIONS;
         let mut definitions = Vec::new();
         let mut define = |place, describe: &mut dyn FnMut(&mut Definition) -> Vec<u8>| {
-            let mut definition =
-                Definition { symbols: vec![], references: vec![], essence: (is_proto3, vec![]), place };
+            let mut definition = Definition {
+                symbols: vec![],
+                references: vec![],
+                essence: (is_proto3, vec![]),
+                place,
+            };
             definition.essence.1 = describe(&mut definition);
             definitions.push(definition);
         };
@@ -104,15 +129,22 @@ impl Outline {
         }
         for (index, enumeration) in proto.enum_type.iter().enumerate() {
             define((enums, index), &mut |definition| {
-                let names = [enumeration.name()].into_iter().chain(enumeration.value.iter().map(|value| value.name()));
-                definition.symbols.extend(names.map(|name| qualify(&package, name)));
+                let names = [enumeration.name()]
+                    .into_iter()
+                    .chain(enumeration.value.iter().map(|value| value.name()));
+                definition
+                    .symbols
+                    .extend(names.map(|name| qualify(&package, name)));
                 enumeration.encode_to_vec()
             });
         }
         for (index, service) in proto.service.iter().enumerate() {
             define((services, index), &mut |definition| {
                 definition.symbols.push(qualify(&package, service.name()));
-                service.method.iter().for_each(|call| definition.refer_to([call.input_type(), call.output_type()]));
+                service
+                    .method
+                    .iter()
+                    .for_each(|call| definition.refer_to([call.input_type(), call.output_type()]));
                 service.encode_to_vec()
             });
         }
@@ -123,10 +155,16 @@ impl Outline {
                 extension.encode_to_vec()
             });
         }
-        let import = |(index, name)| Import { name, is_public: proto.public_dependency.contains(&index) };
+        let import = |(index, name)| Import {
+            name,
+            is_public: proto.public_dependency.contains(&index),
+        };
         Ok(Self {
             name: file.name.clone(),
-            imports: (0..).zip(file.imports.iter().cloned()).map(import).collect(),
+            imports: (0..)
+                .zip(file.imports.iter().cloned())
+                .map(import)
+                .collect(),
             original: file.clone(),
             original_definitions: definitions.len(),
             definitions,
@@ -135,18 +173,36 @@ impl Outline {
 
     /// The file: its original bytes, unless it was renamed, gained imports or lost definitions.
     pub fn into_file(self) -> File {
-        let Self { name, imports, definitions, original, original_definitions } = self;
-        if name == original.name && imports.len() == original.imports.len() && definitions.len() == original_definitions
+        let Self {
+            name,
+            imports,
+            definitions,
+            original,
+            original_definitions,
+        } = self;
+        if name == original.name
+            && imports.len() == original.imports.len()
+            && definitions.len() == original_definitions
         {
             return original;
         }
-        let kept: HashSet<_> = definitions.iter().map(|definition| definition.place).collect();
+        let kept: HashSet<_> = definitions
+            .iter()
+            .map(|definition| definition.place)
+            .collect();
         let mut writer = header(&name, &imports);
         let mut seen = DEFINITIONS.map(|_| 0..);
         for field in Reader::new(&original.bytes) {
-            let is_kept = match DEFINITIONS.iter().position(|&number| number == field.number) {
-                Some(kind) => seen[kind].next().is_some_and(|index| kept.contains(&(field.number, index))),
-                None => ![NAME, IMPORT, PUBLIC_IMPORT, WEAK_IMPORT, SOURCE_INFO].contains(&field.number),
+            let is_kept = match DEFINITIONS
+                .iter()
+                .position(|&number| number == field.number)
+            {
+                Some(kind) => seen[kind]
+                    .next()
+                    .is_some_and(|index| kept.contains(&(field.number, index))),
+                None => {
+                    ![NAME, IMPORT, PUBLIC_IMPORT, WEAK_IMPORT, SOURCE_INFO].contains(&field.number)
+                }
             };
             if is_kept {
                 writer.raw(&original.bytes[field.span]);
@@ -158,7 +214,13 @@ impl Outline {
 
 /// A file that only passes on what `targets` define.
 pub(super) fn forwarding_file(name: &str, targets: impl IntoIterator<Item = String>) -> File {
-    let imports: Vec<_> = targets.into_iter().map(|name| Import { name, is_public: true }).collect();
+    let imports: Vec<_> = targets
+        .into_iter()
+        .map(|name| Import {
+            name,
+            is_public: true,
+        })
+        .collect();
     let writer = header(name, &imports);
     finish(name.to_owned(), imports, writer)
 }
@@ -178,5 +240,9 @@ fn header(name: &str, imports: &[Import]) -> Writer {
 
 fn finish(name: String, imports: Vec<Import>, writer: Writer) -> File {
     let imports = imports.into_iter().map(|import| import.name).collect();
-    File { name, imports, bytes: Bytes::from(writer.finish()) }
+    File {
+        name,
+        imports,
+        bytes: Bytes::from(writer.finish()),
+    }
 }

@@ -12,7 +12,9 @@ use std::panic::catch_unwind;
 use prost::Message;
 use prost_reflect::DescriptorPool;
 use prost_reflect::prost_types::field_descriptor_proto::Type;
-use prost_reflect::prost_types::{DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto};
+use prost_reflect::prost_types::{
+    DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto,
+};
 
 use super::compile::camel_case;
 use super::descriptor::{File, invalid};
@@ -24,22 +26,41 @@ pub(super) fn build(files: &[File]) -> Result<DescriptorPool> {
     let mut pool = DescriptorPool::new();
     let mut reexports: HashMap<&str, BTreeSet<String>> = HashMap::new();
     for file in files {
-        let fault = |cause: String| invalid(Printable(&cause).to_string()).about(Printable(&file.name));
-        let mut proto = FileDescriptorProto::decode(&file.bytes[..]).map_err(|cause| fault(cause.to_string()))?;
+        let fault =
+            |cause: String| invalid(Printable(&cause).to_string()).about(Printable(&file.name));
+        let mut proto = FileDescriptorProto::decode(&file.bytes[..])
+            .map_err(|cause| fault(cause.to_string()))?;
 
         let with_reexports = |import: &String| {
-            reexports.get(&**import).into_iter().flatten().chain([import]).cloned().collect::<Vec<_>>()
+            reexports
+                .get(&**import)
+                .into_iter()
+                .flatten()
+                .chain([import])
+                .cloned()
+                .collect::<Vec<_>>()
         };
-        let public = proto.public_dependency.iter().map(|&index| file.imports.get(index as usize));
+        let public = proto
+            .public_dependency
+            .iter()
+            .map(|&index| file.imports.get(index as usize));
         let public: Option<Vec<_>> = public.collect();
         let public = public.ok_or_else(|| fault("a public import is out of range".into()))?;
         let public = public.into_iter().flat_map(with_reexports).collect();
-        proto.dependency = file.imports.iter().flat_map(with_reexports).collect::<BTreeSet<_>>().into_iter().collect();
+        proto.dependency = file
+            .imports
+            .iter()
+            .flat_map(with_reexports)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect();
         reexports.insert(&file.name, public);
 
         simplify_file(&mut proto);
         // No panic is known to remain. This is for those that are not known.
-        let added = catch_unwind(std::panic::AssertUnwindSafe(|| pool.add_file_descriptor_proto(proto)));
+        let added = catch_unwind(std::panic::AssertUnwindSafe(|| {
+            pool.add_file_descriptor_proto(proto)
+        }));
         added
             .map_err(|_| fault("the descriptor cannot be validated".into()))?
             .map_err(|cause| fault(cause.to_string()))?;
@@ -64,10 +85,18 @@ pub(super) fn simplify_file(file: &mut FileDescriptorProto) {
     drop_uninterpreted!(file);
     for service in &mut file.service {
         drop_uninterpreted!(service);
-        service.method.iter_mut().for_each(|method| drop_uninterpreted!(method));
+        service
+            .method
+            .iter_mut()
+            .for_each(|method| drop_uninterpreted!(method));
     }
     let is_proto3 = file.syntax.is_some();
-    simplify_scope(&mut file.message_type, &mut file.enum_type, &mut file.extension, is_proto3);
+    simplify_scope(
+        &mut file.message_type,
+        &mut file.enum_type,
+        &mut file.extension,
+        is_proto3,
+    );
 }
 
 fn simplify_scope(
@@ -78,21 +107,38 @@ fn simplify_scope(
 ) {
     for message in messages {
         drop_uninterpreted!(message);
-        message.oneof_decl.iter_mut().for_each(|oneof| drop_uninterpreted!(oneof));
-        message.extension_range.iter_mut().for_each(|range| range.options = None);
+        message
+            .oneof_decl
+            .iter_mut()
+            .for_each(|oneof| drop_uninterpreted!(oneof));
+        message
+            .extension_range
+            .iter_mut()
+            .for_each(|range| range.options = None);
         let mut json_names = HashSet::new();
         for field in &mut message.field {
             simplify_field(field);
-            let json_name = field.json_name.clone().unwrap_or_else(|| camel_case(field.name()));
+            let json_name = field
+                .json_name
+                .clone()
+                .unwrap_or_else(|| camel_case(field.name()));
             if !json_names.insert(json_name) && !is_proto3 {
                 field.json_name = Some(format!("{}#{}", field.name(), field.number()));
             }
         }
-        simplify_scope(&mut message.nested_type, &mut message.enum_type, &mut message.extension, is_proto3);
+        simplify_scope(
+            &mut message.nested_type,
+            &mut message.enum_type,
+            &mut message.extension,
+            is_proto3,
+        );
     }
     for enumeration in enums {
         drop_uninterpreted!(enumeration);
-        enumeration.value.iter_mut().for_each(|value| drop_uninterpreted!(value));
+        enumeration
+            .value
+            .iter_mut()
+            .for_each(|value| drop_uninterpreted!(value));
     }
     extensions.iter_mut().for_each(simplify_field);
 }

@@ -71,8 +71,15 @@ impl Order {
 
 impl Table {
     pub(super) fn new(fields: &[FieldDef]) -> Self {
-        let direct = || fields.iter().filter(|field| (1..=HIGHEST_DIRECT_NUMBER).contains(&field.number));
-        let tags = direct().map(|field| (field.number as usize + 1) * 8).max().unwrap_or(0);
+        let direct = || {
+            fields
+                .iter()
+                .filter(|field| (1..=HIGHEST_DIRECT_NUMBER).contains(&field.number))
+        };
+        let tags = direct()
+            .map(|field| (field.number as usize + 1) * 8)
+            .max()
+            .unwrap_or(0);
         let (mut short, mut long_entries) = ([Entry::UNKNOWN; 128], Vec::new());
         let mut long_tags = vec![u16::MAX; tags.saturating_sub(128)].into_boxed_slice();
         for field in direct() {
@@ -86,7 +93,11 @@ impl Table {
                 }
             }
         }
-        Self { short, long_tags, long_entries }
+        Self {
+            short,
+            long_tags,
+            long_entries,
+        }
     }
 
     /// The entry for a tag of two bytes, if its number is low enough to have one. A second byte
@@ -94,7 +105,8 @@ impl Table {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn long(&self, low: u8, high: u8) -> Option<&Entry> {
         let tag = usize::from(low & 0x7F) | usize::from(high) << 7;
-        self.long_entries.get(usize::from(*self.long_tags.get(tag.wrapping_sub(128))?))
+        self.long_entries
+            .get(usize::from(*self.long_tags.get(tag.wrapping_sub(128))?))
     }
 }
 
@@ -111,7 +123,9 @@ impl Entry {
     /// What to do when `field` arrives with `wire_type`.
     pub fn new(field: &FieldDef, wire_type: WireType) -> Self {
         let natural = field.kind.wire_type();
-        let packed = wire_type == WireType::Delimited && field.shape == Shape::List && field.kind.is_number();
+        let packed = wire_type == WireType::Delimited
+            && field.shape == Shape::List
+            && field.kind.is_number();
         let action = match (field.kind, natural) {
             _ if packed && field.closed_enum => Action::PackedClosedEnums,
             (_, WireType::Fixed32) if packed => Action::PackedFixed32,
@@ -129,8 +143,11 @@ impl Entry {
         };
         // A list is regular as one packed run or as single elements, but not as a mixture.
         let first = u32::from(field.index) * 2;
-        let (rank, next_rank) =
-            if field.is_repeated() && !packed { (first + 1, first + 1) } else { (first, first + 2) };
+        let (rank, next_rank) = if field.is_repeated() && !packed {
+            (first + 1, first + 1)
+        } else {
+            (first, first + 2)
+        };
         let oneof = field.oneof.map_or(0, |index| 1 << (index % 16));
         Self {
             action,

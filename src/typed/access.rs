@@ -22,13 +22,23 @@ fn locate(MessageRef { schema, def, body }: MessageRef<'_>, slot: usize) -> (Fie
 #[inline]
 pub(super) fn get<'s, 'o, T: Read<'o>>(form: &'s impl AsView<'s, 'o>, slot: usize) -> T {
     let (field, body) = locate(form.view(), slot);
-    T::read(Raw { field, item: body.item(field.def) })
+    T::read(Raw {
+        field,
+        item: body.item(field.def),
+    })
 }
 
 #[inline]
-pub(super) fn list<'s, 'o, T: Element + ?Sized>(form: &'s impl AsView<'s, 'o>, slot: usize) -> List<'o, T> {
+pub(super) fn list<'s, 'o, T: Element + ?Sized>(
+    form: &'s impl AsView<'s, 'o>,
+    slot: usize,
+) -> List<'o, T> {
     let (field, body) = locate(form.view(), slot);
-    List::new(message::List { schema: field.schema, field: field.def, items: body.items(field.def) })
+    List::new(message::List {
+        schema: field.schema,
+        field: field.def,
+        items: body.items(field.def),
+    })
 }
 
 #[inline]
@@ -53,35 +63,58 @@ pub(super) trait Members<'a> {
 }
 
 #[inline]
-pub(super) fn oneof<'s, 'o, T: Members<'o>>(form: &'s impl AsView<'s, 'o>, oneof: usize) -> Option<T> {
+pub(super) fn oneof<'s, 'o, T: Members<'o>>(
+    form: &'s impl AsView<'s, 'o>,
+    oneof: usize,
+) -> Option<T> {
     set_member(form.view(), oneof).map(|(slot, raw)| T::member(slot, raw))
 }
 
 #[inline]
-fn set_member(MessageRef { schema, def, body }: MessageRef<'_>, oneof: usize) -> Option<(u16, Raw<'_>)> {
+fn set_member(
+    MessageRef { schema, def, body }: MessageRef<'_>,
+    oneof: usize,
+) -> Option<(u16, Raw<'_>)> {
     let slots = &bind::binding(schema, def).oneofs[oneof];
     body.populated(def).find_map(|(field, items)| {
         let slot = slots[usize::from(field.index)]?;
-        Some((slot, Raw { field: Field::new(schema, field), item: items.get(field.kind, 0)? }))
+        Some((
+            slot,
+            Raw {
+                field: Field::new(schema, field),
+                item: items.get(field.kind, 0)?,
+            },
+        ))
     })
 }
 
 #[inline]
 fn editable<'a>(form: &'a mut impl AsViewMut, slot: usize) -> Result<(MessageMut<'a>, Field<'a>)> {
     let message = form.view_mut();
-    let field = Field::new(message.schema, bind::editable_field(message.schema, message.def, slot)?);
+    let field = Field::new(
+        message.schema,
+        bind::editable_field(message.schema, message.def, slot)?,
+    );
     Ok((message, field))
 }
 
 #[inline]
-pub(super) fn set<T: ?Sized>(form: &mut impl AsViewMut, slot: usize, value: impl Store<T>) -> Result<()> {
+pub(super) fn set<T: ?Sized>(
+    form: &mut impl AsViewMut,
+    slot: usize,
+    value: impl Store<T>,
+) -> Result<()> {
     let (mut message, field) = editable(form, slot)?;
     message.set_field(field.def, value.prepare(field)?)
 }
 
 /// As [`set`], for a value that names its own type.
 #[inline]
-pub(super) fn set_plain<T: Store<T>>(form: &mut impl AsViewMut, slot: usize, value: T) -> Result<()> {
+pub(super) fn set_plain<T: Store<T>>(
+    form: &mut impl AsViewMut,
+    slot: usize,
+    value: T,
+) -> Result<()> {
     set(form, slot, value)
 }
 
@@ -101,7 +134,13 @@ pub(super) fn clear(form: &mut impl AsViewMut, slot: usize) {
 pub(super) fn clear_oneof(form: &mut impl AsViewMut, oneof: usize) {
     let mut message = form.view_mut();
     let slots = &bind::binding(message.schema, message.def).oneofs[oneof];
-    for (field, _) in message.def.fields.iter().zip(slots).filter(|(_, slot)| slot.is_some()) {
+    for (field, _) in message
+        .def
+        .fields
+        .iter()
+        .zip(slots)
+        .filter(|(_, slot)| slot.is_some())
+    {
         message.unset(field);
     }
 }
@@ -116,7 +155,10 @@ where
 }
 
 #[inline]
-pub(super) fn list_mut<T: Element + ?Sized>(form: &mut impl AsViewMut, slot: usize) -> Result<ListMut<'_, T>> {
+pub(super) fn list_mut<T: Element + ?Sized>(
+    form: &mut impl AsViewMut,
+    slot: usize,
+) -> Result<ListMut<'_, T>> {
     let (message, field) = editable(form, slot)?;
     message.into_list_mut(field).map(ListMut::new)
 }
@@ -128,11 +170,17 @@ where
     V: Element + ?Sized,
 {
     let (message, field) = editable(form, slot)?;
-    message.into_map_mut(field).map(|map| MapMut::new(map, field))
+    message
+        .into_map_mut(field)
+        .map(|map| MapMut::new(map, field))
 }
 
 /// Unsets a field, and gives what `keep` makes of its values if it was set.
-fn take<T>(mut message: MessageMut<'_>, slot: usize, keep: impl FnOnce(&FieldDef, Items<'_>) -> T) -> Option<T> {
+fn take<T>(
+    mut message: MessageMut<'_>,
+    slot: usize,
+    keep: impl FnOnce(&FieldDef, Items<'_>) -> T,
+) -> Option<T> {
     let field = bind::field(message.schema, message.def, slot)?;
     let items = message.as_view().body.items(field);
     let kept = items.count_as_set(field).then(|| keep(field, items));
@@ -141,18 +189,27 @@ fn take<T>(mut message: MessageMut<'_>, slot: usize, keep: impl FnOnce(&FieldDef
 }
 
 pub(super) fn take_text(form: &mut impl AsViewMut, slot: usize) -> Option<String> {
-    take(form.view_mut(), slot, |field, items| Some(items.get(field.kind, 0)?.text().to_owned()))?
+    take(form.view_mut(), slot, |field, items| {
+        Some(items.get(field.kind, 0)?.text().to_owned())
+    })?
 }
 
 pub(super) fn take_bytes(form: &mut impl AsViewMut, slot: usize) -> Option<Bytes> {
-    match take(form.view_mut(), slot, |field, items| items.to_stored(field.kind).next())?? {
+    match take(form.view_mut(), slot, |field, items| {
+        items.to_stored(field.kind).next()
+    })?? {
         Stored::Bytes(shared) => Some(shared),
         text => Some(Bytes::copy_from_slice(text.item().bytes())),
     }
 }
 
-pub(super) fn take_message<T: Newtype<Form = DynamicMessage>>(form: &mut impl AsViewMut, slot: usize) -> Option<T> {
+pub(super) fn take_message<T: Newtype<Form = DynamicMessage>>(
+    form: &mut impl AsViewMut,
+    slot: usize,
+) -> Option<T> {
     let message = form.view_mut();
     let schema = message.schema;
-    take(message, slot, |field, items| T::wrap(DynamicMessage::share(schema, field, items, 0)))
+    take(message, slot, |field, items| {
+        T::wrap(DynamicMessage::share(schema, field, items, 0))
+    })
 }

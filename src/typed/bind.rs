@@ -25,13 +25,19 @@ fn bind<'a>(schema: &Schema, def: &'a MessageDef) -> &'a Binding {
         let (mut fields, mut retyped) = (vec![UNBOUND; spec.fields.len()], Vec::new());
         for (slot, wanted) in (0..).zip(spec.fields) {
             match named(def, wanted.name) {
-                Some(field) if wanted.covers(schema, field) => fields[usize::from(slot)] = field.index,
+                Some(field) if wanted.covers(schema, field) => {
+                    fields[usize::from(slot)] = field.index
+                }
                 Some(field) => retyped.push((field.index, slot)),
                 None => {}
             }
         }
         Binding {
-            oneofs: spec.oneofs.iter().map(|oneof| members(def, oneof, &fields)).collect(),
+            oneofs: spec
+                .oneofs
+                .iter()
+                .map(|oneof| members(def, oneof, &fields))
+                .collect(),
             stand_ins: fields.iter().map(|_| OnceCell::new()).collect(),
             fields: fields.into(),
             retyped: retyped.into(),
@@ -41,28 +47,51 @@ fn bind<'a>(schema: &Schema, def: &'a MessageDef) -> &'a Binding {
 }
 
 fn named<'a>(def: &'a MessageDef, name: &str) -> Option<&'a FieldDef> {
-    def.fields.iter().find(|field| !field.is_extension && *field.name == *name)
+    def.fields
+        .iter()
+        .find(|field| !field.is_extension && *field.name == *name)
 }
 
 /// The members of a oneof: the fields that it has variants for, and the others of the schema's own
 /// oneof. That is the one with the same name, or if it was renamed, the one with a known member.
 fn members(def: &MessageDef, oneof: &OneofSpec, fields: &[u16]) -> Box<[Option<u16>]> {
-    let slot_of = |index| oneof.members.iter().copied().find(|&slot| fields[usize::from(slot)] == index);
+    let slot_of = |index| {
+        oneof
+            .members
+            .iter()
+            .copied()
+            .find(|&slot| fields[usize::from(slot)] == index)
+    };
     let by_name = def.oneofs.iter().find(|own| *own.name == *oneof.name);
-    let own = by_name.or_else(|| def.oneofs.iter().find(|own| own.members.iter().any(|&at| slot_of(at).is_some())));
-    let unrecognized = |index| own.is_some_and(|own| own.members.contains(&index)).then_some(UNBOUND);
-    def.fields.iter().map(|field| slot_of(field.index).or_else(|| unrecognized(field.index))).collect()
+    let own = by_name.or_else(|| {
+        def.oneofs
+            .iter()
+            .find(|own| own.members.iter().any(|&at| slot_of(at).is_some()))
+    });
+    let unrecognized = |index| {
+        own.is_some_and(|own| own.members.contains(&index))
+            .then_some(UNBOUND)
+    };
+    def.fields
+        .iter()
+        .map(|field| slot_of(field.index).or_else(|| unrecognized(field.index)))
+        .collect()
 }
 
 /// The field for `slot`, if the schema has it with a type that the accessors can give.
 #[inline(always)]
 pub(super) fn field<'a>(schema: &Schema, def: &'a MessageDef, slot: usize) -> Option<&'a FieldDef> {
-    def.fields.get(usize::from(binding(schema, def).fields[slot]))
+    def.fields
+        .get(usize::from(binding(schema, def).fields[slot]))
 }
 
 /// The field for `slot`, or the error that says why it cannot be edited.
 #[inline]
-pub(super) fn editable_field<'a>(schema: &Schema, def: &'a MessageDef, slot: usize) -> Result<&'a FieldDef> {
+pub(super) fn editable_field<'a>(
+    schema: &Schema,
+    def: &'a MessageDef,
+    slot: usize,
+) -> Result<&'a FieldDef> {
     field(schema, def, slot).ok_or_else(|| unbound(schema, def, slot))
 }
 
@@ -72,8 +101,13 @@ pub(super) fn stand_in(schema: &Schema, def: &MessageDef, slot: usize) -> Field<
     *binding(schema, def).stand_ins[slot].get_or_init(|| {
         let wanted = &MessageSpec::of(def).fields[slot];
         let release = Schema::bundled(wanted.release.into());
-        let field = release.message_id(&def.full_name).and_then(|id| named(release.message_def(id), wanted.name));
-        Field::new(release, field.expect("the accessor was generated from this release"))
+        let field = release
+            .message_id(&def.full_name)
+            .and_then(|id| named(release.message_def(id), wanted.name));
+        Field::new(
+            release,
+            field.expect("the accessor was generated from this release"),
+        )
     })
 }
 
@@ -81,28 +115,48 @@ pub(super) fn stand_in(schema: &Schema, def: &MessageDef, slot: usize) -> Field<
 fn unbound(schema: &Schema, def: &MessageDef, slot: usize) -> Error {
     let wanted = &MessageSpec::of(def).fields[slot];
     let Some(field) = named(def, wanted.name) else {
-        let message = format!("{} has no field `{}` in {schema}", def.full_name, wanted.name);
+        let message = format!(
+            "{} has no field `{}` in {schema}",
+            def.full_name, wanted.name
+        );
         return Error::new(ErrorKind::UnknownName, message);
     };
     let found = declared_type(Field::new(schema, field));
-    let message = format!("{} is of type {found} in {schema}, but its accessors are for {wanted}", field.full_name);
-    Error::new(ErrorKind::InvalidValue, message).with_hint("reach this field through the dynamic message")
+    let message = format!(
+        "{} is of type {found} in {schema}, but its accessors are for {wanted}",
+        field.full_name
+    );
+    Error::new(ErrorKind::InvalidValue, message)
+        .with_hint("reach this field through the dynamic message")
 }
 
 fn declared_type(field: Field<'_>) -> String {
-    let element = match (field.map_key_and_value(), field.message_type(), field.enum_type()) {
-        (Some((key, value)), ..) => format!("map<{}, {}>", declared_type(key), declared_type(value)),
+    let element = match (
+        field.map_key_and_value(),
+        field.message_type(),
+        field.enum_type(),
+    ) {
+        (Some((key, value)), ..) => {
+            format!("map<{}, {}>", declared_type(key), declared_type(value))
+        }
         (_, Some(message), _) => message.to_string(),
         (.., Some(enumeration)) => enumeration.full_name().to_owned(),
         _ => field.kind().to_string(),
     };
-    if field.is_list() { format!("repeated {element}") } else { element }
+    if field.is_list() {
+        format!("repeated {element}")
+    } else {
+        element
+    }
 }
 
 /// The type of the messages in a field, a list or a map's values.
 fn inner_type(schema: &Schema, field: &FieldDef) -> Option<MessageId> {
-    let field =
-        if field.shape == Shape::Map { schema.message_def(field.message_id()).key_and_value().1 } else { field };
+    let field = if field.shape == Shape::Map {
+        schema.message_def(field.message_id()).key_and_value().1
+    } else {
+        field
+    };
     field.kind.is_message().then(|| field.message_id())
 }
 
@@ -116,8 +170,15 @@ pub(super) fn reaches_retyped(schema: &Schema, root: &MessageDef) -> bool {
             if !binding.retyped.is_empty() {
                 return true;
             }
-            let fields = binding.fields.iter().filter_map(|&index| def.fields.get(usize::from(index)));
-            pending.extend(fields.filter_map(|field| inner_type(schema, field)).filter(|&id| seen.insert(id)));
+            let fields = binding
+                .fields
+                .iter()
+                .filter_map(|&index| def.fields.get(usize::from(index)));
+            pending.extend(
+                fields
+                    .filter_map(|field| inner_type(schema, field))
+                    .filter(|&id| seen.insert(id)),
+            );
         }
         false
     })
@@ -134,7 +195,9 @@ pub(super) fn check_cast(message: MessageRef<'_>, spec: &MessageSpec) -> Result<
 
 /// Getters cannot fail, so a retyped field has to be unset, at any depth.
 pub(super) fn check_readable(message: MessageRef<'_>) -> Result<()> {
-    find_retyped(message, &Trail::Root).break_value().map_or(Ok(()), Err)
+    find_retyped(message, &Trail::Root)
+        .break_value()
+        .map_or(Ok(()), Err)
 }
 
 fn find_retyped(message: MessageRef<'_>, trail: &Trail<'_>) -> ControlFlow<Error> {
@@ -143,10 +206,17 @@ fn find_retyped(message: MessageRef<'_>, trail: &Trail<'_>) -> ControlFlow<Error
         return ControlFlow::Continue(());
     }
     let binding = binding(schema, def);
-    if let Some(&(index, slot)) = binding.retyped.iter().find(|(index, _)| body.has(def.field(*index))) {
-        return ControlFlow::Break(unbound(schema, def, slot.into()).within(Trail::Field(trail, def.field(index))));
+    if let Some(&(index, slot)) = binding
+        .retyped
+        .iter()
+        .find(|(index, _)| body.has(def.field(*index)))
+    {
+        return ControlFlow::Break(
+            unbound(schema, def, slot.into()).within(Trail::Field(trail, def.field(index))),
+        );
     }
-    let leads_on = |field: &FieldDef| field.kind.is_message() && binding.fields.contains(&field.index);
+    let leads_on =
+        |field: &FieldDef| field.kind.is_message() && binding.fields.contains(&field.index);
     message.try_for_each_child(trail, leads_on, |trail, _, field, item| match item {
         Item::Message(body) => find_retyped(message.child(field, body), trail),
         _ => ControlFlow::Continue(()),

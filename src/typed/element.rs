@@ -32,7 +32,10 @@ pub trait Sealed {}
 
 /// One stored value, and the field that says what it means.
 #[derive(Clone, Copy)]
-#[allow(missing_debug_implementations, reason = "public only for a sealed trait, and never handed out")]
+#[allow(
+    missing_debug_implementations,
+    reason = "public only for a sealed trait, and never handed out"
+)]
 pub struct Raw<'a> {
     pub(super) field: Field<'a>,
     pub(super) item: Item<'a>,
@@ -100,8 +103,17 @@ impl<T: Newtype<Form = DynamicMessage>> Element for T {
 
 impl<'a, T: Newtype<Form = MessageRef<'a>>> Read<'a> for T {
     #[inline(always)]
-    fn read(Raw { field: Field { schema, def }, item }: Raw<'a>) -> Self {
-        T::wrap(MessageRef::new(schema, schema.message_def(def.message_id()), item.body()))
+    fn read(
+        Raw {
+            field: Field { schema, def },
+            item,
+        }: Raw<'a>,
+    ) -> Self {
+        T::wrap(MessageRef::new(
+            schema,
+            schema.message_def(def.message_id()),
+            item.body(),
+        ))
     }
 }
 
@@ -146,8 +158,11 @@ impl Store<f64> for f64 {
     #[inline]
     fn prepare<'v>(self, field: Field<'_>) -> Result<NewValue<'v>> {
         if field.kind() == Kind::Float && f64::from(self as f32) != self && !self.is_nan() {
-            let message =
-                format!("{} is of type float in {}, and cannot hold {self:?}", field.full_name(), field.schema);
+            let message = format!(
+                "{} is of type float in {}, and cannot hold {self:?}",
+                field.full_name(),
+                field.schema
+            );
             return Err(Error::new(ErrorKind::InvalidValue, message));
         }
         Ok(self.into())
@@ -174,8 +189,15 @@ impl<T: Newtype> Store<T::With<DynamicMessage>> for T {
     }
 }
 
-fn prepare_message<'v>(message: DynamicMessage, Field { schema, def: field }: Field<'_>) -> Result<NewValue<'v>> {
-    let converted = convert_and_check(message.as_view(), schema, schema.message_def(field.message_id()))?;
+fn prepare_message<'v>(
+    message: DynamicMessage,
+    Field { schema, def: field }: Field<'_>,
+) -> Result<NewValue<'v>> {
+    let converted = convert_and_check(
+        message.as_view(),
+        schema,
+        schema.message_def(field.message_id()),
+    )?;
     Ok(converted.unwrap_or(message).into())
 }
 
@@ -213,4 +235,11 @@ macro_rules! keys {
     )*};
 }
 
-keys!(bool as bool, i32 as i32, i64 as i64, u32 as u32, u64 as u64, str as &'k str);
+keys!(
+    bool as bool,
+    i32 as i32,
+    i64 as i64,
+    u32 as u32,
+    u64 as u64,
+    str as &'k str
+);

@@ -24,8 +24,16 @@ pub(super) enum Variant {
 fn binding(def: &EnumDef) -> &[u16] {
     def.binding.get_or_init(|| {
         let variants = EnumSpec::of(def).values;
-        let place = |name: &str| variants.iter().position(|(known, _)| *known == name).map(|place| place as u16);
-        def.values.iter().map(|(name, _)| place(name).unwrap_or(UNBOUND)).collect()
+        let place = |name: &str| {
+            variants
+                .iter()
+                .position(|(known, _)| *known == name)
+                .map(|place| place as u16)
+        };
+        def.values
+            .iter()
+            .map(|(name, _)| place(name).unwrap_or(UNBOUND))
+            .collect()
     })
 }
 
@@ -40,8 +48,14 @@ impl Variant {
 
     #[inline(always)]
     pub fn read(Raw { field, item }: Raw<'_>) -> Self {
-        let (def, number) = (field.schema.enum_def(field.def.enum_id()), item.bits() as i32);
-        match def.position_of(number).map(|position| binding(def)[position]) {
+        let (def, number) = (
+            field.schema.enum_def(field.def.enum_id()),
+            item.bits() as i32,
+        );
+        match def
+            .position_of(number)
+            .map(|position| binding(def)[position])
+        {
             None | Some(UNBOUND) => Self::Unrecognized(number),
             Some(place) => Self::Named(place.into()),
         }
@@ -53,10 +67,19 @@ impl Variant {
             Self::Named(place) => place,
             Self::Unrecognized(number) => return Ok(number.into()),
         };
-        let position = binding(def).iter().position(|&bound| usize::from(bound) == place).ok_or_else(|| {
-            let name = EnumSpec::of(def).values[place].0;
-            Error::new(ErrorKind::UnknownName, format!("{} has no value `{name}` in {}", def.full_name, field.schema))
-        })?;
+        let position = binding(def)
+            .iter()
+            .position(|&bound| usize::from(bound) == place)
+            .ok_or_else(|| {
+                let name = EnumSpec::of(def).values[place].0;
+                Error::new(
+                    ErrorKind::UnknownName,
+                    format!(
+                        "{} has no value `{name}` in {}",
+                        def.full_name, field.schema
+                    ),
+                )
+            })?;
         Ok(def.values[position].1.into())
     }
 }
@@ -69,7 +92,11 @@ impl EnumSpec {
 
     #[inline]
     pub(super) fn name_of(&self, variant: Variant) -> Option<&'static str> {
-        if let Variant::Named(place) = variant { Some(self.values[place].0) } else { None }
+        if let Variant::Named(place) = variant {
+            Some(self.values[place].0)
+        } else {
+            None
+        }
     }
 
     pub(super) fn number_of(&self, variant: Variant) -> i32 {
@@ -80,17 +107,25 @@ impl EnumSpec {
     }
 
     pub(super) fn by_number(&self, number: i32) -> Variant {
-        self.values.iter().position(|value| value.1 == number).map_or(Variant::Unrecognized(number), Variant::Named)
+        self.values
+            .iter()
+            .position(|value| value.1 == number)
+            .map_or(Variant::Unrecognized(number), Variant::Named)
     }
 
     /// Takes a name, or a number as [`show`](Self::show) prints one.
     pub(super) fn parse(&self, text: &str) -> Result<Variant> {
         let names = || self.values.iter().map(|(name, _)| *name);
         let named = names().position(|name| name == text).map(Variant::Named);
-        named.or_else(|| Some(self.by_number(text.parse().ok()?))).ok_or_else(|| {
-            Error::new(ErrorKind::UnknownName, format!("{} has no value `{}`", self.name, Printable(text)))
+        named
+            .or_else(|| Some(self.by_number(text.parse().ok()?)))
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorKind::UnknownName,
+                    format!("{} has no value `{}`", self.name, Printable(text)),
+                )
                 .suggesting(text, names())
-        })
+            })
     }
 
     pub(super) fn show(&self, variant: Variant, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -101,19 +136,31 @@ impl EnumSpec {
     }
 
     pub(super) fn descriptor(&self) -> EnumType<'static> {
-        Schema::bundled(self.newest.into()).enum_type(self.name).expect("the enum was generated from this release")
+        Schema::bundled(self.newest.into())
+            .enum_type(self.name)
+            .expect("the enum was generated from this release")
     }
 
-    pub(super) fn serialize<S: Serializer>(&self, variant: Variant, serializer: S) -> Result<S::Ok, S::Error> {
+    pub(super) fn serialize<S: Serializer>(
+        &self,
+        variant: Variant,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         match self.name_of(variant) {
             Some(name) => serializer.serialize_str(name),
             None => serializer.serialize_i32(self.number_of(variant)),
         }
     }
 
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(&self, deserializer: D) -> Result<Variant, D::Error> {
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+        &self,
+        deserializer: D,
+    ) -> Result<Variant, D::Error> {
         #[derive(Deserialize)]
-        #[serde(untagged, expecting = "expected the name or the number of an enum value")]
+        #[serde(
+            untagged,
+            expecting = "expected the name or the number of an enum value"
+        )]
         enum Spelling {
             Name(String),
             Number(i32),

@@ -29,7 +29,10 @@ pub struct List<'a, T: ?Sized> {
 impl<'a, T: Element + ?Sized> List<'a, T> {
     #[inline]
     pub(super) fn new(list: message::List<'a>) -> Self {
-        Self { list, element: PhantomData }
+        Self {
+            list,
+            element: PhantomData,
+        }
     }
 
     /// How many elements there are.
@@ -48,7 +51,10 @@ impl<'a, T: Element + ?Sized> List<'a, T> {
     #[inline]
     pub fn get(self, index: usize) -> Option<T::Ref<'a>> {
         let field = self.list.field();
-        self.list.items.get(field.kind(), index).map(|item| Read::read(Raw { field, item }))
+        self.list
+            .items
+            .get(field.kind(), index)
+            .map(|item| Read::read(Raw { field, item }))
     }
 
     /// The first element.
@@ -65,16 +71,31 @@ impl<'a, T: Element + ?Sized> List<'a, T> {
     #[inline]
     pub fn iter(self) -> ListIter<'a, T> {
         let field = self.list.field();
-        ListIter { field, items: self.list.items.iter(field.kind()), element: PhantomData }
+        ListIter {
+            field,
+            items: self.list.items.iter(field.kind()),
+            element: PhantomData,
+        }
     }
 
     /// All elements at once, which for numbers of fixed width is as quick as a copy.
     pub fn to_vec(self) -> Vec<T::Ref<'a>> {
         let field = self.list.field();
-        let read = |bits| Read::read(Raw { field, item: message::Item::Bits(bits) });
+        let read = |bits| {
+            Read::read(Raw {
+                field,
+                item: message::Item::Bits(bits),
+            })
+        };
         match self.list.items {
-            message::Items::Fixed32(numbers) => numbers.iter().map(|n| read(u32::from_le_bytes(*n).into())).collect(),
-            message::Items::Fixed64(numbers) => numbers.iter().map(|n| read(u64::from_le_bytes(*n))).collect(),
+            message::Items::Fixed32(numbers) => numbers
+                .iter()
+                .map(|n| read(u32::from_le_bytes(*n).into()))
+                .collect(),
+            message::Items::Fixed64(numbers) => numbers
+                .iter()
+                .map(|n| read(u64::from_le_bytes(*n)))
+                .collect(),
             _ => self.iter().collect(),
         }
     }
@@ -122,11 +143,21 @@ impl<'a, T: Element + ?Sized> Iterator for ListIter<'a, T> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        self.items.next().map(|item| Read::read(Raw { field: self.field, item }))
+        self.items.next().map(|item| {
+            Read::read(Raw {
+                field: self.field,
+                item,
+            })
+        })
     }
 
     fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
-        self.items.nth(skipped).map(|item| Read::read(Raw { field: self.field, item }))
+        self.items.nth(skipped).map(|item| {
+            Read::read(Raw {
+                field: self.field,
+                item,
+            })
+        })
     }
 
     #[inline]
@@ -137,7 +168,12 @@ impl<'a, T: Element + ?Sized> Iterator for ListIter<'a, T> {
 
 impl<T: Element + ?Sized> DoubleEndedIterator for ListIter<'_, T> {
     fn next_back(&mut self) -> Option<Self::Item> {
-        self.items.next_back().map(|item| Read::read(Raw { field: self.field, item }))
+        self.items.next_back().map(|item| {
+            Read::read(Raw {
+                field: self.field,
+                item,
+            })
+        })
     }
 }
 
@@ -147,7 +183,10 @@ impl<T: Element + ?Sized> FusedIterator for ListIter<'_, T> {}
 
 impl<T: ?Sized> Clone for ListIter<'_, T> {
     fn clone(&self) -> Self {
-        Self { items: self.items.clone(), ..*self }
+        Self {
+            items: self.items.clone(),
+            ..*self
+        }
     }
 }
 
@@ -179,7 +218,10 @@ pub struct ListMut<'a, T: ?Sized> {
 impl<'a, T: Element + ?Sized> ListMut<'a, T> {
     #[inline]
     pub(super) fn new(list: message::ListMut<'a>) -> Self {
-        Self { list, element: PhantomData }
+        Self {
+            list,
+            element: PhantomData,
+        }
     }
 
     /// The list, for reading.
@@ -208,7 +250,8 @@ impl<'a, T: Element + ?Sized> ListMut<'a, T> {
     #[inline]
     pub fn extend(&mut self, values: impl IntoIterator<Item: IntoValue<T>>) -> Result<()> {
         let field = self.list.field();
-        self.list.try_extend(values.into_iter().map(|value| value.prepare(field)))
+        self.list
+            .try_extend(values.into_iter().map(|value| value.prepare(field)))
     }
 
     /// Replaces the element at `index`.
@@ -228,7 +271,11 @@ impl<'a, T: Element + ?Sized> ListMut<'a, T> {
 
     /// Drops the elements that fail a test, in one pass.
     pub fn retain(&mut self, mut keep: impl FnMut(T::Ref<'_>) -> bool) {
-        let dropped = self.as_view().iter().enumerate().filter_map(|(index, value)| (!keep(value)).then_some(index));
+        let dropped = self
+            .as_view()
+            .iter()
+            .enumerate()
+            .filter_map(|(index, value)| (!keep(value)).then_some(index));
         let dropped: Vec<usize> = dropped.collect();
         self.list.remove_all(&dropped);
     }

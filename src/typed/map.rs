@@ -28,7 +28,10 @@ pub struct Map<'a, K: ?Sized, V: ?Sized> {
 
 #[inline(always)]
 fn read<'a, T: Read<'a>>(entry: Body<'a>, field: Field<'a>) -> T {
-    T::read(Raw { field, item: entry.item(field.def) })
+    T::read(Raw {
+        field,
+        item: entry.item(field.def),
+    })
 }
 
 #[inline]
@@ -40,7 +43,10 @@ fn key_and_value(map: Field<'_>) -> (Field<'_>, Field<'_>) {
 impl<'a, K: Key + ?Sized, V: Element + ?Sized> Map<'a, K, V> {
     #[inline]
     pub(super) fn new(map: message::Map<'a>) -> Self {
-        Self { map, types: PhantomData }
+        Self {
+            map,
+            types: PhantomData,
+        }
     }
 
     /// How many keys there are.
@@ -56,7 +62,10 @@ impl<'a, K: Key + ?Sized, V: Element + ?Sized> Map<'a, K, V> {
     /// The value under `key`, which is a `&str`, an integer or a `bool`.
     #[inline]
     pub fn get(self, key: K::Given<'_>) -> Option<V::Ref<'a>> {
-        Some(read(self.map.entry(key.into())?, key_and_value(self.map.field()).1))
+        Some(read(
+            self.map.entry(key.into())?,
+            key_and_value(self.map.field()).1,
+        ))
     }
 
     /// Whether there is a value under `key`.
@@ -67,7 +76,11 @@ impl<'a, K: Key + ?Sized, V: Element + ?Sized> Map<'a, K, V> {
     /// The keys with their values.
     #[inline]
     pub fn iter(self) -> MapIter<'a, K, V> {
-        MapIter { fields: key_and_value(self.map.field()), entries: self.map.entries(), types: PhantomData }
+        MapIter {
+            fields: key_and_value(self.map.field()),
+            entries: self.map.entries(),
+            types: PhantomData,
+        }
     }
 
     /// The keys.
@@ -127,7 +140,9 @@ impl<'a, K: Key + ?Sized, V: Element + ?Sized> Iterator for MapIter<'a, K, V> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        self.entries.next().map(|entry| (read(entry, self.fields.0), read(entry, self.fields.1)))
+        self.entries
+            .next()
+            .map(|entry| (read(entry, self.fields.0), read(entry, self.fields.1)))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -141,13 +156,18 @@ impl<K: Key + ?Sized, V: Element + ?Sized> FusedIterator for MapIter<'_, K, V> {
 
 impl<K: ?Sized, V: ?Sized> Clone for MapIter<'_, K, V> {
     fn clone(&self) -> Self {
-        Self { entries: self.entries.clone(), ..*self }
+        Self {
+            entries: self.entries.clone(),
+            ..*self
+        }
     }
 }
 
 impl<K: ?Sized, V: ?Sized> fmt::Debug for MapIter<'_, K, V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MapIter").field("remaining", &self.entries.len()).finish()
+        f.debug_struct("MapIter")
+            .field("remaining", &self.entries.len())
+            .finish()
     }
 }
 
@@ -171,7 +191,11 @@ pub struct MapMut<'a, K: ?Sized, V: ?Sized> {
 impl<'a, K: Key + ?Sized, V: Element + ?Sized> MapMut<'a, K, V> {
     #[inline]
     pub(super) fn new(map: message::MapMut<'a>, field: Field<'a>) -> Self {
-        Self { map, field, types: PhantomData }
+        Self {
+            map,
+            field,
+            types: PhantomData,
+        }
     }
 
     /// The map, for reading.
@@ -191,7 +215,10 @@ impl<'a, K: Key + ?Sized, V: Element + ?Sized> MapMut<'a, K, V> {
 
     /// Sets the value under `key`.
     pub fn insert(&mut self, key: K::Given<'_>, value: impl IntoValue<V>) -> Result<()> {
-        self.map.insert(Into::<Value<'_>>::into(key), value.prepare(key_and_value(self.field).1)?)
+        self.map.insert(
+            Into::<Value<'_>>::into(key),
+            value.prepare(key_and_value(self.field).1)?,
+        )
     }
 
     /// Drops `key`, and says whether it was there. To keep the order, this takes time linear in
@@ -202,7 +229,11 @@ impl<'a, K: Key + ?Sized, V: Element + ?Sized> MapMut<'a, K, V> {
 
     /// Drops the entries that fail a test of their key and value, in one pass.
     pub fn retain(&mut self, mut keep: impl FnMut(K::Ref<'_>, V::Ref<'_>) -> bool) {
-        let verdicts: Vec<bool> = self.as_view().iter().map(|(key, value)| keep(key, value)).collect();
+        let verdicts: Vec<bool> = self
+            .as_view()
+            .iter()
+            .map(|(key, value)| keep(key, value))
+            .collect();
         let mut verdicts = verdicts.into_iter();
         self.map.retain(|_, _| verdicts.next() == Some(true));
     }
@@ -217,7 +248,9 @@ impl<K: Key + ?Sized, V: Newtype<Form = DynamicMessage>> MapMut<'_, K, V> {
     /// The message under `key`, for editing. A key that is new gets an empty one.
     #[inline]
     pub fn message_mut(&mut self, key: K::Given<'_>) -> Result<V::With<MessageMut<'_>>> {
-        self.map.message_mut(Into::<Value<'_>>::into(key)).map(Newtype::wrap)
+        self.map
+            .message_mut(Into::<Value<'_>>::into(key))
+            .map(Newtype::wrap)
     }
 }
 

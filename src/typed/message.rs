@@ -246,15 +246,20 @@ pub trait OwnedMessage: TypedMessageMut + Newtype<Form = DynamicMessage> {
 impl<T: Newtype<Form = DynamicMessage>> OwnedMessage for T {}
 
 fn newest_type(id: usize) -> &'static MessageType {
-    static TYPES: [OnceCell<MessageType>; MESSAGES.len()] = [const { OnceCell::new() }; MESSAGES.len()];
+    static TYPES: [OnceCell<MessageType>; MESSAGES.len()] =
+        [const { OnceCell::new() }; MESSAGES.len()];
     TYPES[id].get_or_init(|| {
         let spec = &MESSAGES[id];
         let release = Schema::bundled(spec.newest.into());
-        release.message_by_full_name(spec.name).expect("the newtype was generated from this release")
+        release
+            .message_by_full_name(spec.name)
+            .expect("the newtype was generated from this release")
     })
 }
 
-pub(super) fn deserialize<'de, T: OwnedMessage, D: serde::Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+pub(super) fn deserialize<'de, T: OwnedMessage, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     let message = serde::de::DeserializeSeed::deserialize(T::descriptor(), deserializer)?;
     T::from_dynamic(message).map_err(serde::de::Error::custom)
 }

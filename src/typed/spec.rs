@@ -63,13 +63,17 @@ const CHECKED: &str = "a cast and a binding both check the name of a type";
 
 impl MessageSpec {
     pub(super) fn of(def: &MessageDef) -> &'static Self {
-        &MESSAGES[MESSAGES.binary_search_by_key(&&*def.full_name, |spec| spec.name).expect(CHECKED)]
+        &MESSAGES[MESSAGES
+            .binary_search_by_key(&&*def.full_name, |spec| spec.name)
+            .expect(CHECKED)]
     }
 }
 
 impl EnumSpec {
     pub(super) fn of(def: &EnumDef) -> &'static Self {
-        &ENUMS[ENUMS.binary_search_by_key(&&*def.full_name, |spec| spec.name).expect(CHECKED)]
+        &ENUMS[ENUMS
+            .binary_search_by_key(&&*def.full_name, |spec| spec.name)
+            .expect(CHECKED)]
     }
 }
 
@@ -102,7 +106,9 @@ impl Type {
             | (Self::Text | Self::Bytes, String)
             | (Self::Bytes, Bytes) => true,
             (Self::Enum(name), Enum) => **name == *schema.enum_def(field.enum_id()).full_name,
-            (Self::Message(name), Message | Group) => **name == *schema.message_def(field.message_id()).full_name,
+            (Self::Message(name), Message | Group) => {
+                **name == *schema.message_def(field.message_id()).full_name
+            }
             _ => false,
         }
     }

@@ -25,7 +25,9 @@ pub(crate) enum WireType {
 impl WireType {
     pub fn of(tag: u32) -> Option<Self> {
         use WireType::*;
-        [Varint, Fixed64, Delimited, StartGroup, EndGroup, Fixed32].get(tag as usize & 7).copied()
+        [Varint, Fixed64, Delimited, StartGroup, EndGroup, Fixed32]
+            .get(tag as usize & 7)
+            .copied()
     }
 
     pub fn tag(self, number: u32) -> u32 {

@@ -68,18 +68,29 @@ impl<'a> Reader<'a> {
 
     /// Reads `input[span]`, and reports positions in all of `input`.
     pub fn within(input: &'a [u8], span: Range<usize>) -> Self {
-        Self { input: &input[..span.end], position: span.start, group_depth: usize::MAX, lenient: false }
+        Self {
+            input: &input[..span.end],
+            position: span.start,
+            group_depth: usize::MAX,
+            lenient: false,
+        }
     }
 
     /// Refuses groups that nest deeper than `depth`.
     pub fn with_group_depth(self, depth: usize) -> Self {
-        Self { group_depth: depth, ..self }
+        Self {
+            group_depth: depth,
+            ..self
+        }
     }
 
     /// Takes tags and lengths of up to ten bytes and drops their high bits, as C++ does when it
     /// guesses whether unknown bytes are a message.
     pub fn lenient(self) -> Self {
-        Self { lenient: true, ..self }
+        Self {
+            lenient: true,
+            ..self
+        }
     }
 
     pub fn position(&self) -> usize {
@@ -97,19 +108,31 @@ impl<'a> Reader<'a> {
         let (payload, value_start, end) = match wire_type {
             WireType::StartGroup => {
                 let (content_end, end) = self.group_end(number, after_tag)?;
-                (Payload::Group(&self.input[after_tag..content_end]), after_tag, end)
+                (
+                    Payload::Group(&self.input[after_tag..content_end]),
+                    after_tag,
+                    end,
+                )
             }
             _ => self.value_at(wire_type, after_tag)?,
         };
         self.position = end;
-        Ok(Some(WireField { number, payload, span: start..end, value_start }))
+        Ok(Some(WireField {
+            number,
+            payload,
+            span: start..end,
+            value_start,
+        }))
     }
 
     /// The number and wire type of the tag at `at`, and the position after it.
     #[inline]
     pub fn tag_at(&self, at: usize) -> Result<(u32, WireType, usize), Fault> {
         let (tag, next) = self.varint_at(at, 5, Fault::BadTag)?;
-        let tag = u32::try_from(tag).ok().filter(|tag| tag >> 3 != 0).ok_or(Fault::BadTag)?;
+        let tag = u32::try_from(tag)
+            .ok()
+            .filter(|tag| tag >> 3 != 0)
+            .ok_or(Fault::BadTag)?;
         Ok((tag >> 3, WireType::of(tag).ok_or(Fault::BadWireType)?, next))
     }
 
@@ -117,7 +140,10 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn length_at(&self, at: usize) -> Result<(usize, usize), Fault> {
         let (length, next) = self.varint_at(at, 5, Fault::BadLength)?;
-        Ok((i32::try_from(length).map_err(|_| Fault::BadLength)? as usize, next))
+        Ok((
+            i32::try_from(length).map_err(|_| Fault::BadLength)? as usize,
+            next,
+        ))
     }
 
     #[inline]
@@ -131,7 +157,11 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    fn value_at(&self, wire_type: WireType, at: usize) -> Result<(Payload<'a>, usize, usize), Fault> {
+    fn value_at(
+        &self,
+        wire_type: WireType,
+        at: usize,
+    ) -> Result<(Payload<'a>, usize, usize), Fault> {
         let rest = &self.input[at..];
         let missing = |end: usize| Fault::Missing((end - self.input.len()) as u64);
         Ok(match wire_type {
@@ -150,7 +180,11 @@ impl<'a> Reader<'a> {
             WireType::Delimited => {
                 let (length, start) = self.length_at(at)?;
                 let end = start + length;
-                (Payload::Delimited(self.input.get(start..end).ok_or_else(|| missing(end))?), start, end)
+                (
+                    Payload::Delimited(self.input.get(start..end).ok_or_else(|| missing(end))?),
+                    start,
+                    end,
+                )
             }
             WireType::StartGroup | WireType::EndGroup => return Err(Fault::StrayEndGroup),
         })
@@ -169,7 +203,9 @@ impl<'a> Reader<'a> {
                     open.push(number);
                     after_tag
                 }
-                WireType::EndGroup if open.pop() != Some(number) => return Err(Fault::StrayEndGroup),
+                WireType::EndGroup if open.pop() != Some(number) => {
+                    return Err(Fault::StrayEndGroup);
+                }
                 WireType::EndGroup if open.is_empty() => return Ok((at, after_tag)),
                 WireType::EndGroup => after_tag,
                 _ => self.value_at(wire_type, after_tag)?.2,

@@ -12,7 +12,9 @@ pub(crate) fn read_varint(input: &[u8], at: usize) -> Option<(u64, usize)> {
         return Some((first.into(), at + 1));
     }
     let near_the_end = || read_bytewise(input, at).map(|(value, next)| (value, next.get()));
-    let Some(window) = input[at..].first_chunk::<8>() else { return near_the_end() };
+    let Some(window) = input[at..].first_chunk::<8>() else {
+        return near_the_end();
+    };
     let word = u64::from_le_bytes(*window);
     let stops = !word & 0x8080_8080_8080_8080;
     if stops == 0 && input.len() - at < 10 {
@@ -30,7 +32,9 @@ pub(crate) fn read_varint(input: &[u8], at: usize) -> Option<(u64, usize)> {
     // Negative numbers and times in nanoseconds are this long, and neither is rare.
     match (u64::from(input[at + 8]), u64::from(input[at + 9])) {
         (ninth @ ..0x80, _) => Some((word | ninth << 56, at + 9)),
-        (ninth, tenth) => (tenth < 0x80).then_some((word | (ninth & 0x7F) << 56 | tenth << 63, at + 10)),
+        (ninth, tenth) => {
+            (tenth < 0x80).then_some((word | (ninth & 0x7F) << 56 | tenth << 63, at + 10))
+        }
     }
 }
 
@@ -110,7 +114,14 @@ mod tests {
 
     #[test]
     fn every_length_agrees_with_prost() {
-        for value in (0..64).flat_map(|bit| [(1 << bit) - 1, 1 << bit, 0xA5C3_96F0_1234_5678 >> bit, u64::MAX >> bit]) {
+        for value in (0..64).flat_map(|bit| {
+            [
+                (1 << bit) - 1,
+                1 << bit,
+                0xA5C3_96F0_1234_5678 >> bit,
+                u64::MAX >> bit,
+            ]
+        }) {
             let mut expected = Vec::new();
             prost::encoding::encode_varint(value, &mut expected);
             let length = expected.len();
@@ -124,6 +135,9 @@ mod tests {
 
     #[test]
     fn eleven_bytes_are_too_many() {
-        assert_eq!(read_varint(&[[0x80; 10].as_slice(), &[0]].concat(), 0), None);
+        assert_eq!(
+            read_varint(&[[0x80; 10].as_slice(), &[0]].concat(), 0),
+            None
+        );
     }
 }

@@ -37,7 +37,10 @@ struct Misfit {
 impl Writer {
     pub fn with_capacity(capacity: usize) -> Self {
         // Short values are written as a whole window and then cut, which needs some slack.
-        Self { out: Vec::with_capacity(capacity + WINDOW), ..Self::default() }
+        Self {
+            out: Vec::with_capacity(capacity + WINDOW),
+            ..Self::default()
+        }
     }
 
     /// The length that the output would have if it were finished now.
@@ -50,7 +53,8 @@ impl Writer {
         if value < 0x80 {
             self.out.push(value as u8);
         } else if value < 0x4000 {
-            self.out.extend_from_slice(&[value as u8 | 0x80, (value >> 7) as u8]);
+            self.out
+                .extend_from_slice(&[value as u8 | 0x80, (value >> 7) as u8]);
         } else {
             self.long_varint(value);
         }
@@ -121,7 +125,9 @@ impl Writer {
     pub fn field(&mut self, number: u32, payload: Payload<'_>) {
         self.tag(number, payload.wire_type());
         match payload {
-            Payload::Varint(bits) | Payload::Fixed64(bits) => self.number(payload.wire_type(), bits),
+            Payload::Varint(bits) | Payload::Fixed64(bits) => {
+                self.number(payload.wire_type(), bits)
+            }
             Payload::Fixed32(bits) => self.number(WireType::Fixed32, bits.into()),
             Payload::Delimited(bytes) => {
                 self.varint(bytes.len() as u64);
@@ -138,7 +144,11 @@ impl Writer {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn open(&mut self, number: u32, guess: usize) -> Frame {
         self.tag_and_varint(number, WireType::Delimited, guess as u64);
-        Frame { start: self.out.len(), guess, growth: self.growth }
+        Frame {
+            start: self.out.len(),
+            guess,
+            growth: self.growth,
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -163,7 +173,12 @@ impl Writer {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn correct_length(&mut self, position: usize, length: usize) {
         // Of a length's bytes only the last has no high bit, and neither has the tag's last.
-        match 1 + self.out[..position - 1].iter().rev().take_while(|&&byte| byte >= 0x80).count() {
+        match 1 + self.out[..position - 1]
+            .iter()
+            .rev()
+            .take_while(|&&byte| byte >= 0x80)
+            .count()
+        {
             1 if length < 0x80 => self.out[position - 1] = length as u8,
             room => self.put_length(position, room, length),
         }
@@ -192,7 +207,12 @@ impl Writer {
 
         // Each misfit is followed by a run of bytes that shifts as a whole. Runs that shift left
         // go first to last and the others last to first, so that none lands on one yet to move.
-        let ends = self.misfits.iter().skip(1).map(|next| next.at).chain([old_len]);
+        let ends = self
+            .misfits
+            .iter()
+            .skip(1)
+            .map(|next| next.at)
+            .chain([old_len]);
         let mut shift = 0;
         let runs: Vec<_> = std::iter::zip(&self.misfits, ends)
             .map(|(misfit, end)| {
@@ -227,7 +247,11 @@ mod tests {
             out
         };
         let (short, long) = (vec![1; 125], vec![2; 20_000]);
-        let expected = [wrap(1, &[wrap(2, &short), wrap(3, &long)].concat()), wrap(4, &short)].concat();
+        let expected = [
+            wrap(1, &[wrap(2, &short), wrap(3, &long)].concat()),
+            wrap(4, &short),
+        ]
+        .concat();
 
         let guesses = [0, 200, 20_000, 1 << 30];
         for choice in 0..256 {

@@ -21,20 +21,30 @@ use crate::support::{fixtures, tfproto};
 #[test]
 fn the_commands_in_the_docs_print_what_the_docs_say() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = fs::read_dir(root.join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let pages = pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"));
     let pages: Vec<PathBuf> = pages.chain([root.join("README.md")]).collect();
     let faults: Vec<String> = std::thread::scope(|scope| {
-        let runs: Vec<_> = pages.iter().map(|page| scope.spawn(move || check_page(page))).collect();
-        runs.into_iter().flat_map(|run| run.join().unwrap()).collect()
+        let runs: Vec<_> = pages
+            .iter()
+            .map(|page| scope.spawn(move || check_page(page)))
+            .collect();
+        runs.into_iter()
+            .flat_map(|run| run.join().unwrap())
+            .collect()
     });
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
 fn a_page_with_a_wrong_output_is_found_out_and_mended() {
-    let page =
-        |count| format!("```console\n$ echo a b | \\\n  cat > x\n$ cat x | wc -l\n{count}\n$ cat x\na...\n```\n");
+    let page = |count| {
+        format!(
+            "```console\n$ echo a b | \\\n  cat > x\n$ cat x | wc -l\n{count}\n$ cat x\na...\n```\n"
+        )
+    };
     assert_eq!(run_page(&page(1)), (page(1), vec![]));
     let (mended, faults) = run_page(&page(2));
     assert_eq!((mended, faults.len()), (page(1), 1));
@@ -42,7 +52,10 @@ fn a_page_with_a_wrong_output_is_found_out_and_mended() {
 
 #[test]
 fn dots_stand_for_lines_or_for_text_in_one_line() {
-    assert!(lines_match(&["a", "...", "d...f", "..."], &["a", "b", "c", "def"]));
+    assert!(lines_match(
+        &["a", "...", "d...f", "..."],
+        &["a", "b", "c", "def"]
+    ));
     assert!(!lines_match(&["a...c"], &["a", "c"]));
     assert!(!lines_match(&["...", "a"], &["a", "b"]));
 }
@@ -53,32 +66,49 @@ fn check_page(page: &Path) -> Vec<String> {
         fs::write(page, mended).unwrap();
         return Vec::new();
     }
-    faults.into_iter().map(|fault| format!("{}:{fault}", page.display())).collect()
+    faults
+        .into_iter()
+        .map(|fault| format!("{}:{fault}", page.display()))
+        .collect()
 }
 
 /// The page with the true output in place of each wrong one, and a report of each of those.
 fn run_page(page: &str) -> (String, Vec<String>) {
-    let (mut mended, mut faults, mut shell, mut is_console) = (String::new(), Vec::new(), None, false);
+    let (mut mended, mut faults, mut shell, mut is_console) =
+        (String::new(), Vec::new(), None, false);
     let mut lines = page.lines().zip(1..).peekable();
     while let Some((line, number)) = lines.next() {
         mended += &format!("{line}\n");
         if line.starts_with("```") {
             is_console = line == "```console";
         } else if is_console {
-            let mut command = line.strip_prefix("$ ").expect("a console block starts with a command").to_owned();
+            let mut command = line
+                .strip_prefix("$ ")
+                .expect("a console block starts with a command")
+                .to_owned();
             while let Some((more, _)) = lines.next_if(|_| command.ends_with('\\')) {
                 mended += &format!("{more}\n");
                 command = format!("{} {more}", command.trim_end_matches('\\'));
             }
-            let output = std::iter::from_fn(|| lines.next_if(|(line, _)| !line.starts_with("$ ") && *line != "```"));
+            let output = std::iter::from_fn(|| {
+                lines.next_if(|(line, _)| !line.starts_with("$ ") && *line != "```")
+            });
             let expected: Vec<&str> = output.map(|(line, _)| line).collect();
             let printed = shell.get_or_insert_with(Shell::new).run(&command);
             let mut actual: Vec<&str> = printed.trim_end().lines().map(str::trim_end).collect();
-            let stated = expected.len() - expected.iter().rev().take_while(|line| line.is_empty()).count();
+            let stated = expected.len()
+                - expected
+                    .iter()
+                    .rev()
+                    .take_while(|line| line.is_empty())
+                    .count();
             if lines_match(&expected[..stated], &actual) {
                 actual = expected;
             } else {
-                faults.push(format!("{number}: `{command}` printed\n{printed}instead of\n{}\n", expected.join("\n")));
+                faults.push(format!(
+                    "{number}: `{command}` printed\n{printed}instead of\n{}\n",
+                    expected.join("\n")
+                ));
             }
             mended.extend(actual.iter().map(|line| format!("{line}\n")));
         }
@@ -88,19 +118,35 @@ fn run_page(page: &str) -> (String, Vec<String>) {
 
 fn lines_match(expected: &[&str], actual: &[&str]) -> bool {
     match (expected, actual) {
-        (["...", rest @ ..], _) => (0..=actual.len()).any(|skipped| lines_match(rest, &actual[skipped..])),
-        ([pattern, rest @ ..], [line, more @ ..]) => line_matches(pattern, line) && lines_match(rest, more),
+        (["...", rest @ ..], _) => {
+            (0..=actual.len()).any(|skipped| lines_match(rest, &actual[skipped..]))
+        }
+        ([pattern, rest @ ..], [line, more @ ..]) => {
+            line_matches(pattern, line) && lines_match(rest, more)
+        }
         _ => expected.is_empty() && actual.is_empty(),
     }
 }
 
 fn line_matches(pattern: &str, line: &str) -> bool {
     // Windows joins the parts of a file's name with a backslash.
-    let portable = |text: &str| if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() };
+    let portable = |text: &str| {
+        if cfg!(windows) {
+            text.replace('\\', "/")
+        } else {
+            text.to_owned()
+        }
+    };
     let (pattern, line) = (portable(pattern), portable(line));
-    let Some((start, rest)) = pattern.split_once("...") else { return pattern == line };
-    let Some(line) = line.strip_prefix(start) else { return false };
-    (0..=line.len()).filter_map(|skipped| line.get(skipped..)).any(|end| line_matches(rest, end))
+    let Some((start, rest)) = pattern.split_once("...") else {
+        return pattern == line;
+    };
+    let Some(line) = line.strip_prefix(start) else {
+        return false;
+    };
+    (0..=line.len())
+        .filter_map(|skipped| line.get(skipped..))
+        .any(|end| line_matches(rest, end))
 }
 
 /// The little of a shell that the docs need.
@@ -149,19 +195,37 @@ impl Shell {
                 let stdin = tempfile::NamedTempFile::new().unwrap();
                 fs::write(&stdin, input).unwrap();
                 let mut command = tfproto(arguments.iter().copied());
-                command.current_dir(folder).stdin(stdin.reopen().unwrap()).stdout(output);
-                return command.stderr(terminal.try_clone().unwrap()).status().unwrap().code().unwrap();
+                command
+                    .current_dir(folder)
+                    .stdin(stdin.reopen().unwrap())
+                    .stdout(output);
+                return command
+                    .stderr(terminal.try_clone().unwrap())
+                    .status()
+                    .unwrap()
+                    .code()
+                    .unwrap();
             }
             ["cat"] => input.into(),
             ["cat", file] => fs::read(folder.join(file)).unwrap(),
-            ["cp", from, to] => fs::copy(folder.join(from), folder.join(to)).map(|_| Vec::new()).unwrap(),
+            ["cp", from, to] => fs::copy(folder.join(from), folder.join(to))
+                .map(|_| Vec::new())
+                .unwrap(),
             ["head", "-n", number] => lines[..count(number)].concat().into(),
             ["tail", "-n", number] => lines[lines.len() - count(number)..].concat().into(),
-            ["grep", wanted] => lines.iter().filter(|line| line.contains(wanted)).copied().collect::<String>().into(),
+            ["grep", wanted] => lines
+                .iter()
+                .filter(|line| line.contains(wanted))
+                .copied()
+                .collect::<String>()
+                .into(),
             ["wc", "-l"] => format!("{}\n", lines.len()).into(),
             ["echo", "$?"] => format!("{}\n", self.status).into(),
             ["echo", ref words @ ..] => format!("{}\n", words.join(" ")).into(),
-            _ => panic!("`{}` cannot be run in a console block; see tests/cli/docs.rs", words.join(" ")),
+            _ => panic!(
+                "`{}` cannot be run in a console block; see tests/cli/docs.rs",
+                words.join(" ")
+            ),
         };
         std::io::Write::write_all(&mut output, &printed).unwrap();
         0

@@ -14,7 +14,10 @@ fn run(line: &str) -> Output {
 }
 
 fn status_and_json(output: Output) -> (i32, Value) {
-    (output.status.code().unwrap(), serde_json::from_slice(&output.stdout).unwrap())
+    (
+        output.status.code().unwrap(),
+        serde_json::from_slice(&output.stdout).unwrap(),
+    )
 }
 
 fn text(output: Output) -> String {
@@ -24,7 +27,11 @@ fn text(output: Output) -> String {
 #[test]
 fn each_listed_release_exports_its_descriptors() {
     let list = text(run("schema list"));
-    assert!(list.lines().map(|line| line.split(' ').next().unwrap()).eq(Schema::releases()));
+    assert!(
+        list.lines()
+            .map(|line| line.split(' ').next().unwrap())
+            .eq(Schema::releases())
+    );
     let imported = fs::read(fixtures().join("../../descriptors/2.10.1/schema.binpb")).unwrap();
     assert!(success(run("schema export --tf 2.10")) == imported);
     assert!(success(run("schema import ../../descriptors/2.10.1/schema.binpb")) == imported);
@@ -32,8 +39,14 @@ fn each_listed_release_exports_its_descriptors() {
 
 #[test]
 fn show_prints_searches_and_suggests() {
-    assert_run!("schema_show_dropped_type", command("schema show toco.ModelFlags.ModelCheck"));
-    assert_eq!(text(run("schema show whilecontext")), "tensorflow.WhileContextDef\n");
+    assert_run!(
+        "schema_show_dropped_type",
+        command("schema show toco.ModelFlags.ModelCheck")
+    );
+    assert_eq!(
+        text(run("schema show whilecontext")),
+        "tensorflow.WhileContextDef\n"
+    );
     assert!(failure(run("schema show GrapDef")).contains("did you mean `tensorflow.GraphDef`?"));
     assert!(failure(run("schema show Toggle")).contains("tensorflow.RewriterConfig.Toggle"));
 }
@@ -41,15 +54,30 @@ fn show_prints_searches_and_suggests() {
 #[test]
 fn sources_come_from_the_flag_or_the_environment() {
     let folder = tempfile::tempdir().unwrap();
-    let [job, step, include] = ["job.proto", "step.proto", "include"].map(|name| folder.path().join(name));
+    let [job, step, include] =
+        ["job.proto", "step.proto", "include"].map(|name| folder.path().join(name));
     fs::create_dir(&include).unwrap();
-    fs::write(include.join("unit.proto"), "message Unit { optional int32 size = 1; }").unwrap();
-    fs::write(&job, "import 'unit.proto'; message Job { optional Unit unit = 1; }").unwrap();
+    fs::write(
+        include.join("unit.proto"),
+        "message Unit { optional int32 size = 1; }",
+    )
+    .unwrap();
+    fs::write(
+        &job,
+        "import 'unit.proto'; message Job { optional Unit unit = 1; }",
+    )
+    .unwrap();
     fs::write(&step, "message Step {}").unwrap();
 
     let convert = || command("convert - --type Job --to binary");
     let list = std::env::join_paths([&step, &job]).unwrap();
-    let by_variable = run_with(convert().env("TFPROTO_SCHEMA", list).arg("-I").arg(&include), b"unit { size: 7 }");
+    let by_variable = run_with(
+        convert()
+            .env("TFPROTO_SCHEMA", list)
+            .arg("-I")
+            .arg(&include),
+        b"unit { size: 7 }",
+    );
     assert_eq!(success(by_variable), b"\x0a\x02\x08\x07");
     assert!(failure(run_with(convert().arg("--schema").arg(&job), b"")).contains("unit.proto"));
 }
@@ -57,20 +85,36 @@ fn sources_come_from_the_flag_or_the_environment() {
 #[test]
 fn a_whole_release_as_a_source_is_not_mixed_with_the_latest() {
     let loaded = "--schema ../../descriptors/2.10.1/schema.binpb";
-    assert_eq!(text(run(&format!("schema show {loaded}"))), text(run("schema show --tf 2.10")));
-    assert!(text(run(&format!("schema show {loaded} --tf 2.22"))).contains("tflite.ConverterFlags"));
+    assert_eq!(
+        text(run(&format!("schema show {loaded}"))),
+        text(run("schema show --tf 2.10"))
+    );
+    assert!(
+        text(run(&format!("schema show {loaded} --tf 2.22"))).contains("tflite.ConverterFlags")
+    );
 }
 
 #[test]
 fn diff_exits_with_one_only_for_a_breaking_change() {
     let (status, report) = status_and_json(run("schema diff 2.13 2.14 --type TocoFlags --json"));
-    let change =
-        report["changes"].as_array().unwrap().iter().find(|change| change["kind"] == "default_changed").unwrap();
+    let change = report["changes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|change| change["kind"] == "default_changed")
+        .unwrap();
     assert_eq!(
         (status, &change["symbol"], &change["breaks"]),
-        (1, &json!("toco.TocoFlags.unfold_batchmatmul"), &json!(["meaning"]))
+        (
+            1,
+            &json!("toco.TocoFlags.unfold_batchmatmul"),
+            &json!(["meaning"])
+        )
     );
-    assert_run!("schema_diff_safe", command("schema diff 2.11 2.12 --type TensorProto"));
+    assert_run!(
+        "schema_diff_safe",
+        command("schema diff 2.11 2.12 --type TensorProto")
+    );
     assert!(failure(run("schema diff 2.12 2.99")).contains("not bundled"));
 }
 
@@ -83,9 +127,20 @@ fn a_part_of_a_release_is_compared_as_an_edit_of_it() {
         "syntax = 'proto3'; package tensorflow; message VersionDef { int32 producer = 1; int32 min_consumer = 2; }",
     )
     .unwrap();
-    let (status, report) = status_and_json(command("schema diff --json 2.10").arg(path).output().unwrap());
-    assert_eq!((status, report["changes"].as_array().unwrap().len()), (1, 1));
-    assert_eq!(report["changes"][0]["symbol"], "tensorflow.VersionDef.bad_consumers");
+    let (status, report) = status_and_json(
+        command("schema diff --json 2.10")
+            .arg(path)
+            .output()
+            .unwrap(),
+    );
+    assert_eq!(
+        (status, report["changes"].as_array().unwrap().len()),
+        (1, 1)
+    );
+    assert_eq!(
+        report["changes"][0]["symbol"],
+        "tensorflow.VersionDef.bad_consumers"
+    );
 }
 
 #[test]
@@ -95,7 +150,10 @@ fn a_snapshot_is_checked_against_a_saved_one() {
     let saved = text(run("schema snapshot --tf 2.10"));
     let check = |content: &str| {
         fs::write(&path, content).unwrap();
-        command("schema snapshot --tf 2.10 --check").arg(&path).output().unwrap()
+        command("schema snapshot --tf 2.10 --check")
+            .arg(&path)
+            .output()
+            .unwrap()
     };
     assert_eq!(success(check(&saved.replace('\n', "\r\n"))), b"");
     assert!(failure(check(&saved.replace("format 1", "format 0"))).contains("another format"));
@@ -111,119 +169,226 @@ fn a_snapshot_is_checked_against_a_saved_one() {
 
 #[test]
 fn check_reports_a_verdict_and_its_findings() {
-    assert_run!("check_incompatible", command("check compat/topk_int64.pb --type GraphDef --target 2.10"));
-    assert_run!("check_json", command("check compat/maxpool.pb --type GraphDef --target 1.15 --json"));
-    assert_eq!(text(run("check compat/add.pb --type GraphDef --target 1.15")), "compatible with TensorFlow 1.15.5\n");
+    assert_run!(
+        "check_incompatible",
+        command("check compat/topk_int64.pb --type GraphDef --target 2.10")
+    );
+    assert_run!(
+        "check_json",
+        command("check compat/maxpool.pb --type GraphDef --target 1.15 --json")
+    );
+    assert_eq!(
+        text(run("check compat/add.pb --type GraphDef --target 1.15")),
+        "compatible with TensorFlow 1.15.5\n"
+    );
 }
 
 #[test]
 fn without_a_target_check_gives_ranges_apart_from_custom_ops() {
     let graph = b"node { op: 'Mine' } versions { min_consumer: 130 }";
-    let (status, report) = status_and_json(run_with(&mut command("check - --type GraphDef --json"), graph));
+    let (status, report) = status_and_json(run_with(
+        &mut command("check - --type GraphDef --json"),
+        graph,
+    ));
     // 2.0 branched off before 1.15 did.
-    assert_eq!((status, &report["incompatible"], &report["compatible"][0]), (1, &json!(["2.0.4"]), &json!("1.15.5")));
-    assert_eq!(report["custom_ops"], json!(["op Mine is custom: no bundled release has it"]));
+    assert_eq!(
+        (status, &report["incompatible"], &report["compatible"][0]),
+        (1, &json!(["2.0.4"]), &json!("1.15.5"))
+    );
+    assert_eq!(
+        report["custom_ops"],
+        json!(["op Mine is custom: no bundled release has it"])
+    );
     let words = run_with(&mut command("check - --type GraphDef"), graph).stdout;
-    assert!(words.starts_with(b"compatible but for custom ops: 1.15, 2.1 to 2.22\nincompatible: 2.0\n"));
+    assert!(
+        words.starts_with(b"compatible but for custom ops: 1.15, 2.1 to 2.22\nincompatible: 2.0\n")
+    );
 }
 
 #[test]
 fn each_record_counts_for_each_release() {
     // The older releases lack field 18 of ConfigProto, and no release has an Example with field 9.
-    let config = record_file(&[&b"\x38\x01"[..], b"\x92\x01\x02\x20\x01"], Compression::None);
+    let config = record_file(
+        &[&b"\x38\x01"[..], b"\x92\x01\x02\x20\x01"],
+        Compression::None,
+    );
     let examples = record_file(&[&b"\x0A\x00"[..], b"\x48\x01"], Compression::None);
     let lacking = |flags: &str, file| {
-        let report = status_and_json(run_with(&mut command(&format!("check - --json {flags}")), file)).1;
+        let report = status_and_json(run_with(
+            &mut command(&format!("check - --json {flags}")),
+            file,
+        ))
+        .1;
         report["incompatible"].as_array().unwrap().len()
     };
     let has_field = |schema: &Schema| schema.message("ConfigProto").unwrap().field(18).is_ok();
-    let without_field = Schema::releases().flat_map(Schema::tensorflow).filter(|schema| !has_field(schema)).count();
+    let without_field = Schema::releases()
+        .flat_map(Schema::tensorflow)
+        .filter(|schema| !has_field(schema))
+        .count();
     assert!(without_field > 0);
     assert_eq!(lacking("--type ConfigProto", &config), without_field);
-    assert_eq!(lacking("--type Example", &examples), Schema::releases().len());
+    assert_eq!(
+        lacking("--type Example", &examples),
+        Schema::releases().len()
+    );
     assert_eq!(lacking("--type Example --limit 1", &examples), 0);
 }
 
 #[test]
 fn text_with_a_field_by_number_needs_migrating() {
-    let check = |text| status_and_json(run_with(&mut command("check - --type NodeDef --target 2.10 --json"), text)).1;
+    let check = |text| {
+        status_and_json(run_with(
+            &mut command("check - --type NodeDef --target 2.10 --json"),
+            text,
+        ))
+        .1
+    };
     let numbered = b"op: 'NoOp' # The name:\n1: 'x'";
     assert_eq!(check(numbered)["verdict"], "migratable");
-    assert_eq!(check(b"op: 'NoOp' name: '1: x' # 2: y\nattr { key: '_n' value { i: 1 } }")["verdict"], "compatible");
-    let migrated = success(run_with(&mut command("migrate - --type NodeDef --target 2.10"), numbered));
+    assert_eq!(
+        check(b"op: 'NoOp' name: '1: x' # 2: y\nattr { key: '_n' value { i: 1 } }")["verdict"],
+        "compatible"
+    );
+    let migrated = success(run_with(
+        &mut command("migrate - --type NodeDef --target 2.10"),
+        numbered,
+    ));
     assert_eq!(migrated, b"name: \"x\"\nop: \"NoOp\"\n");
 }
 
 #[test]
 fn a_lossy_migration_says_if_its_result_will_be_refused() {
     let output = run("migrate compat/cast_float8.pb --type GraphDef --target 2.10 --lossy");
-    assert!(String::from_utf8(output.stderr).unwrap().contains("the result will be refused: node[1].attr[DstT]"));
+    assert!(
+        String::from_utf8(output.stderr)
+            .unwrap()
+            .contains("the result will be refused: node[1].attr[DstT]")
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn a_proto_file_can_come_through_a_pipe() {
     let source = b"syntax = 'proto3';\nmessage Piped { int32 label = 2; }";
-    let snapshot = text(run_with(&mut command("schema snapshot --schema /dev/stdin"), source));
-    assert!(snapshot.ends_with("message Piped\n  int32 Piped.label = 2\n"), "{snapshot}");
+    let snapshot = text(run_with(
+        &mut command("schema snapshot --schema /dev/stdin"),
+        source,
+    ));
+    assert!(
+        snapshot.ends_with("message Piped\n  int32 Piped.label = 2\n"),
+        "{snapshot}"
+    );
 }
 
 #[test]
 fn a_schema_that_only_adds_types_leaves_the_release_open() {
     let folder = tempfile::tempdir().unwrap();
     let run = |line: &str, source: &str| {
-        fs::write(folder.path().join("own.proto"), format!("syntax = 'proto3'; {source}")).unwrap();
+        fs::write(
+            folder.path().join("own.proto"),
+            format!("syntax = 'proto3'; {source}"),
+        )
+        .unwrap();
         let mut command = command(line);
         command.env("TFPROTO_SCHEMA", folder.path().join("own.proto"));
         // The field is gone since 2.8.
-        run_with(&mut command, b"experimental { coordination_service: 'standalone' }")
+        run_with(
+            &mut command,
+            b"experimental { coordination_service: 'standalone' }",
+        )
     };
     let output = run("convert -", "message Mine {}");
     assert!(String::from_utf8_lossy(&output.stderr).contains("over TensorFlow 2.7"));
     assert!(text(output).contains("standalone"));
     assert!(failure(run("migrate - --target 2.22", "message Mine {}")).contains("--lossy"));
     let redefining = "package tensorflow; message VersionDef {}";
-    assert!(failure(run("convert - --type ConfigProto", redefining)).contains("coordination_service"));
+    assert!(
+        failure(run("convert - --type ConfigProto", redefining)).contains("coordination_service")
+    );
 }
 
 #[test]
 fn a_target_that_is_not_bundled_needs_its_ops() {
     let check = "check compat/matmul.pb --type GraphDef --json --target ../../descriptors/1.15.5/schema.binpb";
     let (_, without) = status_and_json(run(check));
-    assert!(without["unchecked"][0].as_str().unwrap().starts_with("ops and attrs"));
-    let (_, with) = status_and_json(run(&format!("{check} --ops ../../descriptors/1.15.5/ops.binpb")));
-    assert_eq!((&with["verdict"], &with["unchecked"]), (&json!("migratable"), &json!([])));
+    assert!(
+        without["unchecked"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("ops and attrs")
+    );
+    let (_, with) = status_and_json(run(&format!(
+        "{check} --ops ../../descriptors/1.15.5/ops.binpb"
+    )));
+    assert_eq!(
+        (&with["verdict"], &with["unchecked"]),
+        (&json!("migratable"), &json!([]))
+    );
     assert!(failure(run(&format!("{check} --ops config.pb"))).contains("not an OpList"));
 }
 
 #[test]
 fn text_that_names_a_newer_field_is_not_compatible_even_at_zero() {
-    let output =
-        run_with(&mut command("check - --type ConfigProto --target 1.15 --json"), b"experimental { use_tfrt: false }");
+    let output = run_with(
+        &mut command("check - --type ConfigProto --target 1.15 --json"),
+        b"experimental { use_tfrt: false }",
+    );
     assert_eq!(status_and_json(output).1["verdict"], "migratable");
 }
 
 #[test]
 fn the_graphs_in_a_record_file_are_checked_and_migrated() {
-    let mut event = Schema::latest().message("Event").unwrap().parse_text("step: 1").unwrap();
+    let mut event = Schema::latest()
+        .message("Event")
+        .unwrap()
+        .parse_text("step: 1")
+        .unwrap();
     let mut writer = tfproto::records::Writer::new(Vec::new());
     writer.write(event.encode_to_vec().unwrap()).unwrap();
-    event.set("graph_def", fs::read(fixtures().join("compat/maxpool.pb")).unwrap()).unwrap();
+    event
+        .set(
+            "graph_def",
+            fs::read(fixtures().join("compat/maxpool.pb")).unwrap(),
+        )
+        .unwrap();
     writer.write(event.encode_to_vec().unwrap()).unwrap();
     let events = writer.finish().unwrap();
 
-    let check = |events| status_and_json(run_with(&mut command("check - --type Event --target 1.15 --json"), events)).1;
+    let check = |events| {
+        status_and_json(run_with(
+            &mut command("check - --type Event --target 1.15 --json"),
+            events,
+        ))
+        .1
+    };
     let finding = &check(&events)["findings"][0];
     assert_eq!(
         [&finding["record"], &finding["path"]],
-        [&json!(1), &json!("graph_def.node[1].attr[explicit_paddings]")]
+        [
+            &json!(1),
+            &json!("graph_def.node[1].attr[explicit_paddings]")
+        ]
     );
-    let migrated = success(run_with(&mut command("migrate - --type Event --target 1.15"), &events));
+    let migrated = success(run_with(
+        &mut command("migrate - --type Event --target 1.15"),
+        &events,
+    ));
     assert_eq!(check(&migrated)["verdict"], "compatible");
-    assert_eq!(tfproto::records::Reader::new(&migrated[..]).unwrap().count(), 2);
+    assert_eq!(
+        tfproto::records::Reader::new(&migrated[..])
+            .unwrap()
+            .count(),
+        2
+    );
 
     // One after another in these formats, records would read as one message.
-    let migrate = |to| run_with(&mut command(&format!("migrate - --type Event --target 1.15 --to {to}")), &events);
+    let migrate = |to| {
+        run_with(
+            &mut command(&format!("migrate - --type Event --target 1.15 --to {to}")),
+            &events,
+        )
+    };
     assert!(success(migrate("text")).starts_with(b"# record 0\nstep: 1\n# record 1\n"));
     assert!(success(migrate("json")).starts_with(b"{\"step\":\"1\"}\n{"));
     assert!(failure(migrate("binary")).contains("records are written as tfrecord, jsonl or text"));
@@ -232,12 +397,23 @@ fn the_graphs_in_a_record_file_are_checked_and_migrated() {
 #[test]
 fn migrate_asks_for_what_it_cannot_know() {
     let migrate = |flags| {
-        run_with(&mut command(&format!("migrate - --type TocoFlags --target 2.5 {flags}")), b"inference_type: INT8")
+        run_with(
+            &mut command(&format!("migrate - --type TocoFlags --target 2.5 {flags}")),
+            b"inference_type: INT8",
+        )
     };
     assert!(failure(migrate("")).contains("--tf"));
     assert!(failure(migrate("--tf 2.4")).contains("--match"));
-    assert_eq!(text(migrate("--tf 2.4 --match number")), "inference_type: QUANTIZED_INT8\n");
-    assert!(failure(run("migrate converter_flags.pb --type ConverterFlags --target 2.10")).contains("toco.TocoFlags"));
+    assert_eq!(
+        text(migrate("--tf 2.4 --match number")),
+        "inference_type: QUANTIZED_INT8\n"
+    );
+    assert!(
+        failure(run(
+            "migrate converter_flags.pb --type ConverterFlags --target 2.10"
+        ))
+        .contains("toco.TocoFlags")
+    );
 }
 
 #[test]
@@ -245,29 +421,54 @@ fn a_loss_writes_nothing_unless_it_is_allowed() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out.pb");
     let migrate = |flag| {
-        command(&format!("migrate compat/topk_int64.pb --type GraphDef --target 2.10 {flag} -o"))
-            .arg(&path)
-            .output()
-            .unwrap()
+        command(&format!(
+            "migrate compat/topk_int64.pb --type GraphDef --target 2.10 {flag} -o"
+        ))
+        .arg(&path)
+        .output()
+        .unwrap()
     };
     assert!(failure(migrate("")).contains("attr[index_type]") && !path.exists());
     let lossy = migrate("--lossy");
-    assert!(String::from_utf8_lossy(&lossy.stderr).contains("warning: dropped: node[2].attr[index_type]"));
+    assert!(
+        String::from_utf8_lossy(&lossy.stderr)
+            .contains("warning: dropped: node[2].attr[index_type]")
+    );
     success(lossy);
-    success(command("check --type GraphDef --target 2.10").arg(&path).output().unwrap());
+    success(
+        command("check --type GraphDef --target 2.10")
+            .arg(&path)
+            .output()
+            .unwrap(),
+    );
 }
 
 #[test]
 #[ignore = "needs TFPROTO_TEST_DATA"]
 fn verdicts_and_their_causes_are_the_reference_ones() {
     let folder = test_data("compat");
-    for row in fs::read_to_string(folder.join("verdicts.tsv")).unwrap().lines().skip(1) {
-        let [file, target, verdict, causes, _] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+    for row in fs::read_to_string(folder.join("verdicts.tsv"))
+        .unwrap()
+        .lines()
+        .skip(1)
+    {
+        let [file, target, verdict, causes, _] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
         let mut check = command(&format!("check --type GraphDef --json --target {target}"));
         let (status, report) = status_and_json(check.arg(folder.join(file)).output().unwrap());
-        assert_eq!((status == 0, &report["verdict"]), (verdict == "compatible", &json!(verdict)), "{row}");
+        assert_eq!(
+            (status == 0, &report["verdict"]),
+            (verdict == "compatible", &json!(verdict)),
+            "{row}"
+        );
         let findings = report["findings"].to_string();
-        assert!(causes.split(',').all(|cause| cause == "-" || findings.contains(cause)), "{row}: {findings}");
+        assert!(
+            causes
+                .split(',')
+                .all(|cause| cause == "-" || findings.contains(cause)),
+            "{row}: {findings}"
+        );
     }
 }
 
@@ -278,9 +479,12 @@ fn migrate_keeps_the_comments_of_a_text() {
             "node {{  # keep\n  name: 'm'\n  op: 'MatMul'\n  attr {{ key: 'T' value {{ type: DT_FLOAT }} }}\n{attr}}}\n"
         )
     };
-    let mut command =
-        crate::support::tfproto(["migrate", "-", "--type", "GraphDef", "--tf", "2.22", "--target", "2.10"]);
-    let output =
-        crate::support::run_with(&mut command, graph("  attr { key: 'grad_a' value { b: false } }\n").as_bytes());
+    let mut command = crate::support::tfproto([
+        "migrate", "-", "--type", "GraphDef", "--tf", "2.22", "--target", "2.10",
+    ]);
+    let output = crate::support::run_with(
+        &mut command,
+        graph("  attr { key: 'grad_a' value { b: false } }\n").as_bytes(),
+    );
     assert_eq!(String::from_utf8(output.stdout).unwrap(), graph(""));
 }

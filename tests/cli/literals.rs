@@ -10,16 +10,28 @@ const FORMATS: [&str; 6] = ["hex", "c", "rust", "go", "java", "python"];
 const ALLOW_GROWTH: &[u8] = b"\x32\x02\x20\x01";
 
 fn convert(arguments: &str) -> Command {
-    tfproto(["convert", "-", "--type", "ConfigProto"].into_iter().chain(arguments.split_whitespace()))
+    tfproto(
+        ["convert", "-", "--type", "ConfigProto"]
+            .into_iter()
+            .chain(arguments.split_whitespace()),
+    )
 }
 
 #[test]
 fn short_and_long_literals_are_ready_to_paste() {
     let long = "gpu_options { per_process_gpu_memory_fraction: 0.5 allow_growth: true visible_device_list: '0,1' }";
     for format in FORMATS {
-        assert_run!(format!("literal_{format}"), convert(&format!("--to {format}")).pass_stdin(long));
+        assert_run!(
+            format!("literal_{format}"),
+            convert(&format!("--to {format}")).pass_stdin(long)
+        );
     }
-    let short = FORMATS.map(|format| success(run_with(&mut convert(&format!("--to {format}")), ALLOW_GROWTH)));
+    let short = FORMATS.map(|format| {
+        success(run_with(
+            &mut convert(&format!("--to {format}")),
+            ALLOW_GROWTH,
+        ))
+    });
     let expected = r#"32022001
 {0x32, 0x02, 0x20, 0x01}
 &[0x32, 0x02, 0x20, 0x01]
@@ -32,10 +44,18 @@ b"\x32\x02\x20\x01"
 
 #[test]
 fn every_literal_reads_back() {
-    for message in [&[], ALLOW_GROWTH, &std::fs::read(fixtures().join("config.pb")).unwrap()] {
+    for message in [
+        &[],
+        ALLOW_GROWTH,
+        &std::fs::read(fixtures().join("config.pb")).unwrap(),
+    ] {
         for format in FORMATS {
             let literal = success(run_with(&mut convert(&format!("--to {format}")), message));
-            assert_eq!(success(run_with(&mut convert("--from hex --to binary"), &literal)), message, "{format}");
+            assert_eq!(
+                success(run_with(&mut convert("--from hex --to binary"), &literal)),
+                message,
+                "{format}"
+            );
         }
     }
 }
@@ -56,11 +76,20 @@ fn literals_are_read_as_people_paste_them() {
         "config = bytes([50, 2, 32, 1])",
     ] {
         for from in ["--from hex", ""] {
-            let read = run_with(&mut convert(&format!("{from} --to binary")), literal.as_bytes());
+            let read = run_with(
+                &mut convert(&format!("{from} --to binary")),
+                literal.as_bytes(),
+            );
             assert_eq!(success(read), ALLOW_GROWTH, "{literal}");
         }
     }
-    assert_eq!(success(run_with(&mut convert("--from hex --to binary"), b"new byte[] {16, -128, 1}")), [16, 128, 1]);
+    assert_eq!(
+        success(run_with(
+            &mut convert("--from hex --to binary"),
+            b"new byte[] {16, -128, 1}"
+        )),
+        [16, 128, 1]
+    );
 }
 
 #[test]
@@ -72,6 +101,9 @@ fn a_faulty_literal_is_refused_with_its_place() {
         ("open_list", "{0x32, 0x02"),
         ("two_lists", "{0x32, 0x02} {0x20, 0x01}"),
     ] {
-        assert_run!(format!("literal_fault_{name}"), convert("--from hex").pass_stdin(literal));
+        assert_run!(
+            format!("literal_fault_{name}"),
+            convert("--from hex").pass_stdin(literal)
+        );
     }
 }

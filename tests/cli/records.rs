@@ -10,7 +10,10 @@ use crate::support::{failure, record_file, run_with, success, tfproto};
 
 /// Each is 24 bytes long in a file.
 fn payloads(numbers: impl IntoIterator<Item = usize>) -> Vec<String> {
-    numbers.into_iter().map(|number| format!("{number:08}")).collect()
+    numbers
+        .into_iter()
+        .map(|number| format!("{number:08}"))
+        .collect()
 }
 
 fn file_of(records: usize, compression: Compression) -> Vec<u8> {
@@ -19,7 +22,12 @@ fn file_of(records: usize, compression: Compression) -> Vec<u8> {
 
 fn contents(file: &[u8]) -> (Compression, Vec<String>) {
     let reader = Reader::new(file).unwrap();
-    (reader.compression(), reader.map(|payload| String::from_utf8(payload.unwrap().into()).unwrap()).collect())
+    (
+        reader.compression(),
+        reader
+            .map(|payload| String::from_utf8(payload.unwrap().into()).unwrap())
+            .collect(),
+    )
 }
 
 struct Files(TempDir);
@@ -64,8 +72,17 @@ impl Files {
 #[test]
 fn one_file_is_counted_as_a_bare_number() {
     let files = Files::new();
-    assert_eq!(success(files.records("count sound.gz").output().unwrap()), b"1200\n");
-    assert_eq!(success(run_with(&mut files.records("count -"), &files.read("sound.zz"))), b"1\n");
+    assert_eq!(
+        success(files.records("count sound.gz").output().unwrap()),
+        b"1200\n"
+    );
+    assert_eq!(
+        success(run_with(
+            &mut files.records("count -"),
+            &files.read("sound.zz")
+        )),
+        b"1\n"
+    );
 }
 
 #[test]
@@ -77,24 +94,35 @@ fn a_file_that_is_large_enough_for_several_cores_gives_the_same_report() {
     };
     let mut file = file_of(100_000, Compression::None);
     assert_eq!(verify(&file), "large: 100,000 records, all sound\n");
-    assert_eq!(verify(&file[..file.len() - 1]), "large: 99,999 records, 1 cut off\n");
+    assert_eq!(
+        verify(&file[..file.len() - 1]),
+        "large: 99,999 records, 1 cut off\n"
+    );
     // Wherever this one is cut, the next header is that of a record inside a payload.
     let nested = record_file(&[&file[..], b"last"], Compression::None);
     assert_eq!(verify(&nested), "large: 2 records, all sound\n");
     file[90_000 * 24 + 14] ^= 1;
-    assert!(verify(&file).starts_with("large: record 90000 has a damaged payload, at offset 2160000"));
+    assert!(
+        verify(&file).starts_with("large: record 90000 has a damaged payload, at offset 2160000")
+    );
 }
 
 #[test]
 fn several_files_are_counted_with_a_total() {
     let files = Files::new();
-    assert_run!("records_count", files.records("count sound sound.gz empty cut damaged"));
+    assert_run!(
+        "records_count",
+        files.records("count sound sound.gz empty cut damaged")
+    );
 }
 
 #[test]
 fn verify_names_the_file_record_and_offset_of_each_fault() {
     let files = Files::new();
-    assert_run!("records_verify", files.records("verify sound.gz damaged sound.zz"));
+    assert_run!(
+        "records_verify",
+        files.records("verify sound.gz damaged sound.zz")
+    );
 }
 
 #[test]
@@ -103,13 +131,19 @@ fn a_cut_off_last_record_is_a_warning_unless_strict() {
     assert_run!("records_verify_cut", files.records("verify cut"));
     assert_eq!(files.status("verify --strict cut"), Some(1));
     assert_eq!(files.status("verify --strict sound"), Some(0));
-    assert_eq!(contents(&success(files.records("salvage cut").output().unwrap())).1, payloads(0..9));
+    assert_eq!(
+        contents(&success(files.records("salvage cut").output().unwrap())).1,
+        payloads(0..9)
+    );
 }
 
 #[test]
 fn an_unreadable_file_is_an_error_that_spares_the_others() {
     let files = Files::new();
-    assert_run!("records_verify_unreadable", files.records("verify page.html . sound"));
+    assert_run!(
+        "records_verify_unreadable",
+        files.records("verify page.html . sound")
+    );
 }
 
 #[test]
@@ -117,18 +151,46 @@ fn results_keep_the_order_of_the_files() {
     let files = Files::new();
     // The first takes longest, and has more faults than a thread may run ahead by.
     let mut file = file_of(20_000, Compression::None);
-    file.iter_mut().skip(12).step_by(100 * 24).for_each(|byte| *byte ^= 1);
+    file.iter_mut()
+        .skip(12)
+        .step_by(100 * 24)
+        .for_each(|byte| *byte ^= 1);
     files.add("long", &file);
-    let output = String::from_utf8(files.records("verify long empty long sound").output().unwrap().stdout).unwrap();
-    let names: Vec<_> = output.lines().flat_map(|line| line.split(':').next()).collect();
-    assert_eq!(names, [vec!["long"; 201], vec!["empty"], vec!["long"; 201], vec!["sound"]].concat());
+    let output = String::from_utf8(
+        files
+            .records("verify long empty long sound")
+            .output()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap();
+    let names: Vec<_> = output
+        .lines()
+        .flat_map(|line| line.split(':').next())
+        .collect();
+    assert_eq!(
+        names,
+        [
+            vec!["long"; 201],
+            vec!["empty"],
+            vec!["long"; 201],
+            vec!["sound"]
+        ]
+        .concat()
+    );
 }
 
 #[test]
 fn salvage_loses_only_the_damaged_records() {
     let files = Files::new();
-    assert_run!("records_salvage", files.records("salvage damaged sound.zz -o mended"));
-    assert_eq!(contents(&files.read("mended")), (Compression::None, payloads([1, 2, 4, 5, 8, 9, 0])));
+    assert_run!(
+        "records_salvage",
+        files.records("salvage damaged sound.zz -o mended")
+    );
+    assert_eq!(
+        contents(&files.read("mended")),
+        (Compression::None, payloads([1, 2, 4, 5, 8, 9, 0]))
+    );
 }
 
 #[test]
@@ -140,8 +202,14 @@ fn salvage_compresses_as_the_name_or_the_flag_says() {
         ("out.gz", "--compression none", Compression::None),
         ("sound", "--compression zlib", Compression::Zlib),
     ] {
-        assert_eq!(files.status(&format!("salvage sound -o {output} {flags}")), Some(0));
-        assert_eq!(contents(&files.read(output)), (compression, payloads(0..10)));
+        assert_eq!(
+            files.status(&format!("salvage sound -o {output} {flags}")),
+            Some(0)
+        );
+        assert_eq!(
+            contents(&files.read(output)),
+            (compression, payloads(0..10))
+        );
     }
 }
 
@@ -149,14 +217,25 @@ fn salvage_compresses_as_the_name_or_the_flag_says() {
 fn a_failed_salvage_leaves_the_old_output_whole() {
     let files = Files::new();
     let before = files.read("cut");
-    assert!(failure(files.records("salvage sound page.html -o cut").output().unwrap()).contains("not a TFRecord"));
+    assert!(
+        failure(
+            files
+                .records("salvage sound page.html -o cut")
+                .output()
+                .unwrap()
+        )
+        .contains("not a TFRecord")
+    );
     assert_eq!(files.read("cut"), before);
 }
 
 #[test]
 fn a_record_over_the_given_limit_is_an_error() {
     let files = Files::new();
-    assert_run!("records_max_size", files.records("count sound --max-size 7"));
+    assert_run!(
+        "records_max_size",
+        files.records("count sound --max-size 7")
+    );
     assert_eq!(files.status("count sound --max-size 8"), Some(0));
 }
 

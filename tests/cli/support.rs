@@ -26,7 +26,8 @@ pub fn fixture(name: &str) -> Vec<u8> {
 
 /// A file or folder of the test data that is too large for the repository.
 pub fn test_data(name: &str) -> PathBuf {
-    let folder = std::env::var_os("TFPROTO_TEST_DATA").expect("TFPROTO_TEST_DATA names the test data");
+    let folder =
+        std::env::var_os("TFPROTO_TEST_DATA").expect("TFPROTO_TEST_DATA names the test data");
     std::path::absolute(folder).unwrap().join(name)
 }
 
@@ -38,14 +39,20 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
 
 pub fn record_file(payloads: &[impl AsRef<[u8]>], compression: Compression) -> Vec<u8> {
     let mut writer = Writer::with_compression(Vec::new(), compression);
-    payloads.iter().for_each(|payload| writer.write(payload).unwrap());
+    payloads
+        .iter()
+        .for_each(|payload| writer.write(payload).unwrap());
     writer.finish().unwrap()
 }
 
 /// The program with these arguments, deaf to the environment's settings.
 pub fn tfproto<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tfproto"));
-    command.current_dir(fixtures()).args(arguments).env_remove("TFPROTO_SCHEMA").env_remove("CLICOLOR_FORCE");
+    command
+        .current_dir(fixtures())
+        .args(arguments)
+        .env_remove("TFPROTO_SCHEMA")
+        .env_remove("CLICOLOR_FORCE");
     command
 }
 
@@ -56,7 +63,12 @@ pub fn command(line: &str) -> Command {
 
 /// Runs `command` with `input` on its standard input.
 pub fn run_with(command: &mut Command, input: &[u8]) -> Output {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut stdin = child.stdin.take().unwrap();
     std::thread::scope(|scope| {
         // The program may refuse the input before it has read all of it.
@@ -68,7 +80,12 @@ pub fn run_with(command: &mut Command, input: &[u8]) -> Output {
 /// The standard output of a run that has to succeed.
 #[track_caller]
 pub fn success(output: Output) -> Vec<u8> {
-    assert_eq!(output.status.code(), Some(0), "{}", String::from_utf8_lossy(&output.stderr));
+    assert_eq!(
+        output.status.code(),
+        Some(0),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     output.stdout
 }
 
@@ -76,6 +93,10 @@ pub fn success(output: Output) -> Vec<u8> {
 #[track_caller]
 pub fn failure(output: Output) -> String {
     let stderr = String::from_utf8(output.stderr).unwrap();
-    assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0), "{stderr}");
+    assert_eq!(
+        (output.status.code(), output.stdout.len()),
+        (Some(2), 0),
+        "{stderr}"
+    );
     stderr
 }

@@ -12,13 +12,18 @@ use crate::support::{failure, fixtures, run_with, success, tfproto};
 /// A graph in the text format, from the names and tensors of its constants.
 fn graph(constants: &[(&str, &str)]) -> String {
     let node = |(name, tensor): &(&str, &str)| {
-        format!("node {{ name: '{name}' op: 'Const' attr {{ key: 'value' value {{ tensor {{ {tensor} }} }} }} }}\n")
+        format!(
+            "node {{ name: '{name}' op: 'Const' attr {{ key: 'value' value {{ tensor {{ {tensor} }} }} }} }}\n"
+        )
     };
     constants.iter().map(node).collect()
 }
 
 fn tensor(constants: &[(&str, &str)], arguments: &[&str]) -> Output {
-    run_with(tfproto(["tensor", "-", "--type", "GraphDef"]).args(arguments), graph(constants).as_bytes())
+    run_with(
+        tfproto(["tensor", "-", "--type", "GraphDef"]).args(arguments),
+        graph(constants).as_bytes(),
+    )
 }
 
 fn printed(proto: &str) -> String {
@@ -30,7 +35,13 @@ fn npy(file: &[u8]) -> (String, Vec<u8>) {
     assert_eq!(&file[..8], b"\x93NUMPY\x01\x00");
     let start = 10 + usize::from(u16::from_le_bytes([file[8], file[9]]));
     assert_eq!((start % 64, file[start - 1]), (0, b'\n'));
-    (String::from_utf8(file[10..start].to_vec()).unwrap().trim_end().into(), file[start..].to_vec())
+    (
+        String::from_utf8(file[10..start].to_vec())
+            .unwrap()
+            .trim_end()
+            .into(),
+        file[start..].to_vec(),
+    )
 }
 
 fn npz(file: Vec<u8>) -> BTreeMap<String, (String, Vec<u8>)> {
@@ -39,38 +50,71 @@ fn npz(file: Vec<u8>) -> BTreeMap<String, (String, Vec<u8>)> {
     let entry = |index| {
         let (mut entry, mut bytes) = (archive.by_index(index).unwrap(), Vec::new());
         entry.read_to_end(&mut bytes).unwrap();
-        (String::from_utf8(entry.name_raw().to_vec()).unwrap(), npy(&bytes))
+        (
+            String::from_utf8(entry.name_raw().to_vec()).unwrap(),
+            npy(&bytes),
+        )
     };
     indices.map(entry).collect()
 }
 
 fn unhex(hex: &Value) -> Vec<u8> {
     let hex = hex.as_str().unwrap();
-    (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
+    (0..hex.len())
+        .step_by(2)
+        .map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap())
+        .collect()
 }
 
 /// NumPy's code for the type of an entry of consts.expected.json, and the data that an export has to hold.
 fn expected_array(entry: &Value) -> (String, Vec<u8>) {
-    let values = || entry["values"].as_array().unwrap().iter().map(|value| value.as_str().unwrap());
+    let values = || {
+        entry["values"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|value| value.as_str().unwrap())
+    };
     let dtype = entry["dtype"].as_str().unwrap().trim_start_matches('q');
     match dtype {
         "string" => {
-            let strings: Vec<_> = entry["values_hex"].as_array().unwrap().iter().map(unhex).collect();
+            let strings: Vec<_> = entry["values_hex"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(unhex)
+                .collect();
             let width = strings.iter().map(Vec::len).max().unwrap();
             (
                 format!("|S{width}"),
-                strings.iter().flat_map(|it| [it.clone(), vec![0; width - it.len()]].concat()).collect(),
+                strings
+                    .iter()
+                    .flat_map(|it| [it.clone(), vec![0; width - it.len()]].concat())
+                    .collect(),
             )
         }
-        "int2" | "int4" | "uint2" | "uint4" => {
-            (format!("|{}1", &dtype[..1]), values().map(|value| value.parse::<i8>().unwrap() as u8).collect())
-        }
-        _ if dtype == "bfloat16" || dtype.contains('_') => {
-            ("<f4".into(), values().flat_map(|value| value.parse::<f32>().unwrap().to_le_bytes()).collect())
-        }
+        "int2" | "int4" | "uint2" | "uint4" => (
+            format!("|{}1", &dtype[..1]),
+            values()
+                .map(|value| value.parse::<i8>().unwrap() as u8)
+                .collect(),
+        ),
+        _ if dtype == "bfloat16" || dtype.contains('_') => (
+            "<f4".into(),
+            values()
+                .flat_map(|value| value.parse::<f32>().unwrap().to_le_bytes())
+                .collect(),
+        ),
         _ => {
-            let size = dtype.trim_start_matches(char::is_alphabetic).parse().unwrap_or(8) / 8;
-            (format!("{}{}{size}", if size == 1 { '|' } else { '<' }, &dtype[..1]), unhex(&entry["numpy_bytes_hex"]))
+            let size = dtype
+                .trim_start_matches(char::is_alphabetic)
+                .parse()
+                .unwrap_or(8)
+                / 8;
+            (
+                format!("{}{}{size}", if size == 1 { '|' } else { '<' }, &dtype[..1]),
+                unhex(&entry["numpy_bytes_hex"]),
+            )
         }
     }
 }
@@ -78,14 +122,25 @@ fn expected_array(entry: &Value) -> (String, Vec<u8>) {
 #[test]
 fn an_export_holds_what_make_ndarray_gives() {
     let expected: BTreeMap<String, Value> =
-        serde_json::from_slice(&fs::read(fixtures().join("consts.expected.json")).unwrap()).unwrap();
-    let output = tfproto(["tensor", "consts.pb", "-o", "-"]).output().unwrap();
-    assert!(String::from_utf8_lossy(&output.stderr).contains("NumPy has no bfloat16, so it is widened to float32"));
+        serde_json::from_slice(&fs::read(fixtures().join("consts.expected.json")).unwrap())
+            .unwrap();
+    let output = tfproto(["tensor", "consts.pb", "-o", "-"])
+        .output()
+        .unwrap();
+    assert!(
+        String::from_utf8_lossy(&output.stderr)
+            .contains("NumPy has no bfloat16, so it is widened to float32")
+    );
     let arrays = npz(success(output));
     assert_eq!(arrays.len(), expected.len());
     for (name, entry) in expected {
         let (code, data) = expected_array(&entry);
-        let shape: String = entry["shape"].as_array().unwrap().iter().map(|size| format!("{size},")).collect();
+        let shape: String = entry["shape"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|size| format!("{size},"))
+            .collect();
         let header = format!("{{'descr': '{code}', 'fortran_order': False, 'shape': ({shape})}}");
         assert_eq!(arrays[&format!("{name}.npy")], (header, data), "{name}");
     }
@@ -105,7 +160,12 @@ fn the_edges_of_each_float8_are_those_of_ml_dtypes() {
             r"dtype: DT_FLOAT8_{dtype} tensor_shape {{ dim {{ size: 5 }} }} float8_val: '\x01\x7c\x7e\x7f\x80'"
         );
         let (_, data) = npy(&success(tensor(&[("c", &proto)], &["-o", "-"])));
-        let values: Vec<_> = data.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+        let values: Vec<_> = data
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&bytes| f32::from_le_bytes(bytes))
+            .collect();
         assert_eq!(format!("{values:?}"), format!("{expected:?}"), "{dtype}");
     }
 }
@@ -124,68 +184,138 @@ fn a_large_tensor_is_elided_unless_all_is_asked_for() {
     let output = tensor(&[("c", &proto)], &["c:0"]);
     assert_eq!(output.stderr, b"note: --full prints all 1,200 elements\n");
     let elided = String::from_utf8(success(output)).unwrap();
-    assert!(elided.starts_with("c: int32[2, 20, 30]\n[[[   0,    1,    2, …,   27,   28,   29],\n"), "{elided}");
-    assert!(elided.ends_with("  [1170, 1171, 1172, …, 1197, 1198, 1199]]]\n"), "{elided}");
+    assert!(
+        elided.starts_with("c: int32[2, 20, 30]\n[[[   0,    1,    2, …,   27,   28,   29],\n"),
+        "{elided}"
+    );
+    assert!(
+        elided.ends_with("  [1170, 1171, 1172, …, 1197, 1198, 1199]]]\n"),
+        "{elided}"
+    );
 
     let full = String::from_utf8(success(tensor(&[("c", &proto)], &["c", "--full"]))).unwrap();
-    let numbers = full.split_once('\n').unwrap().1.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse::<i32>);
+    let numbers = full
+        .split_once('\n')
+        .unwrap()
+        .1
+        .split(|c: char| !c.is_ascii_digit())
+        .flat_map(str::parse::<i32>);
     assert_eq!(numbers.collect::<Vec<_>>(), values);
     assert!(full.lines().all(|line| line.len() <= 80));
 }
 
 #[test]
 fn a_huge_shape_is_printed_but_not_exported() {
-    let huge = "dtype: DT_FLOAT tensor_shape { dim { size: 1000000 } dim { size: 1000000 } } float_val: 2";
-    assert_eq!(printed(huge), "c: float32[1000000, 1000000]\n[2.0 × 1,000,000,000,000]\n");
+    let huge =
+        "dtype: DT_FLOAT tensor_shape { dim { size: 1000000 } dim { size: 1000000 } } float_val: 2";
+    assert_eq!(
+        printed(huge),
+        "c: float32[1000000, 1000000]\n[2.0 × 1,000,000,000,000]\n"
+    );
     let folder = tempfile::tempdir().unwrap();
-    let error = failure(tensor(&[("c", huge)], &["-o", folder.path().join("c.npy").to_str().unwrap()]));
+    let error = failure(tensor(
+        &[("c", huge)],
+        &["-o", folder.path().join("c.npy").to_str().unwrap()],
+    ));
     assert!(error.contains("would add 4.0 TB"), "{error}");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }
 
 #[test]
 fn one_value_fills_an_empty_shape_and_none_means_zeros() {
-    assert_eq!(printed("dtype: DT_FLOAT tensor_shape { dim { size: 0 } } float_val: 0"), "c: float32[0]\n[]\n");
-    assert_eq!(printed("dtype: DT_BOOL tensor_shape { dim { size: 2 } }"), "c: bool[2]\n[false, false]\n");
+    assert_eq!(
+        printed("dtype: DT_FLOAT tensor_shape { dim { size: 0 } } float_val: 0"),
+        "c: float32[0]\n[]\n"
+    );
+    assert_eq!(
+        printed("dtype: DT_BOOL tensor_shape { dim { size: 2 } }"),
+        "c: bool[2]\n[false, false]\n"
+    );
 }
 
 #[test]
 fn data_that_disagrees_with_its_type_or_shape_is_an_error() {
     for (dtype, size, data, reason) in [
-        ("FLOAT", 2, "tensor_content: 'abcd'", "needs 8 bytes, but its tensor_content has 4"),
-        ("FLOAT", 2, "float_val: [1, 2, 3]", "has room for 2, but its float_val holds 3 values"),
+        (
+            "FLOAT",
+            2,
+            "tensor_content: 'abcd'",
+            "needs 8 bytes, but its tensor_content has 4",
+        ),
+        (
+            "FLOAT",
+            2,
+            "float_val: [1, 2, 3]",
+            "has room for 2, but its float_val holds 3 values",
+        ),
         ("FLOAT", 2, "int_val: 1", "has its values in int_val"),
-        ("FLOAT", -1, "float_val: 1", "has a dimension of unknown size"),
+        (
+            "FLOAT",
+            -1,
+            "float_val: 1",
+            "has a dimension of unknown size",
+        ),
         ("INT8", 2, "int_val: 128", "has 128 in int_val"),
         ("COMPLEX64", 2, "scomplex_val: [1, 2, 3]", "odd count"),
-        ("STRING", i64::MAX, r"tensor_content: '\001a'", "has a tensor_content that is not"),
+        (
+            "STRING",
+            i64::MAX,
+            r"tensor_content: '\001a'",
+            "has a tensor_content that is not",
+        ),
         ("VARIANT", 1, "", "has no values that can be decoded"),
     ] {
         let proto = format!("dtype: DT_{dtype} tensor_shape {{ dim {{ size: {size} }} }} {data}");
         let error = failure(tensor(&[("c", &proto)], &["c"]));
-        assert!(error.contains("the tensor `c`") && error.contains(reason), "{error}");
+        assert!(
+            error.contains("the tensor `c`") && error.contains(reason),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn an_export_loses_data_only_when_allowed_to() {
-    let constants = [("handle", "dtype: DT_RESOURCE"), ("text", r"dtype: DT_STRING string_val: 'a\000'")];
+    let constants = [
+        ("handle", "dtype: DT_RESOURCE"),
+        ("text", r"dtype: DT_STRING string_val: 'a\000'"),
+    ];
     assert_run!(
         "tensor_lossy",
         tfproto(["tensor", "-", "--type", "GraphDef", "-o", "-"]).pass_stdin(graph(&constants))
     );
-    assert_eq!(Vec::from_iter(npz(success(tensor(&constants, &["-o", "-", "--lossy"]))).into_keys()), ["text.npy"]);
+    assert_eq!(
+        Vec::from_iter(npz(success(tensor(&constants, &["-o", "-", "--lossy"]))).into_keys()),
+        ["text.npy"]
+    );
 }
 
 #[test]
 fn names_in_an_archive_differ_and_stay_inside_it() {
-    let constants = ["../up", "/root", r"C:\\x", "a/b", "a/b", "a/b.npy"].map(|name| (name, "dtype: DT_BOOL"));
+    let constants =
+        ["../up", "/root", r"C:\\x", "a/b", "a/b", "a/b.npy"].map(|name| (name, "dtype: DT_BOOL"));
     let names = Vec::from_iter(npz(success(tensor(&constants, &["-o", "-"]))).into_keys());
-    assert_eq!(names, ["%2Froot.npy", "..%2Fup.npy", "C%3A%5Cx.npy", "a%2Fb%2Enpy.npy", "a/b#2.npy", "a/b.npy"]);
+    assert_eq!(
+        names,
+        [
+            "%2Froot.npy",
+            "..%2Fup.npy",
+            "C%3A%5Cx.npy",
+            "a%2Fb%2Enpy.npy",
+            "a/b#2.npy",
+            "a/b.npy"
+        ]
+    );
 }
 
 #[test]
 fn a_wrong_name_or_output_is_explained() {
-    assert_run!("tensor_misspelt", tfproto(["tensor", "consts.pb", "splat_shrot"]));
-    assert_run!("tensor_many_in_npy", tfproto(["tensor", "consts.pb", "-o", "all.npy"]));
+    assert_run!(
+        "tensor_misspelt",
+        tfproto(["tensor", "consts.pb", "splat_shrot"])
+    );
+    assert_run!(
+        "tensor_many_in_npy",
+        tfproto(["tensor", "consts.pb", "-o", "all.npy"])
+    );
 }

@@ -21,17 +21,29 @@ const COLLECTION_OF_ANYS: &str = r#"any_list {
 
 fn meta_graph() -> DynamicMessage {
     let bytes = include_bytes!("../fixtures/control_flow_v1.meta.pb");
-    Schema::latest().message("MetaGraphDef").unwrap().decode_slice(bytes).unwrap()
+    Schema::latest()
+        .message("MetaGraphDef")
+        .unwrap()
+        .decode_slice(bytes)
+        .unwrap()
 }
 
 #[track_caller]
 fn values(message: &DynamicMessage, path: &str) -> String {
-    message.select(path).unwrap().iter().map(|place| place.value().to_string()).collect::<Vec<_>>().join(" ")
+    message
+        .select(path)
+        .unwrap()
+        .iter()
+        .map(|place| place.value().to_string())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[track_caller]
 fn miss(message: &DynamicMessage, path: &str) -> Error {
-    path.parse::<FieldPath>().and_then(|path| path.select_nonempty(message)).unwrap_err()
+    path.parse::<FieldPath>()
+        .and_then(|path| path.select_nonempty(message))
+        .unwrap_err()
 }
 
 #[test]
@@ -41,8 +53,14 @@ fn paths_select_by_index_key_and_condition() {
         ("node[0].name", r#""x""#),
         (".node[-1].op", r#""Relu""#),
         ("node[*].op", r#""Placeholder" "Conv2D" "Relu""#),
-        ("node[name=conv1/Conv2D].attr[strides].list.i", "[1, 2, 2, 1]"),
-        (r#"node[name="conv1/Conv2D"].attr['strides'].list.i[-2]"#, "2"),
+        (
+            "node[name=conv1/Conv2D].attr[strides].list.i",
+            "[1, 2, 2, 1]",
+        ),
+        (
+            r#"node[name="conv1/Conv2D"].attr['strides'].list.i[-2]"#,
+            "2",
+        ),
         (r#"node[1].attr["a]=b"].i"#, "0"),
         ("node[attr[T].type=DT_HALF].op", r#""Conv2D" "Relu""#),
         ("node[input=^w].op", r#""Conv2D""#),
@@ -66,13 +84,25 @@ fn a_oneofs_member_is_there_only_if_it_is_the_set_one() {
 
 #[test]
 fn every_path_of_a_walk_selects_the_value_that_it_was_given_for() {
-    for message in [parse("GraphDef", GRAPH), parse("CollectionDef", COLLECTION_OF_ANYS), meta_graph()] {
+    for message in [
+        parse("GraphDef", GRAPH),
+        parse("CollectionDef", COLLECTION_OF_ANYS),
+        meta_graph(),
+    ] {
         let mut embedded = 0;
         message.walk(|visit| {
             let found = message.select(&visit.path()).unwrap();
-            assert_eq!(found.iter().map(|place| place.path()).collect::<Vec<_>>(), [visit.path()]);
-            let opened = visit.is_embedded().then(|| found[0].embedded().unwrap().unwrap());
-            assert_eq!(opened.as_ref().map_or(found[0].value(), Into::into), visit.value());
+            assert_eq!(
+                found.iter().map(|place| place.path()).collect::<Vec<_>>(),
+                [visit.path()]
+            );
+            let opened = visit
+                .is_embedded()
+                .then(|| found[0].embedded().unwrap().unwrap());
+            assert_eq!(
+                opened.as_ref().map_or(found[0].value(), Into::into),
+                visit.value()
+            );
             embedded += usize::from(visit.is_embedded());
             Flow::Open
         });
@@ -82,13 +112,38 @@ fn every_path_of_a_walk_selects_the_value_that_it_was_given_for() {
 
 #[test]
 fn a_path_prints_as_it_reads() {
-    for text in ["a.b[0][*]", r#"a["*"].(x.y).c[d[e].f="g h"]"#, r#"a["\377"]"#, ""] {
+    for text in [
+        "a.b[0][*]",
+        r#"a["*"].(x.y).c[d[e].f="g h"]"#,
+        r#"a["\377"]"#,
+        "",
+    ] {
         assert_eq!(text.parse::<FieldPath>().unwrap().to_string(), text);
     }
     let (path, rest) = FieldPath::parse_prefix("a[b=c].d+=[e]").unwrap();
-    assert_eq!((path.parent().unwrap().to_string().as_str(), rest), ("a[b=c]", "+=[e]"));
-    for broken in ["a.", "a..b", "a[", "a[]", "a[0", "a['x]", "a[0]b", "[0]", "a b", "(a", "é", r#"a["\q"]"#] {
-        assert_eq!(broken.parse::<FieldPath>().unwrap_err().kind(), ErrorKind::Syntax, "{broken}");
+    assert_eq!(
+        (path.parent().unwrap().to_string().as_str(), rest),
+        ("a[b=c]", "+=[e]")
+    );
+    for broken in [
+        "a.",
+        "a..b",
+        "a[",
+        "a[]",
+        "a[0",
+        "a['x]",
+        "a[0]b",
+        "[0]",
+        "a b",
+        "(a",
+        "é",
+        r#"a["\q"]"#,
+    ] {
+        assert_eq!(
+            broken.parse::<FieldPath>().unwrap_err().kind(),
+            ErrorKind::Syntax,
+            "{broken}"
+        );
     }
 }
 
@@ -103,9 +158,19 @@ fn a_misspelt_name_is_an_error_even_where_nothing_is_selected() {
         ("node[0].attr[absent].tensr", "tensor"),
         ("node[attr[T].type=DT_HALV]", "DT_HALF"),
     ] {
-        assert_eq!(graph.select(path).unwrap_err().hint(), Some(&*format!("did you mean `{suggestion}`?")), "{path}");
+        assert_eq!(
+            graph.select(path).unwrap_err().hint(),
+            Some(&*format!("did you mean `{suggestion}`?")),
+            "{path}"
+        );
     }
-    for path in ["node.name", "node[x]", "versions[0]", "node[0].name.size", "node[0].input[a=b]"] {
+    for path in [
+        "node.name",
+        "node[x]",
+        "versions[0]",
+        "node[0].name.size",
+        "node[0].input[a=b]",
+    ] {
         assert!(graph.select(path).is_err(), "{path}");
     }
 }
@@ -114,7 +179,13 @@ fn a_misspelt_name_is_an_error_even_where_nothing_is_selected() {
 fn a_slice_or_a_negation_is_not_taken_for_a_name() {
     for path in ["node[1:3]", "node[op!=Const]"] {
         let error = parse("GraphDef", "node {}").select(path).unwrap_err();
-        assert!(error.hint().unwrap().contains("no slice and no other comparison"), "{path}");
+        assert!(
+            error
+                .hint()
+                .unwrap()
+                .contains("no slice and no other comparison"),
+            "{path}"
+        );
     }
 }
 
@@ -122,14 +193,24 @@ fn a_slice_or_a_negation_is_not_taken_for_a_name() {
 fn a_path_that_selects_nothing_says_what_is_there() {
     let graph = parse("GraphDef", GRAPH);
     for (path, hint) in [
-        ("node[name=conv1/Conv2d].op", "did you mean `node[name=conv1/Conv2D]`?"),
-        ("node[1].attr[stride].list", "did you mean `node[1].attr[strides]`?"),
+        (
+            "node[name=conv1/Conv2d].op",
+            "did you mean `node[name=conv1/Conv2D]`?",
+        ),
+        (
+            "node[1].attr[stride].list",
+            "did you mean `node[1].attr[strides]`?",
+        ),
         ("node[3]", "`node` has 3 elements"),
         ("node[0].input[*]", "`node[0].input` is empty"),
         ("node[1].attr[T].i", "`node[1].attr[T].type` is set instead"),
     ] {
         let error = miss(&graph, path);
-        assert_eq!((error.kind(), error.hint()), (ErrorKind::NoMatch, Some(hint)), "{path}");
+        assert_eq!(
+            (error.kind(), error.hint()),
+            (ErrorKind::NoMatch, Some(hint)),
+            "{path}"
+        );
     }
 }
 
@@ -137,24 +218,42 @@ fn a_path_that_selects_nothing_says_what_is_there() {
 fn paths_see_through_anys_of_mixed_types() {
     let mut anys = parse("CollectionDef", COLLECTION_OF_ANYS);
     assert_eq!(values(&anys, "any_list.value[*].producer"), "7");
-    assert_eq!(values(&anys, "any_list.value[filename=vocab.txt].filename"), r#""vocab.txt""#);
+    assert_eq!(
+        values(&anys, "any_list.value[filename=vocab.txt].filename"),
+        r#""vocab.txt""#
+    );
     assert_eq!(values(&anys, "any_list.value[2].filename"), "");
-    assert_eq!(miss(&anys, "any_list.value[*].filenam").hint(), Some("did you mean `filename`?"));
-    assert_eq!(miss(&anys, "any_list.value[filenam=x]").hint(), Some("did you mean `filename`?"));
+    assert_eq!(
+        miss(&anys, "any_list.value[*].filenam").hint(),
+        Some("did you mean `filename`?")
+    );
+    assert_eq!(
+        miss(&anys, "any_list.value[filenam=x]").hint(),
+        Some("did you mean `filename`?")
+    );
 
     anys.set_path("any_list.value[*].producer", "8").unwrap();
-    assert_eq!(anys, parse("CollectionDef", COLLECTION_OF_ANYS.replace('7', "8")));
+    assert_eq!(
+        anys,
+        parse("CollectionDef", COLLECTION_OF_ANYS.replace('7', "8"))
+    );
 }
 
 #[test]
 fn anys_nested_past_the_limit_are_an_error() {
-    let mut any = parse("google.protobuf.Any", "[type.googleapis.com/tensorflow.VersionDef] { producer: 7 }");
+    let mut any = parse(
+        "google.protobuf.Any",
+        "[type.googleapis.com/tensorflow.VersionDef] { producer: 7 }",
+    );
     for _ in 0..200 {
         let inner = any.encode_to_vec().unwrap();
         any.set("type_url", "t/google.protobuf.Any").unwrap();
         any.set("value", inner).unwrap();
     }
-    assert_eq!(any.select("producer").unwrap_err().kind(), ErrorKind::LimitExceeded);
+    assert_eq!(
+        any.select("producer").unwrap_err().kind(),
+        ErrorKind::LimitExceeded
+    );
 }
 
 #[test]
@@ -163,20 +262,45 @@ fn an_edit_inside_a_collection_changes_one_byte() {
     let path = "collection_def[while_context].bytes_list.value[0].parallel_iterations";
     after.set_path(path, "99").unwrap();
     assert_eq!(values(&after, path), "99");
-    let (before, after) = (before.encode_to_vec().unwrap(), after.encode_to_vec().unwrap());
-    assert_eq!((before.len(), before.iter().zip(&after).filter(|(a, b)| a != b).count()), (after.len(), 1));
+    let (before, after) = (
+        before.encode_to_vec().unwrap(),
+        after.encode_to_vec().unwrap(),
+    );
+    assert_eq!(
+        (
+            before.len(),
+            before.iter().zip(&after).filter(|(a, b)| a != b).count()
+        ),
+        (after.len(), 1)
+    );
 
-    let error = miss(&meta_graph(), &path.replace("while_context", "whle_context"));
-    assert_eq!(error.hint(), Some("did you mean `collection_def[while_context]`?"));
+    let error = miss(
+        &meta_graph(),
+        &path.replace("while_context", "whle_context"),
+    );
+    assert_eq!(
+        error.hint(),
+        Some("did you mean `collection_def[while_context]`?")
+    );
 }
 
 #[test]
 fn an_events_graph_is_written_as_a_message() {
     let mut event = parse("Event", "");
-    event.set_path("graph_def", "{ node { name: 'a' } }").unwrap();
-    event.append_path("graph_def.node", "{ name: 'b' }").unwrap();
-    assert_eq!(event.get("graph_def").unwrap().as_bytes().unwrap(), b"\n\x03\n\x01a\n\x03\n\x01b");
-    assert_eq!(event.set_path("graph_def", "node {}").unwrap_err().kind(), ErrorKind::InvalidValue);
+    event
+        .set_path("graph_def", "{ node { name: 'a' } }")
+        .unwrap();
+    event
+        .append_path("graph_def.node", "{ name: 'b' }")
+        .unwrap();
+    assert_eq!(
+        event.get("graph_def").unwrap().as_bytes().unwrap(),
+        b"\n\x03\n\x01a\n\x03\n\x01b"
+    );
+    assert_eq!(
+        event.set_path("graph_def", "node {}").unwrap_err().kind(),
+        ErrorKind::InvalidValue
+    );
 }
 
 #[test]
@@ -189,7 +313,8 @@ fn edits_spell_values_as_text_does_but_strings_need_no_quotes() {
     node.set_path("input[-1]", "^w").unwrap();
     node.set_path("attr[N].f", "0.5").unwrap();
     node.append_path("attr[k].list.i", "[1, 2]").unwrap();
-    node.append_path("attr", "{ key: 'T' value { type: DT_BOOL } }").unwrap();
+    node.append_path("attr", "{ key: 'T' value { type: DT_BOOL } }")
+        .unwrap();
     let expected = r#"name: "a b=c" op: "tab\t" input: ["x", "y:1", "^w"] attr { key: "N" value { f: 0.5 } }
         attr { key: "k" value { list { i: [1, 2] } } } attr { key: "T" value { type: DT_BOOL } }"#;
     assert_eq!(node, parse("NodeDef", expected));
@@ -199,16 +324,28 @@ fn edits_spell_values_as_text_does_but_strings_need_no_quotes() {
 fn a_wildcard_edit_leaves_other_members_of_a_oneof_alone() {
     let mut graph = parse("GraphDef", GRAPH);
     graph.set_path("node[*].attr[*].type", "DT_FLOAT").unwrap();
-    assert_eq!(graph, parse("GraphDef", GRAPH.replace("DT_HALF", "DT_FLOAT")));
+    assert_eq!(
+        graph,
+        parse("GraphDef", GRAPH.replace("DT_HALF", "DT_FLOAT"))
+    );
 }
 
 #[test]
 fn removal_drops_fields_elements_and_keys() {
     let mut graph = parse("GraphDef", GRAPH);
-    for path in ["node[op=Conv2D]", "node[*].attr[T]", "node[0].attr[*]", "node[*].op", "node[1].input[0]"] {
+    for path in [
+        "node[op=Conv2D]",
+        "node[*].attr[T]",
+        "node[0].attr[*]",
+        "node[*].op",
+        "node[1].input[0]",
+    ] {
         graph.remove_path(path).unwrap();
     }
-    assert_eq!(graph, parse("GraphDef", "node { name: 'x' } node { name: 'out' }"));
+    assert_eq!(
+        graph,
+        parse("GraphDef", "node { name: 'x' } node { name: 'out' }")
+    );
 }
 
 #[test]
@@ -216,18 +353,40 @@ fn an_edit_that_fails_changes_nothing() {
     let mut graph = parse("GraphDef", GRAPH);
     let outcomes = [
         (graph.set_path("node[name=y].op", "Abs"), ErrorKind::NoMatch),
-        (graph.set_path("library.function[0].signature.name", "f"), ErrorKind::NoMatch),
+        (
+            graph.set_path("library.function[0].signature.name", "f"),
+            ErrorKind::NoMatch,
+        ),
         (graph.remove_path("node[*].device"), ErrorKind::NoMatch),
         (graph.remove_path("node[0].attr[T]"), ErrorKind::NoMatch),
-        (graph.set_path("versions.producer", "3000000000"), ErrorKind::InvalidValue),
-        (graph.set_path("versions.producer", "1 2"), ErrorKind::Syntax),
-        (graph.set_path("node[1].input[0]", "[a, b]"), ErrorKind::InvalidValue),
-        (graph.append_path("node[0].name", "y"), ErrorKind::InvalidValue),
+        (
+            graph.set_path("versions.producer", "3000000000"),
+            ErrorKind::InvalidValue,
+        ),
+        (
+            graph.set_path("versions.producer", "1 2"),
+            ErrorKind::Syntax,
+        ),
+        (
+            graph.set_path("node[1].input[0]", "[a, b]"),
+            ErrorKind::InvalidValue,
+        ),
+        (
+            graph.append_path("node[0].name", "y"),
+            ErrorKind::InvalidValue,
+        ),
         (graph.set_path("", "{}"), ErrorKind::Syntax),
-        (graph.set_path(&format!("node[0]{}.name", ".attr[a].func".repeat(40)), "f"), ErrorKind::LimitExceeded),
+        (
+            graph.set_path(&format!("node[0]{}.name", ".attr[a].func".repeat(40)), "f"),
+            ErrorKind::LimitExceeded,
+        ),
     ];
     for (case, (outcome, kind)) in outcomes.into_iter().enumerate() {
-        assert_eq!(outcome.map_err(|error| error.kind()), Err(kind), "case {case}");
+        assert_eq!(
+            outcome.map_err(|error| error.kind()),
+            Err(kind),
+            "case {case}"
+        );
     }
     assert_eq!(graph, parse("GraphDef", GRAPH));
 }

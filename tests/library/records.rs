@@ -15,7 +15,9 @@ type Outcome = Result<Vec<u8>, ErrorKind>;
 
 fn compressed(payloads: &[impl AsRef<[u8]>], compression: Compression) -> Vec<u8> {
     let mut writer = Writer::with_compression(Vec::new(), compression);
-    payloads.iter().for_each(|payload| writer.write(payload).unwrap());
+    payloads
+        .iter()
+        .for_each(|payload| writer.write(payload).unwrap());
     writer.finish().unwrap()
 }
 
@@ -24,7 +26,9 @@ fn plain(payloads: &[impl AsRef<[u8]>]) -> Vec<u8> {
 }
 
 fn outcomes(reader: Reader<impl Read>) -> Vec<Outcome> {
-    reader.map(|record| record.map(Vec::from).map_err(|error| error.kind())).collect()
+    reader
+        .map(|record| record.map(Vec::from).map_err(|error| error.kind()))
+        .collect()
 }
 
 fn salvaged(input: &[u8]) -> Vec<Outcome> {
@@ -32,19 +36,36 @@ fn salvaged(input: &[u8]) -> Vec<Outcome> {
 }
 
 fn whole(payloads: &[impl AsRef<[u8]>]) -> Vec<Outcome> {
-    payloads.iter().map(|payload| Ok(payload.as_ref().to_vec())).collect()
+    payloads
+        .iter()
+        .map(|payload| Ok(payload.as_ref().to_vec()))
+        .collect()
 }
 
 /// Bytes that do not compress, and differ from seed to seed.
 fn noise(seed: usize, length: usize) -> Vec<u8> {
-    let step = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
-    std::iter::successors(Some(seed as u64), step).skip(2).map(|state| (state >> 56) as u8).take(length).collect()
+    let step = |state: &u64| {
+        Some(
+            state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1),
+        )
+    };
+    std::iter::successors(Some(seed as u64), step)
+        .skip(2)
+        .map(|state| (state >> 56) as u8)
+        .take(length)
+        .collect()
 }
 
 /// A sound header that claims `length` bytes, by the formula in TensorFlow's guide to the format.
 fn header(length: u64) -> Vec<u8> {
     let crc = crc32c::crc32c(&length.to_le_bytes());
-    [&length.to_le_bytes()[..], &crc.rotate_right(15).wrapping_add(0xA282_EAD8).to_le_bytes()].concat()
+    [
+        &length.to_le_bytes()[..],
+        &crc.rotate_right(15).wrapping_add(0xA282_EAD8).to_le_bytes(),
+    ]
+    .concat()
 }
 
 /// Gives a byte at a time, with an interruption before each.
@@ -53,7 +74,11 @@ struct Trickle<'a>(&'a [u8], bool);
 impl Read for Trickle<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.1 = !self.1;
-        if self.1 { Err(io::ErrorKind::Interrupted.into()) } else { self.0.read(&mut buffer[..1]) }
+        if self.1 {
+            Err(io::ErrorKind::Interrupted.into())
+        } else {
+            self.0.read(&mut buffer[..1])
+        }
     }
 }
 
@@ -78,13 +103,25 @@ impl Write for Broken {
 #[test]
 fn the_framing_follows_the_format() {
     // 0xE3069283 is the check value that CRC-32C's definition gives for these digits.
-    let footer = 0xE306_9283_u32.rotate_right(15).wrapping_add(0xA282_EAD8).to_le_bytes();
-    assert_eq!(plain(&["123456789"]), [&header(9)[..], b"123456789", &footer].concat());
+    let footer = 0xE306_9283_u32
+        .rotate_right(15)
+        .wrapping_add(0xA282_EAD8)
+        .to_le_bytes();
+    assert_eq!(
+        plain(&["123456789"]),
+        [&header(9)[..], b"123456789", &footer].concat()
+    );
 }
 
 #[test]
 fn records_come_back_under_every_compression() {
-    let payloads = [noise(1, 5), vec![], noise(2, 700_000), vec![0; 300_000], noise(3, 1)];
+    let payloads = [
+        noise(1, 5),
+        vec![],
+        noise(2, 700_000),
+        vec![0; 300_000],
+        noise(3, 1),
+    ];
     for compression in COMPRESSIONS {
         for payloads in [&payloads[..], &[]] {
             let file = compressed(payloads, compression);
@@ -99,7 +136,10 @@ fn records_come_back_under_every_compression() {
 fn short_and_interrupted_reads_change_nothing() {
     for compression in COMPRESSIONS {
         let file = compressed(&["one", "two"], compression).repeat(2);
-        assert_eq!(outcomes(Reader::new(Trickle(&file, false)).unwrap()), whole(&["one", "two", "one", "two"]));
+        assert_eq!(
+            outcomes(Reader::new(Trickle(&file, false)).unwrap()),
+            whole(&["one", "two", "one", "two"])
+        );
     }
 }
 
@@ -116,7 +156,10 @@ fn an_error_names_the_record_and_ends_the_iteration() {
     let mut file = plain(&["one", "two", "three"]);
     file[32] ^= 1;
     let mut reader = Reader::new(file.as_slice()).unwrap();
-    assert_eq!(reader.nth(1).unwrap().unwrap_err().to_string(), "record 1 has a damaged payload, at byte 19");
+    assert_eq!(
+        reader.nth(1).unwrap().unwrap_err().to_string(),
+        "record 1 has a damaged payload, at byte 19"
+    );
     assert!(reader.next().is_none());
 }
 
@@ -124,9 +167,20 @@ fn an_error_names_the_record_and_ends_the_iteration() {
 fn any_flipped_bit_loses_its_record_alone() {
     // Equal sizes let a damaged length point at a later record, and nested records invite a false start.
     let nested = plain(&["inner", "records"]);
-    let payloads = [noise(1, 16), noise(2, 16), nested.clone(), vec![], noise(3, 16), noise(4, 16), nested];
+    let payloads = [
+        noise(1, 16),
+        noise(2, 16),
+        nested.clone(),
+        vec![],
+        noise(3, 16),
+        noise(4, 16),
+        nested,
+    ];
     let file = plain(&payloads);
-    let owners = payloads.iter().enumerate().flat_map(|(index, payload)| vec![index; payload.len() + 16]);
+    let owners = payloads
+        .iter()
+        .enumerate()
+        .flat_map(|(index, payload)| vec![index; payload.len() + 16]);
     for (at, owner) in owners.enumerate() {
         for bit in 0..8 {
             let (mut file, mut expected) = (file.clone(), whole(&payloads));
@@ -143,7 +197,15 @@ fn neighbouring_faults_are_each_reported() {
         let mut file = plain(&["aaaa", "bbbb", "cccc", "dddd"]);
         file[20 + first] ^= 0x55;
         file[40 + second] ^= 0x55;
-        assert_eq!(salvaged(&file), [Ok(b"aaaa".into()), Err(Malformed), Err(Malformed), Ok(b"dddd".into())]);
+        assert_eq!(
+            salvaged(&file),
+            [
+                Ok(b"aaaa".into()),
+                Err(Malformed),
+                Err(Malformed),
+                Ok(b"dddd".into())
+            ]
+        );
     }
 }
 
@@ -153,7 +215,11 @@ fn a_cut_anywhere_is_told_from_damage() {
     let file = plain(&payloads);
     // A cut just after the nested record looks exactly like a second log appended to a cut one.
     for length in (37..file.len()).filter(|&length| length != 36 + 12 + 21) {
-        assert_eq!(salvaged(&file[..length]), [Ok(payloads[0].clone()), Err(Truncated)], "{length}");
+        assert_eq!(
+            salvaged(&file[..length]),
+            [Ok(payloads[0].clone()), Err(Truncated)],
+            "{length}"
+        );
     }
     assert_eq!(salvaged(b"not records"), [Err(Malformed)]);
 }
@@ -179,16 +245,26 @@ fn flushed_records_are_readable_before_the_file_is_finished() {
         let mut writer = Writer::with_compression(file.as_file(), compression);
         writer.write("early").unwrap();
         writer.flush().unwrap();
-        assert_eq!(salvaged(&std::fs::read(file.path()).unwrap())[0], Ok(b"early".into()));
+        assert_eq!(
+            salvaged(&std::fs::read(file.path()).unwrap())[0],
+            Ok(b"early".into())
+        );
     }
 }
 
 #[test]
 fn records_appended_after_a_cut_are_found() {
-    let (first, later) = (plain(&[noise(1, 200)]), [noise(2, 10), noise(3, 30), noise(4, 10)]);
+    let (first, later) = (
+        plain(&[noise(1, 200)]),
+        [noise(2, 10), noise(3, 30), noise(4, 10)],
+    );
     for length in 1..first.len() {
         let file = [&first[..length], &plain(&later)].concat();
-        assert_eq!(salvaged(&file), [vec![Err(Malformed)], whole(&later)].concat(), "{length}");
+        assert_eq!(
+            salvaged(&file),
+            [vec![Err(Malformed)], whole(&later)].concat(),
+            "{length}"
+        );
     }
 }
 
@@ -197,7 +273,10 @@ fn a_damaged_gzip_member_spares_the_others() {
     let member = |payload: &str| compressed(&[payload], Compression::Gzip);
     let mut file = [member("one"), member("two"), member("three"), vec![0; 100]].concat();
     file[member("one").len() + 10] |= 0b110; // A kind of block that deflate does not have.
-    assert_eq!(salvaged(&file), [Ok(b"one".into()), Err(Malformed), Ok(b"three".into())]);
+    assert_eq!(
+        salvaged(&file),
+        [Ok(b"one".into()), Err(Malformed), Ok(b"three".into())]
+    );
 }
 
 #[test]
@@ -215,18 +294,34 @@ fn a_wrong_trailer_is_reported_after_the_records() {
 #[test]
 fn oversized_records_are_refused_at_both_ends() {
     let file = plain(&[b"1234".to_vec(), plain(&["inner"]), b"4321".to_vec()]);
-    let reader = Reader::new(file.as_slice()).unwrap().with_max_size(4).salvage();
-    assert_eq!(outcomes(reader), [Ok(b"1234".into()), Err(LimitExceeded), Ok(b"4321".into())]);
+    let reader = Reader::new(file.as_slice())
+        .unwrap()
+        .with_max_size(4)
+        .salvage();
+    assert_eq!(
+        outcomes(reader),
+        [Ok(b"1234".into()), Err(LimitExceeded), Ok(b"4321".into())]
+    );
 
     let mut writer = Writer::new(Vec::new()).with_max_size(4);
-    assert_eq!(writer.write("12345").unwrap_err().to_string(), "record 0 has 5 bytes, over the limit of 4");
+    assert_eq!(
+        writer.write("12345").unwrap_err().to_string(),
+        "record 0 has 5 bytes, over the limit of 4"
+    );
     assert!(writer.finish().unwrap().is_empty());
 }
 
 #[test]
 fn a_claimed_length_is_not_trusted() {
-    for (length, kind) in [(u64::MAX, LimitExceeded), (1 << 31, LimitExceeded), ((1 << 31) - 1, Malformed)] {
-        assert_eq!(salvaged(&[header(length), plain(&["next"])].concat()), [Err(kind), Ok(b"next".into())]);
+    for (length, kind) in [
+        (u64::MAX, LimitExceeded),
+        (1 << 31, LimitExceeded),
+        ((1 << 31) - 1, Malformed),
+    ] {
+        assert_eq!(
+            salvaged(&[header(length), plain(&["next"])].concat()),
+            [Err(kind), Ok(b"next".into())]
+        );
     }
 }
 
@@ -280,7 +375,9 @@ proptest! {
 fn tensorflows_files_are_read_whole_and_written_alike() {
     for folder in [test_data("corpus"), test_data("public")] {
         let manifest = std::fs::read_to_string(folder.join("manifest.tsv")).unwrap();
-        let rows = manifest.lines().map(|line| line.split('\t').collect::<Vec<_>>());
+        let rows = manifest
+            .lines()
+            .map(|line| line.split('\t').collect::<Vec<_>>());
         let rows: Vec<_> = rows.filter(|row| row[2] == "tfrecord").collect();
         assert!(!rows.is_empty());
         for row in rows {
@@ -288,7 +385,11 @@ fn tensorflows_files_are_read_whole_and_written_alike() {
             let mut reader = Reader::new(file.as_slice()).unwrap();
             let payloads: Vec<_> = reader.by_ref().map(Result::unwrap).collect();
             assert_eq!(payloads.len().to_string(), row[4], "{}", row[0]);
-            assert!(reader.compression() != Compression::None || plain(&payloads) == file, "{}", row[0]);
+            assert!(
+                reader.compression() != Compression::None || plain(&payloads) == file,
+                "{}",
+                row[0]
+            );
         }
     }
 }

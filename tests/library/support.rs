@@ -14,7 +14,8 @@ pub fn fixture(name: &str) -> Vec<u8> {
 
 /// A file or folder of the test data that is too large for the repository.
 pub fn test_data(name: &str) -> PathBuf {
-    let folder = std::env::var_os("TFPROTO_TEST_DATA").expect("TFPROTO_TEST_DATA names the test data");
+    let folder =
+        std::env::var_os("TFPROTO_TEST_DATA").expect("TFPROTO_TEST_DATA names the test data");
     std::path::absolute(folder).unwrap().join(name)
 }
 
@@ -25,5 +26,9 @@ pub fn release(version: &str) -> Schema {
 
 /// A message of the latest release.
 pub fn parse(ty: &str, text: impl AsRef<[u8]>) -> DynamicMessage {
-    Schema::latest().message(ty).unwrap().parse_text(text).unwrap()
+    Schema::latest()
+        .message(ty)
+        .unwrap()
+        .parse_text(text)
+        .unwrap()
 }

@@ -27,19 +27,35 @@ fn patched(ty: &str, text: impl AsRef<[u8]>, edit: &str) -> Vec<u8> {
 #[track_caller]
 fn assert_patches(ty: &str, cases: &[(&str, &str, &str)]) {
     for (before, edit, after) in cases {
-        assert_eq!(String::from_utf8(patched(ty, before, edit)).unwrap(), *after, "{edit}");
+        assert_eq!(
+            String::from_utf8(patched(ty, before, edit)).unwrap(),
+            *after,
+            "{edit}"
+        );
     }
 }
 
 #[test]
 fn a_new_value_replaces_just_the_old_one() {
     let cases = [
-        ("op :'A' ; # c\nname: \"a\" 'b'", "op=it's", "op :'it\\'s' ; # c\nname: \"a\" 'b'"),
+        (
+            "op :'A' ; # c\nname: \"a\" 'b'",
+            "op=it's",
+            "op :'it\\'s' ; # c\nname: \"a\" 'b'",
+        ),
         ("name: \"a\"\n  \"b\" # c\n", "name=d", "name: \"d\" # c\n"),
-        ("attr <value<list{i:[0x10, 02]}> key:'k'>", "attr[k].list.i[1]=3", "attr <value<list{i:[0x10, 3]}> key:'k'>"),
+        (
+            "attr <value<list{i:[0x10, 02]}> key:'k'>",
+            "attr[k].list.i[1]=3",
+            "attr <value<list{i:[0x10, 3]}> key:'k'>",
+        ),
         ("name: 'a' # c\n", "name=", "name: '' # c\n"),
         ("name: '' op: 'A'", "op=B", "name: '' op: 'B'"),
-        ("attr { key: 'k' value { f: 1.0f } }", "attr[k].f=1", "attr { key: 'k' value { f: 1.0f } }"),
+        (
+            "attr { key: 'k' value { f: 1.0f } }",
+            "attr[k].f=1",
+            "attr { key: 'k' value { f: 1.0f } }",
+        ),
         ("99: 1 op: 'A'", "op=B", "99: 1 op: 'B'"),
     ];
     assert_patches("NodeDef", &cases);
@@ -48,10 +64,26 @@ fn a_new_value_replaces_just_the_old_one() {
 #[test]
 fn a_new_field_is_laid_out_like_its_neighbours() {
     let cases = [
-        ("", "gpu_options.allow_growth=false", "gpu_options {\n  allow_growth: false\n}\n"),
-        ("# c", "use_per_session_threads=true", "# c\nuse_per_session_threads: true\n"),
-        ("gpu_options {}", "gpu_options.allow_growth=true", "gpu_options { allow_growth: true }"),
-        ("gpu_options {\n  # c\n}", "gpu_options.allow_growth=true", "gpu_options {\n  # c\n  allow_growth: true\n}"),
+        (
+            "",
+            "gpu_options.allow_growth=false",
+            "gpu_options {\n  allow_growth: false\n}\n",
+        ),
+        (
+            "# c",
+            "use_per_session_threads=true",
+            "# c\nuse_per_session_threads: true\n",
+        ),
+        (
+            "gpu_options {}",
+            "gpu_options.allow_growth=true",
+            "gpu_options { allow_growth: true }",
+        ),
+        (
+            "gpu_options {\n  # c\n}",
+            "gpu_options.allow_growth=true",
+            "gpu_options {\n  # c\n  allow_growth: true\n}",
+        ),
         (
             "gpu_options { allow_growth: true }\n",
             "gpu_options.experimental.use_unified_memory=true",
@@ -62,7 +94,11 @@ fn a_new_field_is_laid_out_like_its_neighbours() {
             "gpu_options.experimental.use_unified_memory=true",
             "gpu_options {\r\n\tallow_growth: true # c\r\n\texperimental {\r\n\t\tuse_unified_memory: true\r\n\t}\r\n}\r\n",
         ),
-        ("device_filters: 'a' # c\r", "device_filters+=b", "device_filters: 'a' # c\rdevice_filters: \"b\"\r"),
+        (
+            "device_filters: 'a' # c\r",
+            "device_filters+=b",
+            "device_filters: 'a' # c\rdevice_filters: \"b\"\r",
+        ),
     ];
     assert_patches("ConfigProto", &cases);
 }
@@ -70,15 +106,31 @@ fn a_new_field_is_laid_out_like_its_neighbours() {
 #[test]
 fn lists_keep_their_form() {
     let cases = [
-        ("i: 1\ni: 2 # c\nb: true\n", "i+=3", "i: 1\ni: 2 # c\ni: 3\nb: true\n"),
-        ("i: 1 # a\ni: 2 # b\ni: 3 # c\n", "i[1]", "i: 1 # a\ni: 3 # c\n"),
-        ("i: 1 # a\ni: 3 # c\n", "i=[1, 2, 3]", "i: 1 # a\ni: 2\ni: 3 # c\n"),
+        (
+            "i: 1\ni: 2 # c\nb: true\n",
+            "i+=3",
+            "i: 1\ni: 2 # c\ni: 3\nb: true\n",
+        ),
+        (
+            "i: 1 # a\ni: 2 # b\ni: 3 # c\n",
+            "i[1]",
+            "i: 1 # a\ni: 3 # c\n",
+        ),
+        (
+            "i: 1 # a\ni: 3 # c\n",
+            "i=[1, 2, 3]",
+            "i: 1 # a\ni: 2\ni: 3 # c\n",
+        ),
         ("i: [1, 2]", "i+=[3, 4]", "i: [1, 2, 3, 4]"),
         ("i: []", "i+=3", "i: [3]"),
         ("i: [1, 2, 3]", "i[0]", "i: [2, 3]"),
         ("i: [1, 2, 3]", "i[2]", "i: [1, 2]"),
         ("i: [1, 2], b: true", "i", "b: true"),
-        ("i: [\n  1, # a\n  2 # b\n]", "i+=3", "i: [\n  1, # a\n  2, # b\n  3\n]"),
+        (
+            "i: [\n  1, # a\n  2 # b\n]",
+            "i+=3",
+            "i: [\n  1, # a\n  2, # b\n  3\n]",
+        ),
         ("i: [\n  1, # a\n  2 # b\n]", "i[1]", "i: [\n  1 # a\n]"),
     ];
     assert_patches("tensorflow.AttrValue.ListValue", &cases);
@@ -86,13 +138,20 @@ fn lists_keep_their_form() {
 
 #[test]
 fn maps_keep_their_order_and_a_removed_key_leaves_no_hidden_twin() {
-    let text =
-        "# z\ndevice_count { key: 'z' value: 1 }\ndevice_count { key: 'a' }\ndevice_count { key: 'z' value: 2 }\n";
+    let text = "# z\ndevice_count { key: 'z' value: 1 }\ndevice_count { key: 'a' }\ndevice_count { key: 'z' value: 2 }\n";
     let cases = [
         (text, "device_count[z]=0", &*text.replace('2', "0")),
-        (text, "device_count[a]=3", &text.replace("'a'", "'a' value: 3")),
+        (
+            text,
+            "device_count[a]=3",
+            &text.replace("'a'", "'a' value: 3"),
+        ),
         (text, "device_count[z]", "# z\ndevice_count { key: 'a' }\n"),
-        (text, "device_count[b]=4", &format!("{text}device_count {{\n  key: \"b\"\n  value: 4\n}}\n")),
+        (
+            text,
+            "device_count[b]=4",
+            &format!("{text}device_count {{\n  key: \"b\"\n  value: 4\n}}\n"),
+        ),
     ];
     assert_patches("ConfigProto", &cases);
 }
@@ -101,8 +160,16 @@ fn maps_keep_their_order_and_a_removed_key_leaves_no_hidden_twin() {
 fn an_expanded_any_stays_expanded() {
     let text = "any_info {\n  [type.googleapis.com/tensorflow.VersionDef] {\n    min_consumer: 2 # c\n  }\n}\n";
     let cases = [
-        (text, "any_info.producer=1", &*text.replace("# c\n", "# c\n    producer: 1\n")),
-        (text, "any_info={ type_url: 'a/b' }", "any_info {\n  type_url: \"a/b\"\n}\n"),
+        (
+            text,
+            "any_info.producer=1",
+            &*text.replace("# c\n", "# c\n    producer: 1\n"),
+        ),
+        (
+            text,
+            "any_info={ type_url: 'a/b' }",
+            "any_info {\n  type_url: \"a/b\"\n}\n",
+        ),
     ];
     assert_patches("tensorflow.MetaGraphDef.MetaInfoDef", &cases);
 }
@@ -112,12 +179,26 @@ fn the_encoding_stays() {
     let encodings: [fn(&str) -> Vec<u8>; 5] = [
         |text| format!("\u{FEFF}{text}").into(),
         |text| text.chars().map(|latin1| latin1 as u8).collect(),
-        |text| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| {
+            format!("\u{FEFF}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect()
+        },
         |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        |text| format!("\u{FEFF}{text}").chars().map(u32::from).flat_map(u32::to_le_bytes).collect(),
+        |text| {
+            format!("\u{FEFF}{text}")
+                .chars()
+                .map(u32::from)
+                .flat_map(u32::to_le_bytes)
+                .collect()
+        },
     ];
     for encode in encodings {
-        assert_eq!(patched("NodeDef", encode("# café\r\nop: 'A'\r\n"), "op=B"), encode("# café\r\nop: 'B'\r\n"));
+        assert_eq!(
+            patched("NodeDef", encode("# café\r\nop: 'A'\r\n"), "op=B"),
+            encode("# café\r\nop: 'B'\r\n")
+        );
     }
 }
 
@@ -125,7 +206,10 @@ fn the_encoding_stays() {
 fn a_message_from_elsewhere_is_written_whole() {
     let other = parse("AttrValue", "f: -nan 99: 2 98 { 1: 1 }");
     let text = other.patch_text("# c\n99: 1\ns: 'x'\n").unwrap();
-    assert_eq!(String::from_utf8(text).unwrap(), "# c\nf: nan\n99: 2\n98 {\n  1: 1\n}\n");
+    assert_eq!(
+        String::from_utf8(text).unwrap(),
+        "# c\nf: nan\n99: 2\n98 {\n  1: 1\n}\n"
+    );
 }
 
 /// `~` is where a separator may stand.
@@ -164,13 +248,32 @@ const EDITS: &[&str] = &[
 ];
 
 fn any_layout() -> impl Strategy<Value = String> {
-    let gaps = select(&[" ", " ", "", "\t", "\n", "\n  ", "\n\n", " # }, ]\n", "\n# own line\n\t"][..]);
-    let choices = prop::collection::vec((gaps, select(&["", ",", ";"][..])), TOKENS.split(' ').count());
+    let gaps = select(
+        &[
+            " ",
+            " ",
+            "",
+            "\t",
+            "\n",
+            "\n  ",
+            "\n\n",
+            " # }, ]\n",
+            "\n# own line\n\t",
+        ][..],
+    );
+    let choices = prop::collection::vec(
+        (gaps, select(&["", ",", ";"][..])),
+        TOKENS.split(' ').count(),
+    );
     (choices, select(&["\n", "\r\n", "\r"][..])).prop_map(|(choices, newline)| {
         let mut text = String::new();
         for (token, (gap, separator)) in TOKENS.split(' ').zip(choices) {
             text += if token == "~" { separator } else { token };
-            text += if gap.is_empty() && text.ends_with(char::is_numeric) { " " } else { gap };
+            text += if gap.is_empty() && text.ends_with(char::is_numeric) {
+                " "
+            } else {
+                gap
+            };
         }
         format!("# first\n{text}\n# last").replace('\n', newline)
     })
@@ -205,11 +308,17 @@ proptest! {
 
 #[test]
 fn comments_stay_with_elements_that_are_edited_after_others_have_gone() {
-    let node = |name: &str, more: &str| format!("node {{\n  name: '{name}'  # About {name}.\n{more}}}\n");
+    let node =
+        |name: &str, more: &str| format!("node {{\n  name: '{name}'  # About {name}.\n{more}}}\n");
     let text = ["a", "b", "c"].map(|name| node(name, "")).concat();
     let mut graph = crate::support::parse("GraphDef", &text);
     graph.remove_path("node[0]").unwrap();
     graph.set_path("node[*].op", "Abs").unwrap();
-    let expected = ["b", "c"].map(|name| node(name, "  op: \"Abs\"\n")).concat();
-    assert_eq!(String::from_utf8(graph.patch_text(&text).unwrap()).unwrap(), expected);
+    let expected = ["b", "c"]
+        .map(|name| node(name, "  op: \"Abs\"\n"))
+        .concat();
+    assert_eq!(
+        String::from_utf8(graph.patch_text(&text).unwrap()).unwrap(),
+        expected
+    );
 }

@@ -23,7 +23,9 @@ pub fn float(value: f64) -> u64 {
 #[inline]
 pub fn blob(bytes: &[u8]) -> u64 {
     let ends = bytes.first().zip(bytes.last());
-    ends.map_or(0, |(&first, &last)| unsigned((bytes.len() as u64) << 16 | u64::from(first) << 8 | u64::from(last)))
+    ends.map_or(0, |(&first, &last)| {
+        unsigned((bytes.len() as u64) << 16 | u64::from(first) << 8 | u64::from(last))
+    })
 }
 
 #[inline]
@@ -33,7 +35,10 @@ pub fn list(elements: impl IntoIterator<Item = u64>) -> u64 {
 
 #[inline]
 pub fn map(entries: impl IntoIterator<Item = (u64, u64)>) -> u64 {
-    entries.into_iter().map(|(key, value)| unsigned(in_order(key, value))).fold(0, u64::wrapping_add)
+    entries
+        .into_iter()
+        .map(|(key, value)| unsigned(in_order(key, value)))
+        .fold(0, u64::wrapping_add)
 }
 
 #[inline]

@@ -33,13 +33,21 @@ impl Job {
     pub fn from_arguments() -> Result<Self> {
         let arguments: Vec<_> = std::env::args().skip(1).collect();
         let usage = "expected: PEER ROW TYPE SCHEMA INPUTS EDIT_PATH";
-        let [peer, row, type_name, schema, inputs, edit_path] = arguments.try_into().map_err(|_| usage)?;
+        let [peer, row, type_name, schema, inputs, edit_path] =
+            arguments.try_into().map_err(|_| usage)?;
         let (mut batch, mut inputs) = (Bytes::from(fs::read(inputs)?), Vec::new());
         while !batch.is_empty() {
             let length = batch.try_get_u32_le()?;
             inputs.push(batch.split_to(length as usize));
         }
-        Ok(Self { peer, row, type_name, schema: fs::read(schema)?, inputs, edit_path })
+        Ok(Self {
+            peer,
+            row,
+            type_name,
+            schema: fs::read(schema)?,
+            inputs,
+            edit_path,
+        })
     }
 
     /// What a row works on, made from each input before the clock starts.

@@ -12,11 +12,20 @@ use crate::failure::{Failure, Result};
 const TRUSTED_SIZE: usize = 64 << 20;
 
 /// What `stored` holds, as a stream.
-pub fn inflating<'a>(stored: impl Read + Send + 'a, compression: Compression) -> Box<dyn Read + Send + 'a> {
+pub fn inflating<'a>(
+    stored: impl Read + Send + 'a,
+    compression: Compression,
+) -> Box<dyn Read + Send + 'a> {
     let buffered = |stored| BufReader::with_capacity(1 << 15, stored);
     match compression {
-        Compression::Gzip => Box::new(Explained(MultiGzDecoder::new(buffered(stored)), compression)),
-        Compression::Zlib => Box::new(Explained(WholeZlib(ZlibDecoder::new(buffered(stored))), compression)),
+        Compression::Gzip => Box::new(Explained(
+            MultiGzDecoder::new(buffered(stored)),
+            compression,
+        )),
+        Compression::Zlib => Box::new(Explained(
+            WholeZlib(ZlibDecoder::new(buffered(stored))),
+            compression,
+        )),
         _ => Box::new(stored),
     }
 }
@@ -25,15 +34,25 @@ pub fn inflating<'a>(stored: impl Read + Send + 'a, compression: Compression) ->
 pub fn decompress(stored: &[u8], limit: usize) -> (Compression, Result<Option<Vec<u8>>>) {
     match Compression::detect(stored) {
         Compression::None => (Compression::None, Ok(None)),
-        compression => (compression, inflate(stored, compression, limit).map_err(Failure::from)),
+        compression => (
+            compression,
+            inflate(stored, compression, limit).map_err(Failure::from),
+        ),
     }
 }
 
 fn inflate(stored: &[u8], compression: Compression, limit: usize) -> io::Result<Option<Vec<u8>>> {
     let stream = || inflating(stored, compression).take(limit as u64 + 1);
     let (mut bytes, mut first_pass) = (Vec::new(), stream());
-    let kept = first_pass.by_ref().take(TRUSTED_SIZE as u64).read_to_end(&mut bytes)?;
-    let size = kept + io::copy(&mut first_pass, &mut io::BufWriter::with_capacity(1 << 18, io::sink()))? as usize;
+    let kept = first_pass
+        .by_ref()
+        .take(TRUSTED_SIZE as u64)
+        .read_to_end(&mut bytes)?;
+    let size = kept
+        + io::copy(
+            &mut first_pass,
+            &mut io::BufWriter::with_capacity(1 << 18, io::sink()),
+        )? as usize;
     if size > limit {
         return Ok(None);
     }
@@ -67,7 +86,9 @@ impl<R: Read> Read for Explained<R> {
         let Self(decoder, compression) = self;
         decoder.read(buffer).map_err(|error| match error.kind() {
             _ if error.raw_os_error().is_some() => error,
-            io::ErrorKind::UnexpectedEof => io::Error::other(format!("the {compression} stream ends early")),
+            io::ErrorKind::UnexpectedEof => {
+                io::Error::other(format!("the {compression} stream ends early"))
+            }
             _ => io::Error::other(format!("the {compression} stream is damaged: {error}")),
         })
     }

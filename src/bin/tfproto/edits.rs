@@ -26,14 +26,19 @@ impl Edit {
             Some(("+", value)) => Action::Append(value_after(rest, value)),
             _ => {
                 let failure = Failure::new(format!("`{}` is no edit", printable(text)));
-                return Err(failure.with_hint(format!("write `{path}=VALUE`, or `{path}+=VALUE` to add to a list")));
+                return Err(failure.with_hint(format!(
+                    "write `{path}=VALUE`, or `{path}+=VALUE` to add to a list"
+                )));
             }
         };
         Ok(Self { path, action })
     }
 
     pub fn removal(path: &str) -> Result<Self> {
-        Ok(Self { path: path.parse()?, action: Action::Unset })
+        Ok(Self {
+            path: path.parse()?,
+            action: Action::Unset,
+        })
     }
 
     pub fn apply(&self, message: &mut DynamicMessage) -> tfproto::Result<()> {
@@ -48,13 +53,20 @@ impl Edit {
     /// The failure of this edit on a `ty`, with a hint if another release has the names that it lacks.
     pub fn explain(&self, error: Error, ty: &MessageType, schemas: &SchemaArgs) -> Failure {
         let knows_names = |schema: &Schema| {
-            let outcome = schema.message(ty.full_name()).and_then(|ty| self.apply(&mut ty.new_message()));
+            let outcome = schema
+                .message(ty.full_name())
+                .and_then(|ty| self.apply(&mut ty.new_message()));
             outcome.map_or_else(|error| error.kind() == ErrorKind::NoMatch, |()| true)
         };
-        let others = schemas.candidates().ok().filter(|_| error.kind() == ErrorKind::UnknownName);
-        let other =
-            others.and_then(|mut others| others.find(knows_names)?.release()).filter(|_| !knows_names(ty.schema()));
-        let hint = other.map(|release| format!("TensorFlow {release} has it; choose that with --tf {release}"));
+        let others = schemas
+            .candidates()
+            .ok()
+            .filter(|_| error.kind() == ErrorKind::UnknownName);
+        let other = others
+            .and_then(|mut others| others.find(knows_names)?.release())
+            .filter(|_| !knows_names(ty.schema()));
+        let hint = other
+            .map(|release| format!("TensorFlow {release} has it; choose that with --tf {release}"));
         hint.into_iter().fold(error.into(), Failure::with_hint)
     }
 
@@ -63,17 +75,34 @@ impl Edit {
         let rival = |place: Match| {
             let field = place.field()?;
             let owner = place.path().strip_suffix(field.name())?;
-            let mut rivals = field.oneof()?.fields().filter(|rival| *rival != field && rival.message_type().is_some());
-            let rival = rivals.find_map(|rival| before.select(&format!("{owner}{}", rival.name())).ok()?.pop())?;
+            let mut rivals = field
+                .oneof()?
+                .fields()
+                .filter(|rival| *rival != field && rival.message_type().is_some());
+            let rival = rivals.find_map(|rival| {
+                before
+                    .select(&format!("{owner}{}", rival.name()))
+                    .ok()?
+                    .pop()
+            })?;
             let (new, old) = (place.path(), rival.path());
-            Some(Failure::new(format!("setting `{new}` unsets `{old}`, as they are members of one oneof")))
+            Some(Failure::new(format!(
+                "setting `{new}` unsets `{old}`, as they are members of one oneof"
+            )))
         };
         let starts = std::iter::successors(Some(self.path.clone()), FieldPath::parent);
-        starts.flat_map(|start| start.select(after).unwrap_or_default()).find_map(rival)
+        starts
+            .flat_map(|start| start.select(after).unwrap_or_default())
+            .find_map(rival)
     }
 }
 
 /// In `PATH = VALUE` the spaces are layout; in `PATH= VALUE` the space is the value's.
 fn value_after(rest: &str, value: &str) -> String {
-    if rest.starts_with(' ') { value.trim_start() } else { value }.into()
+    if rest.starts_with(' ') {
+        value.trim_start()
+    } else {
+        value
+    }
+    .into()
 }

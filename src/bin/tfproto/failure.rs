@@ -24,7 +24,12 @@ pub enum Cause {
 
 impl Failure {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { cause: Cause::Program(message.into()), file: None, lines_before: 0, hints: Vec::new() }
+        Self {
+            cause: Cause::Program(message.into()),
+            file: None,
+            lines_before: 0,
+            hints: Vec::new(),
+        }
     }
 
     /// Names the file that the failure is about, unless one is named already.
@@ -40,19 +45,31 @@ impl Failure {
 
     /// The kind of a library's error.
     pub fn kind(&self) -> Option<ErrorKind> {
-        if let Cause::Library(error) = &self.cause { Some(error.kind()) } else { None }
+        if let Cause::Library(error) = &self.cause {
+            Some(error.kind())
+        } else {
+            None
+        }
     }
 
     pub fn is_closed_pipe(&self) -> bool {
-        let Cause::Library(error) = &self.cause else { return false };
-        let cause = std::error::Error::source(error).and_then(|cause| cause.downcast_ref::<io::Error>());
+        let Cause::Library(error) = &self.cause else {
+            return false;
+        };
+        let cause =
+            std::error::Error::source(error).and_then(|cause| cause.downcast_ref::<io::Error>());
         cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
     }
 }
 
 impl From<tfproto::Error> for Failure {
     fn from(error: tfproto::Error) -> Self {
-        Self { cause: Cause::Library(error), file: None, lines_before: 0, hints: Vec::new() }
+        Self {
+            cause: Cause::Library(error),
+            file: None,
+            lines_before: 0,
+            hints: Vec::new(),
+        }
     }
 }
 

@@ -4,11 +4,19 @@ const BAR_WIDTH: usize = 10;
 
 /// A number with thousands separators.
 pub fn grouped(number: u64) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", grouped(number / 1000), number % 1000)
+    }
 }
 
 pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 pub fn bytes(count: u64) -> String {
@@ -55,12 +63,17 @@ pub fn rounded(value: f64) -> String {
 /// `3`, or `1 to 5`.
 pub fn span(low: impl ToString, high: impl ToString) -> String {
     let (low, high) = (low.to_string(), high.to_string());
-    if low == high { low } else { format!("{low} to {high}") }
+    if low == high {
+        low
+    } else {
+        format!("{low} to {high}")
+    }
 }
 
 pub fn bar(value: u64, longest: u64) -> String {
     const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
-    let length = (value.min(longest) as f64 / longest.max(1) as f64 * (8 * BAR_WIDTH) as f64).ceil() as usize;
+    let length = (value.min(longest) as f64 / longest.max(1) as f64 * (8 * BAR_WIDTH) as f64).ceil()
+        as usize;
     "█".repeat(length / 8) + EIGHTHS[length % 8]
 }
 
@@ -68,9 +81,26 @@ pub fn bar(value: u64, longest: u64) -> String {
 pub fn sparkline(values: &[f64]) -> String {
     const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     // Halved, so that the range cannot overflow.
-    let halves = || values.iter().filter(|value| value.is_finite()).map(|value| value / 2.0);
-    let (low, high) = (halves().fold(f64::INFINITY, f64::min), halves().fold(f64::NEG_INFINITY, f64::max));
-    let height = |value: f64| if high > low { (value / 2.0 - low) / (high - low) } else { 0.4 };
+    let halves = || {
+        values
+            .iter()
+            .filter(|value| value.is_finite())
+            .map(|value| value / 2.0)
+    };
+    let (low, high) = (
+        halves().fold(f64::INFINITY, f64::min),
+        halves().fold(f64::NEG_INFINITY, f64::max),
+    );
+    let height = |value: f64| {
+        if high > low {
+            (value / 2.0 - low) / (high - low)
+        } else {
+            0.4
+        }
+    };
     let level = |value: f64| LEVELS[(height(value) * (LEVELS.len() - 1) as f64).round() as usize];
-    values.iter().map(|&value| if value.is_finite() { level(value) } else { '!' }).collect()
+    values
+        .iter()
+        .map(|&value| if value.is_finite() { level(value) } else { '!' })
+        .collect()
 }

@@ -27,9 +27,17 @@ pub fn narrowed(bytes: &[u8]) -> Cow<'_, [u8]> {
                 .into();
         }
     };
-    let is_ascii = |unit: &[u8]| unit.iter().enumerate().all(|(at, &byte)| at == low || byte == 0);
-    let units = bytes.chunks_exact(width).skip_while(|unit| unit[low] == 0xFF);
-    units.map(|unit| if is_ascii(unit) { unit[low] } else { b'?' }).collect()
+    let is_ascii = |unit: &[u8]| {
+        unit.iter()
+            .enumerate()
+            .all(|(at, &byte)| at == low || byte == 0)
+    };
+    let units = bytes
+        .chunks_exact(width)
+        .skip_while(|unit| unit[low] == 0xFF);
+    units
+        .map(|unit| if is_ascii(unit) { unit[low] } else { b'?' })
+        .collect()
 }
 
 /// The compression that a file's extension stands for.
@@ -43,7 +51,11 @@ pub fn compression_of_path(path: &Path) -> Compression {
 
 /// A file's extension in lower case, or the one before that of a compression.
 pub fn inner_extension(path: &Path) -> Option<String> {
-    extension(if compression_of_path(path) == Compression::None { path } else { Path::new(path.file_stem()?) })
+    extension(if compression_of_path(path) == Compression::None {
+        path
+    } else {
+        Path::new(path.file_stem()?)
+    })
 }
 
 fn extension(path: &Path) -> Option<String> {
@@ -86,9 +98,15 @@ impl InputFormat {
     }
 
     /// Reads one message, or one record, with its warnings. For `Hex` that is the bytes which the digits stand for.
-    pub fn read(self, ty: &MessageType, bytes: &Bytes) -> tfproto::Result<(DynamicMessage, Vec<Error>)> {
+    pub fn read(
+        self,
+        ty: &MessageType,
+        bytes: &Bytes,
+    ) -> tfproto::Result<(DynamicMessage, Vec<Error>)> {
         match self {
-            Self::Binary | Self::Hex | Self::Tfrecord => Ok((ty.decode(bytes.clone())?, Vec::new())),
+            Self::Binary | Self::Hex | Self::Tfrecord => {
+                Ok((ty.decode(bytes.clone())?, Vec::new()))
+            }
             Self::Text => ty.parse_text_with_warnings(bytes),
             Self::Json | Self::Jsonl => Ok((ty.parse_json(bytes)?, Vec::new())),
         }
@@ -105,14 +123,19 @@ impl OutputFormat {
     pub fn of_path(path: &Path) -> Option<Self> {
         // As in `train.tfrecord-00000-of-00128` and `events.out.tfevents.1700000000.host`.
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        let holds_records = name.contains("tfrecord") || name.contains("tfevents") || name.contains(".record-");
-        inner_extension(path).and_then(|it| Self::of_extension(&it)).or(holds_records.then_some(Self::Tfrecord))
+        let holds_records =
+            name.contains("tfrecord") || name.contains("tfevents") || name.contains(".record-");
+        inner_extension(path)
+            .and_then(|it| Self::of_extension(&it))
+            .or(holds_records.then_some(Self::Tfrecord))
     }
 
     fn of_extension(extension: &str) -> Option<Self> {
         match extension {
             "pb" | "binpb" | "bin" | "meta" => Some(Self::Binary),
-            "pbtxt" | "txtpb" | "textproto" | "prototxt" | "pbtext" | "txt" | "config" => Some(Self::Text),
+            "pbtxt" | "txtpb" | "textproto" | "prototxt" | "pbtext" | "txt" | "config" => {
+                Some(Self::Text)
+            }
             "json" => Some(Self::Json),
             "hex" => Some(Self::Hex),
             "c" | "h" | "inc" => Some(Self::C),

@@ -2,7 +2,9 @@
 
 use tfproto::MessageRef;
 use tfproto::prelude::*;
-use tfproto::typed::tensorflow::{DataType, FunctionDef, GraphDef, MetaGraphDef, NodeDef, RunMetadata, SavedModel};
+use tfproto::typed::tensorflow::{
+    DataType, FunctionDef, GraphDef, MetaGraphDef, NodeDef, RunMetadata, SavedModel,
+};
 
 use crate::failure::{Failure, Result};
 use crate::report;
@@ -34,29 +36,54 @@ pub fn graphs_in(message: MessageRef<'_>) -> Result<Option<Vec<Graph<'_>>>> {
     Ok(Some(match message.type_name() {
         "tensorflow.GraphDef" => vec![bare(GraphDef::from_dynamic(message)?)],
         "tensorflow.MetaGraphDef" => vec![Graph::inside(MetaGraphDef::from_dynamic(message)?)],
-        "tensorflow.SavedModel" => SavedModel::from_dynamic(message)?.meta_graphs().iter().map(Graph::inside).collect(),
-        "tensorflow.RunMetadata" => RunMetadata::from_dynamic(message)?.partition_graphs().iter().map(bare).collect(),
+        "tensorflow.SavedModel" => SavedModel::from_dynamic(message)?
+            .meta_graphs()
+            .iter()
+            .map(Graph::inside)
+            .collect(),
+        "tensorflow.RunMetadata" => RunMetadata::from_dynamic(message)?
+            .partition_graphs()
+            .iter()
+            .map(bare)
+            .collect(),
         _ => return Ok(None),
     }))
 }
 
 impl<'a> Graph<'a> {
     fn inside(meta: MetaGraphDef<MessageRef<'a>>) -> Self {
-        Self { def: meta.graph_def(), meta: Some(meta) }
+        Self {
+            def: meta.graph_def(),
+            meta: Some(meta),
+        }
     }
 
     /// The graph's own nodes, then those of each function.
     pub fn nodes(self) -> impl Iterator<Item = Node<'a>> {
-        let bodies = self.def.library().function().iter().map(|function| (function.node_def(), Some(function)));
+        let bodies = self
+            .def
+            .library()
+            .function()
+            .iter()
+            .map(|function| (function.node_def(), Some(function)));
         let scopes = std::iter::once((self.def.node(), None)).chain(bodies);
         scopes.flat_map(|(nodes, function)| nodes.iter().map(move |def| Node { def, function }))
     }
 
     pub fn constants(self) -> impl Iterator<Item = Constant<'a>> {
-        self.nodes().filter(|node| matches!(node.def.op(), "Const" | "HostConst")).filter_map(|node| {
-            let value = node.def.attr().get("value").filter(|value| value.has_tensor())?;
-            Some(Constant { name: node.name(), value: value.tensor().into_dynamic() })
-        })
+        self.nodes()
+            .filter(|node| matches!(node.def.op(), "Const" | "HostConst"))
+            .filter_map(|node| {
+                let value = node
+                    .def
+                    .attr()
+                    .get("value")
+                    .filter(|value| value.has_tensor())?;
+                Some(Constant {
+                    name: node.name(),
+                    value: value.tensor().into_dynamic(),
+                })
+            })
     }
 }
 
@@ -65,8 +92,11 @@ impl Node<'_> {
     pub fn declared_type(self) -> TensorType {
         let attr = |name| self.def.attr().get(name);
         TensorType {
-            dtype: attr("dtype").map_or(DataType::DtInvalid, |dtype| dtype.r#type()).into(),
-            shape: attr("shape").map_or(Shape(None), |shape| Shape::of(shape.shape().into_dynamic())),
+            dtype: attr("dtype")
+                .map_or(DataType::DtInvalid, |dtype| dtype.r#type())
+                .into(),
+            shape: attr("shape")
+                .map_or(Shape(None), |shape| Shape::of(shape.shape().into_dynamic())),
         }
     }
 

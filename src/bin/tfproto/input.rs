@@ -67,7 +67,8 @@ impl InputArgs {
     pub fn open(&self, file: &Path) -> Result<Opened> {
         let mut stream = Stream::open(file)?;
         if self.record_format(&mut stream).is_some() {
-            let failure = Failure::new("this is a file of records, and the command takes one message");
+            let failure =
+                Failure::new("this is a file of records, and the command takes one message");
             let hint = "`tfproto convert FILE --skip N --limit 1 --to binary` takes out record N";
             return Err(failure.in_file(stream.name).with_hint(hint));
         }
@@ -78,26 +79,41 @@ impl InputArgs {
     pub fn open_any(&self, file: &Path, selection: Selection, bar: Bar) -> Result<Input> {
         let mut stream = Stream::open(file)?;
         if let Some(format) = self.record_format(&mut stream) {
-            let progress = if bar == Bar::Shown { Progress::start(stream.size) } else { Progress::default() };
+            let progress = if bar == Bar::Shown {
+                Progress::start(stream.size)
+            } else {
+                Progress::default()
+            };
             let max_size = self.limits.limits()?.max_size();
-            return self.open_records(Payloads::new(stream, format, selection, max_size, progress)?);
+            return self.open_records(Payloads::new(
+                stream, format, selection, max_size, progress,
+            )?);
         }
         if selection.skip.or(selection.limit).is_some() {
-            return Err(
-                Failure::new("--skip and --limit select records, and this is no record file").in_file(stream.name)
-            );
+            return Err(Failure::new(
+                "--skip and --limit select records, and this is no record file",
+            )
+            .in_file(stream.name));
         }
         let untyped = |(bytes, failure)| Input::Untyped(Untyped::Message(bytes), failure);
-        Ok(self.open_message(stream)?.map_or_else(untyped, Input::Message))
+        Ok(self
+            .open_message(stream)?
+            .map_or_else(untyped, Input::Message))
     }
 
     fn record_format(&self, stream: &mut Stream) -> Option<InputFormat> {
-        self.from.or_else(|| detect::record_format(stream)).filter(|format| format.holds_records())
+        self.from
+            .or_else(|| detect::record_format(stream))
+            .filter(|format| format.holds_records())
     }
 
     fn open_message(&self, stream: Stream) -> Result<Result<Opened, (Bytes, Failure)>> {
         let mut source = stream.read(self.limits.limits()?.max_size())?;
-        let Detected { message, format, warnings } = match detect::message(self, &mut source)? {
+        let Detected {
+            message,
+            format,
+            warnings,
+        } = match detect::message(self, &mut source)? {
             Verdict::Typed(detected) => detected,
             Verdict::Untyped(failure) => return Ok(Err((source.bytes, failure))),
         };
@@ -105,12 +121,20 @@ impl InputArgs {
         for warning in warnings.into_iter().chain(message.check_required().err()) {
             report::warning(&Failure::from(warning).in_file(&source.name));
         }
-        Ok(Ok(Opened { message, format, source }))
+        Ok(Ok(Opened {
+            message,
+            format,
+            source,
+        }))
     }
 
     fn open_records(&self, mut payloads: Payloads) -> Result<Input> {
         let messages = payloads.sample();
-        let sample = Sample { messages: &messages, format: payloads.format, name: &payloads.name };
+        let sample = Sample {
+            messages: &messages,
+            format: payloads.format,
+            name: &payloads.name,
+        };
         Ok(match detect::records(self, sample)? {
             Verdict::Typed(ty) => {
                 self.note_release(&ty, &payloads.name);
@@ -127,8 +151,15 @@ impl InputArgs {
     }
 
     fn note_release(&self, ty: &MessageType, file: &str) {
-        if self.schema.load().is_ok_and(|newest| *ty.schema() != newest) {
-            report::note(format!("reading {file} with {}, the newest release that knows all of it", ty.schema()));
+        if self
+            .schema
+            .load()
+            .is_ok_and(|newest| *ty.schema() != newest)
+        {
+            report::note(format!(
+                "reading {file} with {}, the newest release that knows all of it",
+                ty.schema()
+            ));
         }
     }
 }

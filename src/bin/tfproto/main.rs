@@ -40,7 +40,9 @@ use commands::{Command, Outcome};
 /// Open, query, edit and diff TensorFlow's protocol buffers, without TensorFlow
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]
-#[command(after_help = "Exit status: 0 for success, 1 for a finding (such as files that differ), 2 for an error.")]
+#[command(
+    after_help = "Exit status: 0 for success, 1 for a finding (such as files that differ), 2 for an error."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -32,15 +32,21 @@ impl OutputArgs {
     }
 
     pub fn format(&self, default: OutputFormat) -> OutputFormat {
-        self.to.or_else(|| OutputFormat::of_path(self.destination().path()?)).unwrap_or(default)
+        self.to
+            .or_else(|| OutputFormat::of_path(self.destination().path()?))
+            .unwrap_or(default)
     }
 
     /// As [`format`](Self::format), for records that are written one by one.
     pub fn record_format(&self, default: OutputFormat) -> Result<OutputFormat> {
         match self.format(default) {
             OutputFormat::Json => Ok(OutputFormat::Jsonl),
-            format @ (OutputFormat::Jsonl | OutputFormat::Tfrecord | OutputFormat::Text) => Ok(format),
-            _ => Err(Failure::new("records are written as tfrecord, jsonl or text")),
+            format @ (OutputFormat::Jsonl | OutputFormat::Tfrecord | OutputFormat::Text) => {
+                Ok(format)
+            }
+            _ => Err(Failure::new(
+                "records are written as tfrecord, jsonl or text",
+            )),
         }
     }
 
@@ -51,7 +57,11 @@ impl OutputArgs {
     }
 
     /// Has `produce` write output in `format`.
-    pub fn write_with(&self, format: OutputFormat, produce: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    pub fn write_with(
+        &self,
+        format: OutputFormat,
+        produce: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
         if format.is_binary() {
             self.destination().refuse_terminal()?;
         }
@@ -72,8 +82,16 @@ impl OutputArgs {
         self.encode(message, format, out)
     }
 
-    pub fn encode(&self, message: MessageRef<'_>, format: OutputFormat, out: &mut dyn Write) -> Result<()> {
-        let mut literal = |syntax| self.binary(message).and_then(|bytes| Ok(literal::write(&bytes, syntax, out)?));
+    pub fn encode(
+        &self,
+        message: MessageRef<'_>,
+        format: OutputFormat,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        let mut literal = |syntax| {
+            self.binary(message)
+                .and_then(|bytes| Ok(literal::write(&bytes, syntax, out)?))
+        };
         let written = match format {
             OutputFormat::Hex => literal(Syntax::Hex),
             OutputFormat::C => literal(Syntax::C),
@@ -81,13 +99,20 @@ impl OutputArgs {
             OutputFormat::Go => literal(Syntax::Go),
             OutputFormat::Java => literal(Syntax::Java),
             OutputFormat::Python => literal(Syntax::Python),
-            OutputFormat::Binary if self.canonical => self.binary(message).and_then(|bytes| Ok(out.write_all(&bytes)?)),
-            OutputFormat::Tfrecord => self.binary(message).and_then(|bytes| write_record(&bytes, out)),
+            OutputFormat::Binary if self.canonical => self
+                .binary(message)
+                .and_then(|bytes| Ok(out.write_all(&bytes)?)),
+            OutputFormat::Tfrecord => self
+                .binary(message)
+                .and_then(|bytes| write_record(&bytes, out)),
             OutputFormat::Binary => message.encode(out),
             OutputFormat::Text => message.write_text(out, TextOptions::new().lossy(self.lossy)),
             OutputFormat::Json | OutputFormat::Jsonl => {
-                let json =
-                    message.to_json_with(JsonOptions::new().pretty(format == OutputFormat::Json).lossy(self.lossy));
+                let json = message.to_json_with(
+                    JsonOptions::new()
+                        .pretty(format == OutputFormat::Json)
+                        .lossy(self.lossy),
+                );
                 json.and_then(|json| Ok(writeln!(out, "{json}")?))
             }
         };
@@ -98,7 +123,11 @@ impl OutputArgs {
     }
 
     fn binary(&self, message: MessageRef<'_>) -> tfproto::Result<Vec<u8>> {
-        if self.canonical { message.encode_canonical() } else { message.encode_to_vec() }
+        if self.canonical {
+            message.encode_canonical()
+        } else {
+            message.encode_to_vec()
+        }
     }
 }
 

@@ -33,14 +33,23 @@ pub fn render_in_order(
         });
         (output, outcome)
     };
-    let mut write = |(output, outcome): Rendered| out.write_all(&output).map_err(Failure::from).and(outcome);
+    let mut write =
+        |(output, outcome): Rendered| out.write_all(&output).map_err(Failure::from).and(outcome);
     let mut batches = std::iter::from_fn(|| Batch::take(&mut payloads)).peekable();
 
     // A small file is done before any thread would be of use.
-    batches.next().map_or(Ok(()), |first| write(render(first)))?;
-    let threads = batches.peek().map(|_| core_count()).filter(|&cores| cores > 1).unwrap_or(0);
+    batches
+        .next()
+        .map_or(Ok(()), |first| write(render(first)))?;
+    let threads = batches
+        .peek()
+        .map(|_| core_count())
+        .filter(|&cores| cores > 1)
+        .unwrap_or(0);
     thread::scope(|scope| {
-        let workers: Vec<Worker> = (0..threads).map_while(|_| Worker::start(scope, &render)).collect();
+        let workers: Vec<Worker> = (0..threads)
+            .map_while(|_| Worker::start(scope, &render))
+            .collect();
         if workers.is_empty() {
             return batches.try_for_each(|batch| write(render(batch)));
         }
@@ -56,7 +65,9 @@ pub fn render_in_order(
                 write(oldest.results.recv().expect(Worker::STAYS))?;
             }
         }
-        pending.into_iter().try_for_each(|(worker, _)| write(worker.results.recv().expect(Worker::STAYS)))
+        pending
+            .into_iter()
+            .try_for_each(|(worker, _)| write(worker.results.recv().expect(Worker::STAYS)))
     })
 }
 
@@ -89,10 +100,20 @@ impl Worker {
     const STAYS: &str = "a worker runs until it is dropped";
 
     /// `None` if the system has no thread to spare.
-    fn start<'s>(scope: &'s Scope<'s, '_>, render: &'s (impl Fn(Batch) -> Rendered + Sync)) -> Option<Self> {
+    fn start<'s>(
+        scope: &'s Scope<'s, '_>,
+        render: &'s (impl Fn(Batch) -> Rendered + Sync),
+    ) -> Option<Self> {
         let ((batches, inbox), (outbox, results)) = (channel(), channel());
-        let work = move || inbox.into_iter().try_for_each(|batch| outbox.send(render(batch)).ok());
-        thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work).ok()?;
+        let work = move || {
+            inbox
+                .into_iter()
+                .try_for_each(|batch| outbox.send(render(batch)).ok())
+        };
+        thread::Builder::new()
+            .stack_size(STACK_SIZE)
+            .spawn_scoped(scope, work)
+            .ok()?;
         Some(Self { batches, results })
     }
 }
@@ -102,7 +123,17 @@ impl Worker {
 pub fn core_count() -> usize {
     const ADDRESS_SPACE_PER_THREAD: usize = 512 << 20;
     let limits = std::fs::read_to_string("/proc/self/limits").unwrap_or_default();
-    let limit = limits.lines().find_map(|line| line.strip_prefix("Max address space")?.split_whitespace().next());
-    let affordable = limit.and_then(|limit| limit.parse().ok()).unwrap_or(usize::MAX) / ADDRESS_SPACE_PER_THREAD;
-    thread::available_parallelism().map_or(1, usize::from).min(affordable).max(1)
+    let limit = limits.lines().find_map(|line| {
+        line.strip_prefix("Max address space")?
+            .split_whitespace()
+            .next()
+    });
+    let affordable = limit
+        .and_then(|limit| limit.parse().ok())
+        .unwrap_or(usize::MAX)
+        / ADDRESS_SPACE_PER_THREAD;
+    thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(affordable)
+        .max(1)
 }

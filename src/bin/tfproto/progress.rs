@@ -25,11 +25,14 @@ impl Progress {
             return Self::default();
         }
         let template = match total {
-            Some(_) => "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left",
+            Some(_) => {
+                "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left"
+            }
             None => "{spinner} {decimal_bytes}, {decimal_bytes_per_sec}",
         };
         let style = ProgressStyle::with_template(template).expect("both templates are valid");
-        let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden()).with_style(style);
+        let bar =
+            ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden()).with_style(style);
         Self(Some(bar))
     }
 
@@ -42,7 +45,10 @@ impl Progress {
 
     /// `input`, with all that is read from it counted. Several threads can each have one.
     pub fn track<R: Read>(&self, input: R) -> Tracked<R> {
-        Tracked { input, bar: self.0.clone() }
+        Tracked {
+            input,
+            bar: self.0.clone(),
+        }
     }
 }
 

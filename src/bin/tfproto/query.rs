@@ -32,19 +32,34 @@ pub fn run(
     let produce = |out: &mut dyn Write| {
         let miss = match &mut input {
             Input::Message(opened) => match select(path, &opened.message)? {
-                places if places.is_empty() => explain(path, &opened.message).in_file(&opened.source.name),
+                places if places.is_empty() => {
+                    explain(path, &opened.message).in_file(&opened.source.name)
+                }
                 places => {
                     note_default(&places);
-                    return print(Found { record: None, places: &places }, out);
+                    return print(
+                        Found {
+                            record: None,
+                            places: &places,
+                        },
+                        out,
+                    );
                 }
             },
             Input::Records(records) => {
                 let (mut first, mut has_matched) = (None, path.parent().is_none());
                 while let Some((index, message)) = records.next().transpose()? {
-                    let places = select(path, &message).map_err(|failure| records.decoder.blame(index, failure))?;
+                    let places = select(path, &message)
+                        .map_err(|failure| records.decoder.blame(index, failure))?;
                     if !places.is_empty() {
                         has_matched = true;
-                        print(Found { record: Some(index), places: &places }, out)?;
+                        print(
+                            Found {
+                                record: Some(index),
+                                places: &places,
+                            },
+                            out,
+                        )?;
                     }
                     first.get_or_insert(message);
                 }
@@ -56,8 +71,14 @@ pub fn run(
                 path.select(&first).in_file(&records.payloads.name)?;
                 let miss = Failure::new(format!("`{path}` matches nothing in any record"));
                 let error = path.select_nonempty(&first).err();
-                let suggestion = error.as_ref().and_then(|error| error.hint()).filter(|hint| hint.ends_with('?'));
-                suggestion.into_iter().fold(miss, Failure::with_hint).in_file(&records.payloads.name)
+                let suggestion = error
+                    .as_ref()
+                    .and_then(|error| error.hint())
+                    .filter(|hint| hint.ends_with('?'));
+                suggestion
+                    .into_iter()
+                    .fold(miss, Failure::with_hint)
+                    .in_file(&records.payloads.name)
             }
             Input::Untyped(..) => unreachable!("it has been refused"),
         };
@@ -76,8 +97,13 @@ pub fn run(
 /// An unset scalar has a value, its default. An unset message, list or map is not there.
 fn select(path: &FieldPath, message: &DynamicMessage) -> Result<Vec<Match>> {
     let mut places = path.select(message)?;
-    places
-        .retain(|place| place.is_set() || !matches!(place.value(), Value::Message(_) | Value::List(_) | Value::Map(_)));
+    places.retain(|place| {
+        place.is_set()
+            || !matches!(
+                place.value(),
+                Value::Message(_) | Value::List(_) | Value::Map(_)
+            )
+    });
     Ok(places)
 }
 
@@ -93,6 +119,9 @@ fn note_default(places: &[Match]) {
         && !place.is_set()
         && place.field().is_some_and(|field| field.has_presence())
     {
-        report::note(format!("`{}` is not set, and this is its default", place.path()));
+        report::note(format!(
+            "`{}` is not set, and this is its default",
+            place.path()
+        ));
     }
 }

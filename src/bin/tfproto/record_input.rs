@@ -65,19 +65,46 @@ impl Payloads {
         progress: Progress,
     ) -> Result<Self> {
         let compression = stream.compression();
-        let Stream { name, size, reader, .. } = stream;
+        let Stream {
+            name, size, reader, ..
+        } = stream;
         let reader = progress.track(reader);
         let unread: Box<dyn Iterator<Item = _> + Send> = if format == InputFormat::Jsonl {
-            Box::new(lines(BufReader::with_capacity(1 << 16, inflating(reader, compression)), max_size))
+            Box::new(lines(
+                BufReader::with_capacity(1 << 16, inflating(reader, compression)),
+                max_size,
+            ))
         } else {
             let payload = |(index, bytes): (u64, tfproto::Result<Bytes>)| {
-                Ok(Payload { index, lines_before: 0, bytes: bytes.map_err(explain_fault)? })
+                Ok(Payload {
+                    index,
+                    lines_before: 0,
+                    bytes: bytes.map_err(explain_fault)?,
+                })
             };
-            Box::new((0..).zip(Reader::new(reader).in_file(&name)?.with_max_size(max_size)).map(payload))
+            Box::new(
+                (0..)
+                    .zip(Reader::new(reader).in_file(&name)?.with_max_size(max_size))
+                    .map(payload),
+            )
         };
-        let (skip, left) = (selection.skip.unwrap_or(0), selection.limit.unwrap_or(u64::MAX));
+        let (skip, left) = (
+            selection.skip.unwrap_or(0),
+            selection.limit.unwrap_or(u64::MAX),
+        );
         let sampled = VecDeque::new();
-        Ok(Self { name, format, compression, size, unread, sampled, skip, left, cut_off: None, progress })
+        Ok(Self {
+            name,
+            format,
+            compression,
+            size,
+            unread,
+            sampled,
+            skip,
+            left,
+            cut_off: None,
+            progress,
+        })
     }
 
     /// Whether reading has ended at a record that is cut off.
@@ -90,7 +117,9 @@ impl Payloads {
         const MOST_RECORDS: usize = 32;
         const ENOUGH_BYTES: usize = 256 << 10;
         let mut sample = Vec::<Bytes>::new();
-        while sample.len() < MOST_RECORDS && sample.iter().map(Bytes::len).sum::<usize>() < ENOUGH_BYTES {
+        while sample.len() < MOST_RECORDS
+            && sample.iter().map(Bytes::len).sum::<usize>() < ENOUGH_BYTES
+        {
             self.sampled.extend(self.unread.next());
             match self.sampled.get(sample.len()) {
                 Some(Ok(payload)) => sample.push(payload.bytes.clone()),
@@ -137,7 +166,9 @@ impl Drop for Payloads {
 
 fn explain_fault(error: tfproto::Error) -> Failure {
     match error.kind() {
-        ErrorKind::Malformed => Failure::from(error).with_hint("`tfproto records salvage` keeps the whole records"),
+        ErrorKind::Malformed => {
+            Failure::from(error).with_hint("`tfproto records salvage` keeps the whole records")
+        }
         _ => error.into(),
     }
 }
@@ -152,11 +183,17 @@ fn lines(mut input: impl BufRead, max_size: usize) -> impl Iterator<Item = Resul
         lines_read += 1;
         let Some(line) = read_line(&mut input, max_size)? else {
             let (line, limit) = (grouped(lines_read as u64), grouped(max_size as u64));
-            return Err(Failure::new(format!("line {line} is larger than the limit of {limit} bytes")));
+            return Err(Failure::new(format!(
+                "line {line} is larger than the limit of {limit} bytes"
+            )));
         };
         if !line.trim_ascii().is_empty() {
             index += 1;
-            return Ok(Some(Payload { index: index - 1, lines_before: lines_read - 1, bytes: line.into() }));
+            return Ok(Some(Payload {
+                index: index - 1,
+                lines_before: lines_read - 1,
+                bytes: line.into(),
+            }));
         }
     };
     std::iter::from_fn(move || next().transpose())
@@ -174,9 +211,15 @@ fn read_line(input: &mut impl BufRead, max_size: usize) -> io::Result<Option<Vec
         if length > max_size {
             return Ok(None);
         }
-        line = line
-            .and_then(|mut line| line.try_reserve(part.len()).map(|()| line.extend_from_slice(part)).map(|()| line));
-        let (used, is_whole) = (part.len() + usize::from(end.is_some()), end.is_some() || buffered.is_empty());
+        line = line.and_then(|mut line| {
+            line.try_reserve(part.len())
+                .map(|()| line.extend_from_slice(part))
+                .map(|()| line)
+        });
+        let (used, is_whole) = (
+            part.len() + usize::from(end.is_some()),
+            end.is_some() || buffered.is_empty(),
+        );
         input.consume(used);
         if is_whole {
             return Ok(Some(line?));
@@ -198,10 +241,17 @@ impl Decoder {
             InputFormat::Jsonl => self
                 .message_type
                 .parse_json(&payload.bytes)
-                .map_err(|error| Failure { lines_before: payload.lines_before, ..error.into() }.in_file(&self.file)),
-            _ => {
-                self.message_type.decode(payload.bytes.clone()).map_err(|error| self.blame(payload.index, error.into()))
-            }
+                .map_err(|error| {
+                    Failure {
+                        lines_before: payload.lines_before,
+                        ..error.into()
+                    }
+                    .in_file(&self.file)
+                }),
+            _ => self
+                .message_type
+                .decode(payload.bytes.clone())
+                .map_err(|error| self.blame(payload.index, error.into())),
         }
     }
 
@@ -219,7 +269,14 @@ pub struct Records {
 
 impl Records {
     pub fn new(payloads: Payloads, message_type: MessageType) -> Self {
-        Self { decoder: Decoder { message_type, format: payloads.format, file: payloads.name.clone() }, payloads }
+        Self {
+            decoder: Decoder {
+                message_type,
+                format: payloads.format,
+                file: payloads.name.clone(),
+            },
+            payloads,
+        }
     }
 }
 
@@ -227,6 +284,10 @@ impl Iterator for Records {
     type Item = Result<(u64, DynamicMessage)>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        Some(self.payloads.next()?.and_then(|payload| Ok((payload.index, self.decoder.decode(&payload)?))))
+        Some(
+            self.payloads
+                .next()?
+                .and_then(|payload| Ok((payload.index, self.decoder.decode(&payload)?))),
+        )
     }
 }

@@ -9,17 +9,29 @@ use crate::failure::Result;
 
 /// Whether sources, built with just their imports, are a release of TensorFlow rather than a part of one.
 fn is_whole_release(sources: &Schema) -> bool {
-    let core_types = ["SavedModel", "Event", "Example", "ConfigProto", "CheckpointState"];
+    let core_types = [
+        "SavedModel",
+        "Event",
+        "Example",
+        "ConfigProto",
+        "CheckpointState",
+    ];
     let has = |name: &&&str| sources.message(&format!("tensorflow.{name}")).is_ok();
     sources.release().is_none() && core_types.iter().filter(has).count() >= core_types.len() - 1
 }
 
 /// Whether sources, built with just their imports, have their own form of a type of `release`.
 fn redefines(sources: &Schema, release: &Schema) -> bool {
-    sources.messages().filter(|own| !own.file_name().starts_with("google/protobuf/")).any(|own| {
-        let bundled = release.message(own.full_name()).ok().filter(|it| it.full_name() == own.full_name());
-        bundled.is_some_and(|bundled| bundled.file_descriptor() != own.file_descriptor())
-    })
+    sources
+        .messages()
+        .filter(|own| !own.file_name().starts_with("google/protobuf/"))
+        .any(|own| {
+            let bundled = release
+                .message(own.full_name())
+                .ok()
+                .filter(|it| it.full_name() == own.full_name());
+            bundled.is_some_and(|bundled| bundled.file_descriptor() != own.file_descriptor())
+        })
 }
 
 /// Where the imports of schema sources come from.
@@ -37,12 +49,17 @@ pub struct ImportArgs {
 impl ImportArgs {
     /// The release that `--tf` names, or the latest.
     pub fn release(&self) -> Result<Schema> {
-        Ok(self.tf.as_deref().map_or_else(|| Ok(Schema::latest()), Schema::tensorflow)?)
+        Ok(self
+            .tf
+            .as_deref()
+            .map_or_else(|| Ok(Schema::latest()), Schema::tensorflow)?)
     }
 
     /// A builder of `sources` and what they import from `release`.
     pub fn builder(&self, sources: &[PathBuf], release: &Schema) -> Result<SchemaBuilder> {
-        Ok(Schema::builder().imports_from(release).add_sources(sources, &self.include_dirs)?)
+        Ok(Schema::builder()
+            .imports_from(release)
+            .add_sources(sources, &self.include_dirs)?)
     }
 
     /// The schema that an argument names. A source that is less than a whole release
@@ -51,17 +68,31 @@ impl ImportArgs {
         if let Some(release) = named_release(argument)? {
             return Ok(release);
         }
-        let base = whole.filter(|_| self.tf.is_none()).cloned().map_or_else(|| self.release(), Ok)?;
+        let base = whole
+            .filter(|_| self.tf.is_none())
+            .cloned()
+            .map_or_else(|| self.release(), Ok)?;
         let builder = self.builder(&[argument.to_owned()], &base)?;
         let alone = builder.clone().build()?;
-        Ok(if whole.is_some() && !is_whole_release(&alone) { builder.base(&base).build()? } else { alone })
+        Ok(if whole.is_some() && !is_whole_release(&alone) {
+            builder.base(&base).build()?
+        } else {
+            alone
+        })
     }
 }
 
 /// The release that an argument names, if it looks like a version and is no file's name.
 pub fn named_release(argument: &Path) -> Result<Option<Schema>> {
-    let is_version = |text: &&str| text.split('.').take(2).all(|part| part.parse::<u32>().is_ok());
-    let version = argument.to_str().filter(is_version).filter(|text| !text.contains('/') && !argument.is_file());
+    let is_version = |text: &&str| {
+        text.split('.')
+            .take(2)
+            .all(|part| part.parse::<u32>().is_ok())
+    };
+    let version = argument
+        .to_str()
+        .filter(is_version)
+        .filter(|text| !text.contains('/') && !argument.is_file());
     Ok(version.map(Schema::tensorflow).transpose()?)
 }
 
@@ -106,7 +137,9 @@ impl Sources {
 impl SchemaArgs {
     fn sources(&self) -> Vec<PathBuf> {
         match std::env::var_os("TFPROTO_SCHEMA").filter(|_| self.sources.is_empty()) {
-            Some(list) => std::env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect(),
+            Some(list) => std::env::split_paths(&list)
+                .filter(|path| !path.as_os_str().is_empty())
+                .collect(),
             None => self.sources.clone(),
         }
     }
@@ -126,16 +159,31 @@ impl SchemaArgs {
             return Ok(loaded);
         }
         let (sources, release) = (self.sources(), self.imports.release()?);
-        let builder = (!sources.is_empty()).then(|| self.imports.builder(&sources, &release)).transpose()?;
-        let alone = builder.clone().filter(|_| self.imports.tf.is_none()).map(SchemaBuilder::build).transpose()?;
+        let builder = (!sources.is_empty())
+            .then(|| self.imports.builder(&sources, &release))
+            .transpose()?;
+        let alone = builder
+            .clone()
+            .filter(|_| self.imports.tf.is_none())
+            .map(SchemaBuilder::build)
+            .transpose()?;
         let only_adds = |alone: &Schema| !is_whole_release(alone) && !redefines(alone, &release);
         let is_open = self.imports.tf.is_none() && alone.as_ref().is_none_or(only_adds);
         let sources = match (alone.filter(is_whole_release), builder) {
             (Some(whole), _) => Sources::Whole(whole),
             (None, builder) => builder.map_or(Sources::None, Sources::Layer),
         };
-        let older = Schema::releases().rev().skip(1).filter(|_| is_open).map(|it| (it, OnceCell::new())).collect();
-        let loaded = Loaded { newest: sources.over(&release)?, sources, older };
+        let older = Schema::releases()
+            .rev()
+            .skip(1)
+            .filter(|_| is_open)
+            .map(|it| (it, OnceCell::new()))
+            .collect();
+        let loaded = Loaded {
+            newest: sources.over(&release)?,
+            sources,
+            older,
+        };
         Ok(self.loaded.get_or_init(|| loaded))
     }
 
@@ -147,15 +195,21 @@ impl SchemaArgs {
     /// The sources and just what they import; without any, the release.
     pub fn load_sources_alone(&self) -> Result<Schema> {
         let (sources, release) = (self.sources(), self.imports.release()?);
-        Ok(if sources.is_empty() { release } else { self.imports.builder(&sources, &release)?.build()? })
+        Ok(if sources.is_empty() {
+            release
+        } else {
+            self.imports.builder(&sources, &release)?.build()?
+        })
     }
 
     /// The schemas to try a file with, the likeliest first. Each is loaded when it is reached.
     pub fn candidates(&self) -> Result<impl Iterator<Item = Schema>> {
         let loaded = self.loaded()?;
         let build = |version| loaded.sources.over(&Schema::tensorflow(version).ok()?).ok();
-        let older =
-            loaded.older.iter().filter_map(move |(version, schema)| schema.get_or_init(|| build(version)).clone());
+        let older = loaded
+            .older
+            .iter()
+            .filter_map(move |(version, schema)| schema.get_or_init(|| build(version)).clone());
         Ok(std::iter::once(loaded.newest.clone()).chain(older))
     }
 }
@@ -173,7 +227,9 @@ pub struct LimitArgs {
 
 impl LimitArgs {
     pub fn limits(&self) -> Result<Limits> {
-        Ok(Limits::new().with_max_depth(self.max_depth)?.with_max_size(self.max_size)?)
+        Ok(Limits::new()
+            .with_max_depth(self.max_depth)?
+            .with_max_size(self.max_size)?)
     }
 }
 
@@ -181,7 +237,10 @@ impl LimitArgs {
 fn parse_depth(text: &str) -> Result<usize, std::num::ParseIntError> {
     let depth: usize = text.parse()?;
     if depth > Limits::DEPTH_CEILING {
-        crate::report::note(format!("--max-depth is lowered to its ceiling of {}", Limits::DEPTH_CEILING));
+        crate::report::note(format!(
+            "--max-depth is lowered to its ceiling of {}",
+            Limits::DEPTH_CEILING
+        ));
     }
     Ok(depth.min(Limits::DEPTH_CEILING))
 }

@@ -33,12 +33,30 @@ impl Specimens {
     pub fn open(input: &InputArgs, file: &Path, selection: Selection, bar: Bar) -> Result<Self> {
         match input.open_any(file, selection, bar)? {
             Input::Message(opened) => {
-                let (name, ty, format) = (opened.source.name, opened.message.message_type().clone(), opened.format);
-                let only = Specimen { message: opened.message, format, bytes: opened.source.bytes, record: None };
-                Ok(Self { name, ty, format, messages: Box::new([Ok(only)].into_iter()) })
+                let (name, ty, format) = (
+                    opened.source.name,
+                    opened.message.message_type().clone(),
+                    opened.format,
+                );
+                let only = Specimen {
+                    message: opened.message,
+                    format,
+                    bytes: opened.source.bytes,
+                    record: None,
+                };
+                Ok(Self {
+                    name,
+                    ty,
+                    format,
+                    messages: Box::new([Ok(only)].into_iter()),
+                })
             }
             Input::Records(Records { payloads, decoder }) => {
-                let (name, ty, format) = (payloads.name.clone(), decoder.message_type.clone(), payloads.format);
+                let (name, ty, format) = (
+                    payloads.name.clone(),
+                    decoder.message_type.clone(),
+                    payloads.format,
+                );
                 let records = payloads.map(move |payload| {
                     let payload = payload?;
                     Ok(Specimen {
@@ -48,7 +66,12 @@ impl Specimens {
                         record: Some(payload.index),
                     })
                 });
-                Ok(Self { name, ty, format, messages: Box::new(records) })
+                Ok(Self {
+                    name,
+                    ty,
+                    format,
+                    messages: Box::new(records),
+                })
             }
             Input::Untyped(_, failure) => Err(failure),
         }
@@ -57,9 +80,15 @@ impl Specimens {
 
 impl Specimen {
     /// The message as another schema reads it, with its warnings, if that schema has the type.
-    pub fn read_with(&self, schema: &Schema) -> Option<tfproto::Result<(DynamicMessage, Vec<Error>)>> {
+    pub fn read_with(
+        &self,
+        schema: &Schema,
+    ) -> Option<tfproto::Result<(DynamicMessage, Vec<Error>)>> {
         let own = self.message.message_type();
-        let ty = schema.with_limits(own.schema().limits()).message(own.full_name()).ok()?;
+        let ty = schema
+            .with_limits(own.schema().limits())
+            .message(own.full_name())
+            .ok()?;
         (ty.full_name() == own.full_name()).then(|| self.format.read(&ty, &self.bytes))
     }
 

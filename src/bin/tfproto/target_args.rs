@@ -39,21 +39,42 @@ impl TargetArgs {
     }
 
     pub fn for_file<'a>(&'a self, input: &'a InputArgs, file: &Specimens) -> Result<Targets<'a>> {
-        let op_lists = self.ops.iter().map(|path| read_op_list(path).in_file(path.display())).collect::<Result<_>>()?;
+        let op_lists = self
+            .ops
+            .iter()
+            .map(|path| read_op_list(path).in_file(path.display()))
+            .collect::<Result<_>>()?;
         let (ty, reads_names) = (file.ty.clone(), file.format.has_names());
-        Ok(Targets { input, ty, reads_names, op_lists, target_type: self.target_type.as_deref() })
+        Ok(Targets {
+            input,
+            ty,
+            reads_names,
+            op_lists,
+            target_type: self.target_type.as_deref(),
+        })
     }
 }
 
 fn read_op_list(path: &Path) -> Result<DynamicMessage> {
     let ty = Schema::latest().message("tensorflow.OpList")?;
-    let bytes = Stream::open(path)?.read(ty.schema().limits().max_size())?.bytes;
-    let op_list = ty.parse_text(&bytes).or_else(|_| ty.decode(bytes)).ok().filter(|list| {
-        let is_op = |op: Value<'_>| op.as_message().is_some_and(|op| op.has("name").unwrap_or_default());
-        let ops = list.get("op").ok().and_then(|ops| ops.as_list());
-        list.unknown_fields().next().is_none() && ops.is_some_and(|ops| ops.iter().all(is_op))
-    });
-    op_list.ok_or_else(|| Failure::new("it is not an OpList").with_hint("scripts/dump_ops.py writes one"))
+    let bytes = Stream::open(path)?
+        .read(ty.schema().limits().max_size())?
+        .bytes;
+    let op_list = ty
+        .parse_text(&bytes)
+        .or_else(|_| ty.decode(bytes))
+        .ok()
+        .filter(|list| {
+            let is_op = |op: Value<'_>| {
+                op.as_message()
+                    .is_some_and(|op| op.has("name").unwrap_or_default())
+            };
+            let ops = list.get("op").ok().and_then(|ops| ops.as_list());
+            list.unknown_fields().next().is_none() && ops.is_some_and(|ops| ops.iter().all(is_op))
+        });
+    op_list.ok_or_else(|| {
+        Failure::new("it is not an OpList").with_hint("scripts/dump_ops.py writes one")
+    })
 }
 
 impl Targets<'_> {
@@ -69,7 +90,8 @@ impl Targets<'_> {
             None => {
                 // Apart from the release that supplied its imports, whose ops are not the target's.
                 let source = self.input.schema.imports.release_or_source(name, None)?;
-                Ok(Schema::from_descriptor_set(source.to_descriptor_set())?.with_limits(self.input.limits.limits()?))
+                Ok(Schema::from_descriptor_set(source.to_descriptor_set())?
+                    .with_limits(self.input.limits.limits()?))
             }
         }
     }
@@ -77,7 +99,11 @@ impl Targets<'_> {
     /// The release, under the `--schema` sources if the file's type is theirs and not TensorFlow's.
     pub fn with_own_types(&self, release: &Schema) -> Result<Schema> {
         let name = self.target_type.unwrap_or(self.ty.full_name());
-        let is_tensorflows = || Schema::releases().flat_map(Schema::tensorflow).any(|it| it.message(name).is_ok());
+        let is_tensorflows = || {
+            Schema::releases()
+                .flat_map(Schema::tensorflow)
+                .any(|it| it.message(name).is_ok())
+        };
         let schema = if release.message(name).is_ok() || is_tensorflows() {
             release.clone()
         } else {
@@ -89,7 +115,10 @@ impl Targets<'_> {
     pub fn target(&self, schema: &Schema) -> Result<Target> {
         let target = Target::new(schema).reads_names(self.reads_names);
         let target = self.op_lists.iter().try_fold(target, Target::with_ops)?;
-        Ok(self.target_type.into_iter().try_fold(target, Target::with_type)?)
+        Ok(self
+            .target_type
+            .into_iter()
+            .try_fold(target, Target::with_type)?)
     }
 }
 
@@ -99,7 +128,11 @@ pub fn finding_lines(report: &Report) -> Vec<String> {
         let node = first.node().map(|name| format!("node {}", printable(name)));
         let more = (count > 1).then(|| format!("and {} more", grouped(count as u64 - 1)));
         let details: Vec<_> = node.into_iter().chain(more).collect();
-        if details.is_empty() { first.to_string() } else { format!("{first} ({})", details.join(" ")) }
+        if details.is_empty() {
+            first.to_string()
+        } else {
+            format!("{first} ({})", details.join(" "))
+        }
     };
     report.grouped().into_iter().map(line).collect()
 }

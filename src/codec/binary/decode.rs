@@ -24,16 +24,33 @@ thread_local! {
 }
 
 #[inline]
-pub(super) fn decode(schema: &Schema, def: &MessageDef, input: Bytes, limits: Limits) -> Result<Node> {
+pub(super) fn decode(
+    schema: &Schema,
+    def: &MessageDef,
+    input: Bytes,
+    limits: Limits,
+) -> Result<Node> {
     limits.check_size(input.len())?;
     // TensorFlow's files have a value in five to twelve bytes, unless they are mostly weights.
     let arena = Arena::with_capacity((input.len() / 4 + 8).min(1 << 20));
-    let (max_depth, pending) = (limits.max_depth(), SPARE_STACK.try_with(Cell::take).unwrap_or_default());
-    let mut decoder = Decoder { schema, input: &input, max_depth, arena, pending, fault: 0 };
+    let (max_depth, pending) = (
+        limits.max_depth(),
+        SPARE_STACK.try_with(Cell::take).unwrap_or_default(),
+    );
+    let mut decoder = Decoder {
+        schema,
+        input: &input,
+        max_depth,
+        arena,
+        pending,
+        fault: 0,
+    };
     let Some(first) = decoder.message(def, 0, input.len(), 0) else {
         return Err(diagnose(schema, def, &input, decoder.fault, limits));
     };
-    let root = decoder.arena.message_slot(UNKNOWN_FIELD, first, 0..input.len());
+    let root = decoder
+        .arena
+        .message_slot(UNKNOWN_FIELD, first, 0..input.len());
 
     // A record that is mostly an image would keep more room for slots than it has bytes.
     if decoder.arena.slots.capacity() > 4 * decoder.arena.slots.len() + 1024 {
@@ -64,7 +81,13 @@ impl Decoder<'_> {
     ///
     /// Every other call in here is inlined or cold, so that the loop's state stays in registers.
     #[inline(never)]
-    fn message(&mut self, def: &MessageDef, start: usize, end: usize, depth: usize) -> Option<usize> {
+    fn message(
+        &mut self,
+        def: &MessageDef,
+        start: usize,
+        end: usize,
+        depth: usize,
+    ) -> Option<usize> {
         let (mut at, mut order, own_slots) = (start, Order::default(), self.pending.len());
         if at == end {
             return Some(self.arena.slots.len());
@@ -73,8 +96,12 @@ impl Decoder<'_> {
             let (slot, next) = 'common: {
                 if let Some((entry, first, value_at)) = common_tag(def, self.input, at) {
                     // The tag's own bits arrive before its entry does, so this branch is settled early.
-                    if self.input[at] & 7 == WireType::Varint as u8 && entry.action == Action::Varint {
-                        if let Some((bits, next)) = read_varint(self.input, value_at).filter(|&(_, next)| next <= end) {
+                    if self.input[at] & 7 == WireType::Varint as u8
+                        && entry.action == Action::Varint
+                    {
+                        if let Some((bits, next)) =
+                            read_varint(self.input, value_at).filter(|&(_, next)| next <= end)
+                        {
                             self.note(&mut order, entry, at);
                             break 'common (Slot::number(entry.field, bits), next);
                         }
@@ -85,9 +112,13 @@ impl Decoder<'_> {
                             self.note(&mut order, entry, at);
                             let inner = self.schema.message_def(entry.child);
                             let first = self.message(inner, span.start, span.end, depth + 1)?;
-                            break 'common (self.arena.message_slot(entry.field, first, span.clone()), span.end);
+                            break 'common (
+                                self.arena.message_slot(entry.field, first, span.clone()),
+                                span.end,
+                            );
                         }
-                    } else if let Some(value) = self.common_value(def, entry, first, value_at, end) {
+                    } else if let Some(value) = self.common_value(def, entry, first, value_at, end)
+                    {
                         self.note(&mut order, entry, at);
                         break 'common value;
                     }
@@ -160,7 +191,10 @@ impl Decoder<'_> {
                 is_utf8.then(|| (Slot::span(field, span), end))
             }
             Action::Bytes => span().map(|span| (Slot::span(field, span.clone()), span.end)),
-            Action::Fixed32 => number(u32::from_le_bytes(*input[at..].first_chunk()?).into(), at + 4),
+            Action::Fixed32 => number(
+                u32::from_le_bytes(*input[at..].first_chunk()?).into(),
+                at + 4,
+            ),
             Action::Fixed64 => number(u64::from_le_bytes(*input[at..].first_chunk()?), at + 8),
             Action::PackedVarints => {
                 let span @ Range { end, .. } = span()?;
@@ -172,11 +206,17 @@ impl Decoder<'_> {
             }
             Action::PackedFixed32 | Action::PackedFixed64 => {
                 let span @ Range { end, .. } = span()?;
-                let width = if entry.action == Action::PackedFixed32 { 4 } else { 8 };
+                let width = if entry.action == Action::PackedFixed32 {
+                    4
+                } else {
+                    8
+                };
                 (span.start < end && (end - span.start) & (width - 1) == 0)
                     .then(|| (Slot::packed_fixed(field, span), end))
             }
-            Action::ClosedEnum if first < 0x80 && self.admits(def, field, first.into()) => number(first.into(), at + 1),
+            Action::ClosedEnum if first < 0x80 && self.admits(def, field, first.into()) => {
+                number(first.into(), at + 1)
+            }
             _ => None,
         }
     }
@@ -191,23 +231,41 @@ impl Decoder<'_> {
         depth: usize,
     ) -> Option<(Order, usize)> {
         self.fault = rest.start;
-        let wire = Reader::within(self.input, rest.clone()).with_group_depth(self.max_depth - depth).next()?;
+        let wire = Reader::within(self.input, rest.clone())
+            .with_group_depth(self.max_depth - depth)
+            .next()?;
         let known = def.field_by_number(wire.number);
-        let mut entry = known.map_or(Entry::UNKNOWN, |field| Entry::new(field, wire.payload.wire_type()));
+        let mut entry = known.map_or(Entry::UNKNOWN, |field| {
+            Entry::new(field, wire.payload.wire_type())
+        });
         let mut inside = None;
         match (entry.action, wire.payload) {
-            (Action::Message | Action::Group, Payload::Delimited(fields) | Payload::Group(fields)) => {
+            (
+                Action::Message | Action::Group,
+                Payload::Delimited(fields) | Payload::Group(fields),
+            ) => {
                 inside = Some(wire.value_start..wire.value_start + fields.len());
             }
-            (Action::Varint, Payload::Varint(bits)) => self.pending.push(Slot::number(entry.field, bits)),
-            (Action::ClosedEnum, Payload::Varint(bits)) => self.closed_enum(def, entry.field, bits, rest.start),
+            (Action::Varint, Payload::Varint(bits)) => {
+                self.pending.push(Slot::number(entry.field, bits))
+            }
+            (Action::ClosedEnum, Payload::Varint(bits)) => {
+                self.closed_enum(def, entry.field, bits, rest.start)
+            }
             (Action::PackedClosedEnums, Payload::Delimited(run)) => {
                 count_varints(run)?;
-                PackedVarints::new(run).for_each(|bits| self.closed_enum(def, entry.field, bits, rest.start));
+                PackedVarints::new(run)
+                    .for_each(|bits| self.closed_enum(def, entry.field, bits, rest.start));
             }
-            (Action::PackedVarints | Action::PackedFixed32 | Action::PackedFixed64, Payload::Delimited([])) => {}
-            (Action::String, Payload::Delimited(bytes)) if !def.field(entry.field).checked_utf8 && !is_utf8(bytes) => {
-                self.pending.push(self.arena.lossy_text_slot(entry.field, bytes));
+            (
+                Action::PackedVarints | Action::PackedFixed32 | Action::PackedFixed64,
+                Payload::Delimited([]),
+            ) => {}
+            (Action::String, Payload::Delimited(bytes))
+                if !def.field(entry.field).checked_utf8 && !is_utf8(bytes) =>
+            {
+                self.pending
+                    .push(self.arena.lossy_text_slot(entry.field, bytes));
             }
             (Action::Unknown, _) => match message_set::read_item(def, self.input, &wire) {
                 Some((field, fields)) => {
@@ -216,7 +274,8 @@ impl Decoder<'_> {
                 }
                 None => {
                     self.arena.has_unknown = true;
-                    self.pending.push(Slot::span(UNKNOWN_FIELD, wire.span.clone()));
+                    self.pending
+                        .push(Slot::span(UNKNOWN_FIELD, wire.span.clone()));
                 }
             },
             // Only the tag was rare.
@@ -229,15 +288,23 @@ impl Decoder<'_> {
         self.note(&mut order, &entry, rest.start);
         if let Some(fields) = inside {
             (depth < self.arena.depth || self.deepen()).then_some(())?;
-            let first = self.message(self.schema.message_def(entry.child), fields.start, fields.end, depth + 1)?;
-            self.pending.push(self.arena.message_slot(entry.field, first, fields));
+            let first = self.message(
+                self.schema.message_def(entry.child),
+                fields.start,
+                fields.end,
+                depth + 1,
+            )?;
+            self.pending
+                .push(self.arena.message_slot(entry.field, first, fields));
         }
         Some((order, wire.span.end))
     }
 
     #[cold]
     fn admits(&self, def: &MessageDef, field: u16, bits: u64) -> bool {
-        self.schema.enum_def(def.field(field).enum_id()).admits(bits as i32)
+        self.schema
+            .enum_def(def.field(field).enum_id())
+            .admits(bits as i32)
     }
 
     fn closed_enum(&mut self, def: &MessageDef, field: u16, bits: u64, at: usize) {
@@ -292,7 +359,12 @@ fn is_short_ascii(input: &[u8], span: &Range<usize>) -> bool {
     const WINDOW: usize = 64;
     static HIGH_BITS: [[u8; WINDOW]; 2] = [[0x80; WINDOW], [0; WINDOW]];
     let length = span.end - span.start;
-    let Some(window) = input[span.start..].first_chunk::<WINDOW>().filter(|_| length <= WINDOW) else { return false };
+    let Some(window) = input[span.start..]
+        .first_chunk::<WINDOW>()
+        .filter(|_| length <= WINDOW)
+    else {
+        return false;
+    };
     let mask = &HIGH_BITS.as_flattened()[WINDOW - length..][..WINDOW];
     std::iter::zip(window, mask).fold(0, |found, (byte, mask)| found | byte & mask) == 0
 }
@@ -300,7 +372,8 @@ fn is_short_ascii(input: &[u8], span: &Range<usize>) -> bool {
 /// As [`count_varints`] for a run that fits one word. `None` only means that a closer look is needed.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn count_few_varints(input: &[u8], span: &Range<usize>) -> Option<usize> {
-    let unused_bytes = Some(8_usize.wrapping_sub(span.end - span.start)).filter(|&unused| unused < 8)?;
+    let unused_bytes =
+        Some(8_usize.wrapping_sub(span.end - span.start)).filter(|&unused| unused < 8)?;
     // The word that ends with the run, and in it a one for each of the run's bytes that ends a varint.
     let word = u64::from_le_bytes(*input[..span.end].last_chunk()?);
     let ends = (!word >> 7) & (ONES << (8 * unused_bytes));
@@ -332,7 +405,11 @@ fn count_varints(run: &[u8]) -> Option<usize> {
         }
     }
     for &byte in rest {
-        (count, open) = if byte < 0x80 { (count + 1, 0) } else { (count, Some(open + 1).filter(|&open| open < 10)?) };
+        (count, open) = if byte < 0x80 {
+            (count + 1, 0)
+        } else {
+            (count, Some(open + 1).filter(|&open| open < 10)?)
+        };
     }
     (open == 0).then_some(count)
 }
@@ -343,9 +420,15 @@ mod tests {
 
     #[test]
     fn a_varint_may_have_ten_bytes_wherever_it_starts() {
-        for (before, length, after) in (0..9 * 12 * 9).map(|case| (case % 9, case / 9 % 12 + 1, case / 108)) {
+        for (before, length, after) in
+            (0..9 * 12 * 9).map(|case| (case % 9, case / 9 % 12 + 1, case / 108))
+        {
             let run = [vec![1; before], vec![0x80; length - 1], vec![1; 1 + after]].concat();
-            assert_eq!(count_varints(&run), (length <= 10).then_some(before + 1 + after), "{run:?}");
+            assert_eq!(
+                count_varints(&run),
+                (length <= 10).then_some(before + 1 + after),
+                "{run:?}"
+            );
             assert_eq!(count_varints(&[&run[..], &[0x80]].concat()), None);
         }
     }

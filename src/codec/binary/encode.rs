@@ -20,7 +20,13 @@ pub(crate) enum Style {
 pub(crate) fn encode(message: MessageRef<'_>, style: Style, limits: Limits) -> Result<Vec<u8>> {
     // Some room for edits, so that a small one does not make the whole output move.
     let out = Writer::with_capacity(likely_length(message.body) + 128);
-    let mut encoder = Encoder { schema: message.schema, style, max_size: limits.max_size(), out, sorted: Vec::new() };
+    let mut encoder = Encoder {
+        schema: message.schema,
+        style,
+        max_size: limits.max_size(),
+        out,
+        sorted: Vec::new(),
+    };
     encoder.message(message.def, message.body);
     limits.check_size(encoder.out.len())?;
     Ok(encoder.out.finish())
@@ -28,7 +34,8 @@ pub(crate) fn encode(message: MessageRef<'_>, style: Style, limits: Limits) -> R
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn likely_length(body: Body<'_>) -> usize {
-    body.base().map_or(0, |base| base.arena.first_span(base.slot).len())
+    body.base()
+        .map_or(0, |base| base.arena.first_span(base.slot).len())
 }
 
 pub(super) struct Encoder<'a> {
@@ -44,16 +51,19 @@ impl<'a> Encoder<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn message(&mut self, def: &'a MessageDef, body: Body<'a>) {
         match body {
-            Body::Decoded(decoded) if self.style != Style::AsRead && !def.is_message_set => self.decoded(def, decoded),
+            Body::Decoded(decoded) if self.style != Style::AsRead && !def.is_message_set => {
+                self.decoded(def, decoded)
+            }
             _ => self.any_message(def, body),
         }
     }
 
     fn any_message(&mut self, def: &'a MessageDef, body: Body<'a>) {
         match (body, body.base().filter(|_| self.style == Style::AsRead)) {
-            (Body::Decoded(_), Some(base)) => {
-                base.arena.spans(base.slot).for_each(|span| self.out.raw(&base.arena.input[span]))
-            }
+            (Body::Decoded(_), Some(base)) => base
+                .arena
+                .spans(base.slot)
+                .for_each(|span| self.out.raw(&base.arena.input[span])),
             (Body::Draft(draft), Some(base)) => match Splice::of(def, draft) {
                 Some(splice) => splice.write(self),
                 None => self.overlay(def, draft, base),
@@ -77,13 +87,19 @@ impl<'a> Encoder<'a> {
             };
             if field.packed || field.shape == Shape::Map {
                 let own;
-                (own, slots) = slots.split_at(1 + count_while(rest, |next| next.field() == slot.field()));
+                (own, slots) =
+                    slots.split_at(1 + count_while(rest, |next| next.field() == slot.field()));
                 match field.packed {
                     true => self.packed(field, arena.items(field, own)),
                     false => self.map(field, Body::Decoded(message), Items::Slots(arena, own)),
                 }
             } else {
-                self.slot(def, field, Decoded { arena, slot }, field.shape == Shape::Implicit);
+                self.slot(
+                    def,
+                    field,
+                    Decoded { arena, slot },
+                    field.shape == Shape::Implicit,
+                );
                 slots = rest;
             }
         }
@@ -91,17 +107,27 @@ impl<'a> Encoder<'a> {
 
     /// The value in one slot, which `value` stands for even if it is no message.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn slot(&mut self, def: &'a MessageDef, field: &'a FieldDef, value: Decoded<'a>, skips_zero: bool) {
+    fn slot(
+        &mut self,
+        def: &'a MessageDef,
+        field: &'a FieldDef,
+        value: Decoded<'a>,
+        skips_zero: bool,
+    ) {
         let (Decoded { arena, slot }, kind) = (value, field.kind);
         match kind {
             Kind::Message => {
                 let frame = self.out.open(field.number, arena.first_span(slot).len());
-                self.message(self.schema.message_def(field.message_id()), Body::Decoded(value));
+                self.message(
+                    self.schema.message_def(field.message_id()),
+                    Body::Decoded(value),
+                );
                 self.out.close(frame);
             }
             Kind::String | Kind::Bytes if slot.is_plain() => {
                 if !(skips_zero && slot.range().is_empty()) {
-                    self.out.delimited_span(field.number, &arena.input, slot.range());
+                    self.out
+                        .delimited_span(field.number, &arena.input, slot.range());
                 }
             }
             _ if kind.is_number() && slot.is_plain() => {
@@ -110,22 +136,37 @@ impl<'a> Encoder<'a> {
                     self.number(field, bits);
                 }
             }
-            _ => self.field(def, field, Body::empty(), arena.items(field, std::slice::from_ref(slot))),
+            _ => self.field(
+                def,
+                field,
+                Body::empty(),
+                arena.items(field, std::slice::from_ref(slot)),
+            ),
         }
     }
 
-    fn field(&mut self, def: &'a MessageDef, field: &'a FieldDef, owner: Body<'a>, items: Items<'a>) {
+    fn field(
+        &mut self,
+        def: &'a MessageDef,
+        field: &'a FieldDef,
+        owner: Body<'a>,
+        items: Items<'a>,
+    ) {
         match field.shape {
             Shape::Map => self.map(field, owner, items),
             _ if field.packed => self.packed(field, items),
-            _ => items.iter(field.kind).for_each(|item| self.element(def, field, item)),
+            _ => items
+                .iter(field.kind)
+                .for_each(|item| self.element(def, field, item)),
         }
     }
 
     fn map(&mut self, field: &'a FieldDef, owner: Body<'a>, entries: Items<'a>) {
         let def = self.schema.message_def(field.message_id());
         if self.style != Style::Canonical {
-            return Map::new(self.schema, field, owner).entries().for_each(|entry| self.entry(def, field, entry));
+            return Map::new(self.schema, field, owner)
+                .entries()
+                .for_each(|entry| self.entry(def, field, entry));
         }
         let first = self.sorted.len();
         Map::sort_into(def.key_and_value().0, entries, &mut self.sorted);
@@ -144,8 +185,24 @@ impl<'a> Encoder<'a> {
             && let Some([key_slot, value_slot]) = decoded.key_and_value()
         {
             let (key, value) = def.key_and_value();
-            self.slot(def, key, Decoded { arena, slot: key_slot }, false);
-            self.slot(def, value, Decoded { arena, slot: value_slot }, false);
+            self.slot(
+                def,
+                key,
+                Decoded {
+                    arena,
+                    slot: key_slot,
+                },
+                false,
+            );
+            self.slot(
+                def,
+                value,
+                Decoded {
+                    arena,
+                    slot: value_slot,
+                },
+                false,
+            );
         } else {
             self.entry_fields(def, entry);
         }
@@ -170,7 +227,9 @@ impl<'a> Encoder<'a> {
         }
         match item {
             Item::Bits(bits) => self.number(field, field.kind.canonical(bits)),
-            Item::Message(body) if field.kind == Kind::Group || def.is_message_set => self.group(field, body),
+            Item::Message(body) if field.kind == Kind::Group || def.is_message_set => {
+                self.group(field, body)
+            }
             Item::Message(body) => self.nested(field.number, field, body),
             _ => self.out.delimited(field.number, item.bytes()),
         }
@@ -186,7 +245,11 @@ impl<'a> Encoder<'a> {
     /// A group, or an item of a message set.
     #[cold]
     fn group(&mut self, field: &FieldDef, body: Body<'a>) {
-        let number = if field.kind == Kind::Group { field.number } else { message_set::ITEM };
+        let number = if field.kind == Kind::Group {
+            field.number
+        } else {
+            message_set::ITEM
+        };
         self.out.tag(number, WireType::StartGroup);
         if field.kind == Kind::Group {
             self.message(self.schema.message_def(field.message_id()), body);
@@ -201,7 +264,9 @@ impl<'a> Encoder<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn number(&mut self, field: &FieldDef, bits: u64) {
         match field.kind.wire_type() {
-            WireType::Varint => self.out.tag_and_varint(field.number, WireType::Varint, bits),
+            WireType::Varint => self
+                .out
+                .tag_and_varint(field.number, WireType::Varint, bits),
             fixed => {
                 self.out.tag(field.number, fixed);
                 self.out.number(fixed, bits);
@@ -213,7 +278,9 @@ impl<'a> Encoder<'a> {
     pub(super) fn packed(&mut self, field: &FieldDef, items: Items<'a>) {
         let likely_length = match (items, field.kind.wire_type()) {
             _ if self.out.len() > self.max_size => return,
-            (Items::Fixed32(numbers), _) => return self.out.delimited(field.number, numbers.as_flattened()),
+            (Items::Fixed32(numbers), _) => {
+                return self.out.delimited(field.number, numbers.as_flattened());
+            }
             (Items::Fixed64(numbers), WireType::Fixed64) => {
                 return self.out.delimited(field.number, numbers.as_flattened());
             }
@@ -229,9 +296,14 @@ impl<'a> Encoder<'a> {
         let (frame, kind) = (self.out.open(field.number, likely_length), field.kind);
         match items {
             Items::Varints(arena, run) => {
-                arena.varints(run).for_each(|bits| self.out.varint(kind.canonical(bits)));
+                arena
+                    .varints(run)
+                    .for_each(|bits| self.out.varint(kind.canonical(bits)));
             }
-            _ => items.iter(kind).for_each(|item| self.out.number(kind.wire_type(), kind.canonical(item.bits()))),
+            _ => items.iter(kind).for_each(|item| {
+                self.out
+                    .number(kind.wire_type(), kind.canonical(item.bits()))
+            }),
         }
         self.out.close(frame);
     }
@@ -245,6 +317,7 @@ impl<'a> Encoder<'a> {
 
     #[cold]
     fn all_unknown(&mut self, def: &'a MessageDef, body: Body<'a>) {
-        body.unknown(def).for_each(|(number, payload)| self.out.field(number, payload));
+        body.unknown(def)
+            .for_each(|(number, payload)| self.out.field(number, payload));
     }
 }

@@ -16,12 +16,21 @@ pub(super) fn read_item<'d>(
     input: &[u8],
     wire: &WireField<'_>,
 ) -> Option<(&'d FieldDef, Range<usize>)> {
-    let (true, ITEM, Payload::Group(item)) = (def.is_message_set, wire.number, wire.payload) else { return None };
+    let (true, ITEM, Payload::Group(item)) = (def.is_message_set, wire.number, wire.payload) else {
+        return None;
+    };
     let parts = Reader::within(input, wire.value_start..wire.value_start + item.len());
-    let number = parts.clone().find_map(|part| match (part.number, part.payload) {
-        (TYPE_ID, Payload::Varint(number)) => Some(number as u32),
-        _ => None,
-    })?;
-    let message = parts.clone().find(|part| part.number == MESSAGE && matches!(part.payload, Payload::Delimited(_)))?;
-    Some((def.field_by_number(number)?, message.value_start..message.span.end))
+    let number = parts
+        .clone()
+        .find_map(|part| match (part.number, part.payload) {
+            (TYPE_ID, Payload::Varint(number)) => Some(number as u32),
+            _ => None,
+        })?;
+    let message = parts
+        .clone()
+        .find(|part| part.number == MESSAGE && matches!(part.payload, Payload::Delimited(_)))?;
+    Some((
+        def.field_by_number(number)?,
+        message.value_start..message.span.end,
+    ))
 }

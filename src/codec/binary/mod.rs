@@ -25,7 +25,12 @@ impl MessageType {
     ///
     /// A missing required field is no error here; see [`DynamicMessage::check_required`].
     pub fn decode(&self, bytes: impl Into<Bytes>) -> Result<DynamicMessage> {
-        let node = decode::decode(self.schema(), self.def(), bytes.into(), self.schema().limits())?;
+        let node = decode::decode(
+            self.schema(),
+            self.def(),
+            bytes.into(),
+            self.schema().limits(),
+        )?;
         Ok(DynamicMessage::from_node(self.clone(), node))
     }
 
@@ -52,7 +57,10 @@ impl<'a> MessageRef<'a> {
     /// The length of [`encode_to_vec`](Self::encode_to_vec). It is known for a message without
     /// edits; one with edits is encoded to find it.
     pub fn encoded_len(self) -> Result<usize> {
-        self.source().map_or_else(|| Ok(self.encode_to_vec()?.len()), |source| Ok(source.len()))
+        self.source().map_or_else(
+            || Ok(self.encode_to_vec()?.len()),
+            |source| Ok(source.len()),
+        )
     }
 
     /// Writes [`encode_to_vec`](Self::encode_to_vec), without a copy if there are no edits.
@@ -72,11 +80,18 @@ impl<'a> MessageRef<'a> {
             decode::decode(self.schema, self.def, bytes.into(), Limits::CEILINGS)
         };
         // Edits can grow a message past what the binary format holds; then it stays shared.
-        DynamicMessage::from_node(self.message_type(), copy().unwrap_or_else(|_| self.body.to_node()))
+        DynamicMessage::from_node(
+            self.message_type(),
+            copy().unwrap_or_else(|_| self.body.to_node()),
+        )
     }
 
     fn source(self) -> Option<&'a [u8]> {
-        if let crate::message::Body::Decoded(decoded) = self.body { decoded.source() } else { None }
+        if let crate::message::Body::Decoded(decoded) = self.body {
+            decoded.source()
+        } else {
+            None
+        }
     }
 }
 

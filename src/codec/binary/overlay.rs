@@ -33,7 +33,8 @@ struct Progress {
 
 impl<'a> Encoder<'a> {
     pub(super) fn overlay(&mut self, def: &'a MessageDef, draft: &'a Draft, base: Decoded<'a>) {
-        let mut progress = SmallVec::<[Progress; 4]>::from_elem(Progress::default(), draft.edits().len());
+        let mut progress =
+            SmallVec::<[Progress; 4]>::from_elem(Progress::default(), draft.edits().len());
         for piece in cut(def, draft, base, &mut progress) {
             let (index, old) = match piece {
                 Piece::Kept(span) => {
@@ -50,7 +51,13 @@ impl<'a> Encoder<'a> {
                 self.refused_values(def, field, base);
             }
             progress.occurrences_left = progress.occurrences_left.saturating_sub(1);
-            self.edited(def, field, edit.content.items(field), old.map(|old| (old, base)), progress);
+            self.edited(
+                def,
+                field,
+                edit.content.items(field),
+                old.map(|old| (old, base)),
+                progress,
+            );
         }
         if let Some(unknown) = &draft.unknown {
             self.out.raw(unknown);
@@ -74,11 +81,13 @@ impl<'a> Encoder<'a> {
             return;
         }
         // A list of numbers stays packed, or unpacked, as it was.
-        match old
-            .map_or(field.packed, |(old, _)| field.shape == Shape::List && matches!(old.payload, Payload::Delimited(_)))
-        {
+        match old.map_or(field.packed, |(old, _)| {
+            field.shape == Shape::List && matches!(old.payload, Payload::Delimited(_))
+        }) {
             true => self.packed(field, items),
-            false => items.iter(field.kind).for_each(|item| self.element(def, field, item)),
+            false => items
+                .iter(field.kind)
+                .for_each(|item| self.element(def, field, item)),
         }
     }
 
@@ -111,8 +120,13 @@ impl<'a> Encoder<'a> {
     /// first, so that the edit also wins for a reader who knows them.
     fn refused_values(&mut self, def: &'a MessageDef, field: &FieldDef, base: Decoded<'a>) {
         if base.arena.has_unknown {
-            let unknown = base.slots_of(UNKNOWN_FIELD).iter().zip(Body::Decoded(base).unknown(def));
-            for (_, (number, payload)) in unknown.filter(|(slot, _)| slot.refused_by() == Some(field.index)) {
+            let unknown = base
+                .slots_of(UNKNOWN_FIELD)
+                .iter()
+                .zip(Body::Decoded(base).unknown(def));
+            for (_, (number, payload)) in
+                unknown.filter(|(slot, _)| slot.refused_by() == Some(field.index))
+            {
                 self.out.field(number, payload);
             }
         }
@@ -120,26 +134,46 @@ impl<'a> Encoder<'a> {
 }
 
 fn is_same(item: Item<'_>, old: Payload<'_>) -> bool {
-    let (Payload::Delimited(old) | Payload::Group(old)) = old else { return false };
+    let (Payload::Delimited(old) | Payload::Group(old)) = old else {
+        return false;
+    };
     match item {
-        Item::Message(Body::Decoded(decoded)) => decoded.source().is_some_and(|source| std::ptr::eq(source, old)),
+        Item::Message(Body::Decoded(decoded)) => decoded
+            .source()
+            .is_some_and(|source| std::ptr::eq(source, old)),
         Item::Message(Body::Draft(_)) => false,
         _ => std::ptr::eq(item.bytes(), old) || item.bytes() == old,
     }
 }
 
 /// Splits the message's old bytes into what stays and what the edits replace.
-fn cut<'a>(def: &MessageDef, draft: &Draft, base: Decoded<'a>, progress: &mut [Progress]) -> Vec<Piece<'a>> {
+fn cut<'a>(
+    def: &MessageDef,
+    draft: &Draft,
+    base: Decoded<'a>,
+    progress: &mut [Progress],
+) -> Vec<Piece<'a>> {
     let (input, edits) = (&base.arena.input, draft.edits());
     let mut pieces = Vec::with_capacity(2 * edits.len() + 2);
     let mut gaps = (0..edits.len()).peekable();
-    for wire in base.arena.spans(base.slot).flat_map(|span| Reader::within(input, span)) {
-        while let Some(index) = gaps.next_if(|&index| def.field(edits[index].field).number < wire.number) {
+    for wire in base
+        .arena
+        .spans(base.slot)
+        .flat_map(|span| Reader::within(input, span))
+    {
+        while let Some(index) =
+            gaps.next_if(|&index| def.field(edits[index].field).number < wire.number)
+        {
             pieces.push(Piece::Gap(index));
         }
         let field = known_field(def, wire.number, wire.payload.wire_type());
-        let field = field.or_else(|| message_set::read_item(def, input, &wire).map(|(field, _)| field));
-        let edit = field.and_then(|field| edits.binary_search_by_key(&field.index, |edit| edit.field).ok());
+        let field =
+            field.or_else(|| message_set::read_item(def, input, &wire).map(|(field, _)| field));
+        let edit = field.and_then(|field| {
+            edits
+                .binary_search_by_key(&field.index, |edit| edit.field)
+                .ok()
+        });
         match (edit, pieces.last_mut()) {
             (Some(index), _) => {
                 progress[index].occurrences += 1;
@@ -147,7 +181,9 @@ fn cut<'a>(def: &MessageDef, draft: &Draft, base: Decoded<'a>, progress: &mut [P
                 pieces.push(Piece::Replaced(index, wire));
             }
             (None, _) if field.is_none() && draft.unknown.is_some() => {}
-            (None, Some(Piece::Kept(span))) if span.end == wire.span.start => span.end = wire.span.end,
+            (None, Some(Piece::Kept(span))) if span.end == wire.span.start => {
+                span.end = wire.span.end
+            }
             (None, _) => pieces.push(Piece::Kept(wire.span)),
         }
     }

@@ -7,7 +7,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use serde::de::value::{MapDeserializer, SeqDeserializer};
-use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    self, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor,
+};
 
 pub(super) enum Buffered {
     Null,
@@ -29,7 +31,12 @@ pub(super) struct Buffer {
 
 impl Buffer {
     fn inner<E: de::Error>(self) -> Result<Self, E> {
-        Ok(Self { room: self.room.checked_sub(1).ok_or_else(|| E::custom("the value nests deeper than the limit"))? })
+        Ok(Self {
+            room: self
+                .room
+                .checked_sub(1)
+                .ok_or_else(|| E::custom("the value nests deeper than the limit"))?,
+        })
     }
 }
 
@@ -75,7 +82,9 @@ impl<'de> Visitor<'de> for Buffer {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Buffered, A::Error> {
         let inner = self.inner()?;
-        std::iter::from_fn(|| array.next_element_seed(inner).transpose()).collect::<Result<_, _>>().map(Buffered::Array)
+        std::iter::from_fn(|| array.next_element_seed(inner).transpose())
+            .collect::<Result<_, _>>()
+            .map(Buffered::Array)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Buffered, A::Error> {
@@ -110,8 +119,12 @@ impl<'de, E: de::Error> Deserializer<'de> for Replay<E> {
             Buffered::Float(value) => visitor.visit_f64(value),
             Buffered::Text(value) => visitor.visit_string(value),
             Buffered::Bytes(value) => visitor.visit_byte_buf(value),
-            Buffered::Array(elements) => visitor.visit_seq(SeqDeserializer::new(elements.into_iter())),
-            Buffered::Object(members) => visitor.visit_map(MapDeserializer::new(members.into_iter())),
+            Buffered::Array(elements) => {
+                visitor.visit_seq(SeqDeserializer::new(elements.into_iter()))
+            }
+            Buffered::Object(members) => {
+                visitor.visit_map(MapDeserializer::new(members.into_iter()))
+            }
         }
     }
 

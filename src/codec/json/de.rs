@@ -44,7 +44,12 @@ pub(super) struct Seed<'r, 'a, 'k>(pub &'r mut Reader<'a>, pub Want<'a, 'k>);
 
 impl<'a> Reader<'a> {
     pub fn new(ty: &'a MessageType, options: JsonOptions, likely_length: usize) -> Self {
-        Self { out: Assembler::new(ty.schema(), ty.def(), likely_length), options, scratch: Vec::new(), fault: None }
+        Self {
+            out: Assembler::new(ty.schema(), ty.def(), likely_length),
+            options,
+            scratch: Vec::new(),
+            fault: None,
+        }
     }
 
     pub fn message<'de, D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error> {
@@ -59,7 +64,15 @@ impl<'a> Reader<'a> {
 
     #[cold]
     pub fn fail<E: de::Error>(&mut self, error: Error) -> E {
-        E::custom(&self.fault.insert(Fault { error, unknown_key: None }).error)
+        E::custom(
+            &self
+                .fault
+                .insert(Fault {
+                    error,
+                    unknown_key: None,
+                })
+                .error,
+        )
     }
 
     /// Opens the messages between the open one and the value, and gives the field that the value is
@@ -102,13 +115,22 @@ impl<'a> Reader<'a> {
 
     #[cold]
     fn wrong_shape(&self, field: &FieldDef) -> Error {
-        let (shape, form) = if field.shape == Shape::Map { ("map", "an object") } else { ("list", "an array") };
-        Error::new(ErrorKind::InvalidValue, format!("`{}` is a {shape}, and has to be {form}", field.name))
+        let (shape, form) = if field.shape == Shape::Map {
+            ("map", "an object")
+        } else {
+            ("list", "an array")
+        };
+        Error::new(
+            ErrorKind::InvalidValue,
+            format!("`{}` is a {shape}, and has to be {form}", field.name),
+        )
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn read_scalar(&mut self, want: Want<'a, '_>, value: Scalar<'_>) -> Result<()> {
-        if (matches!(value, Scalar::Null) || self.options.ignore_unknown) && self.is_nothing(want, value) {
+        if (matches!(value, Scalar::Null) || self.options.ignore_unknown)
+            && self.is_nothing(want, value)
+        {
             return Ok(());
         }
         let depth = self.out.depth();
@@ -124,7 +146,9 @@ impl<'a> Reader<'a> {
         let schema = self.out.schema;
         let holds_null = |field: &FieldDef| match field.kind {
             _ if field.is_repeated() => false,
-            Kind::Message => schema.message_def(field.message_id()).well_known == Some(WellKnown::Value),
+            Kind::Message => {
+                schema.message_def(field.message_id()).well_known == Some(WellKnown::Value)
+            }
             Kind::Enum => schema.enum_def(field.enum_id()).is_null_value(),
             _ => false,
         };
@@ -133,36 +157,61 @@ impl<'a> Reader<'a> {
             Want::Field(field) if matches!(value, Scalar::Null) => !holds_null(field),
             Want::Field(field) => !field.is_repeated() && self.skips(field, value),
             Want::Element(field) => self.skips(field, value),
-            Want::Entry(map, _) => self.skips(schema.message_def(map.message_id()).key_and_value().1, value),
+            Want::Entry(map, _) => self.skips(
+                schema.message_def(map.message_id()).key_and_value().1,
+                value,
+            ),
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn read_array<'de, A: SeqAccess<'de>>(&mut self, want: Want<'a, '_>, mut array: A) -> Result<(), A::Error> {
+    pub fn read_array<'de, A: SeqAccess<'de>>(
+        &mut self,
+        want: Want<'a, '_>,
+        mut array: A,
+    ) -> Result<(), A::Error> {
         let Some(field) = self.repeated(want, Shape::List)? else {
             return self.inside(want, "an array", |reader| reader.array_as_message(array));
         };
-        while array.next_element_seed(Seed(self, Want::Element(field)))?.is_some() {}
+        while array
+            .next_element_seed(Seed(self, Want::Element(field)))?
+            .is_some()
+        {}
         Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn read_object<'de, A: MapAccess<'de>>(&mut self, want: Want<'a, '_>, object: A) -> Result<(), A::Error> {
+    pub fn read_object<'de, A: MapAccess<'de>>(
+        &mut self,
+        want: Want<'a, '_>,
+        object: A,
+    ) -> Result<(), A::Error> {
         match self.repeated(want, Shape::Map)? {
             Some(map) => self.entries(map, object),
-            None => self.inside(want, "an object", |reader| match reader.out.def().well_known {
-                Some(well_known) => reader.object_as_well_known(well_known, object),
-                None => reader.fields(object),
+            None => self.inside(want, "an object", |reader| {
+                match reader.out.def().well_known {
+                    Some(well_known) => reader.object_as_well_known(well_known, object),
+                    None => reader.fields(object),
+                }
             }),
         }
     }
 
     /// The field that is wanted whole, if it has this shape.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn repeated<E: de::Error>(&mut self, want: Want<'a, '_>, shape: Shape) -> Result<Option<&'a FieldDef>, E> {
-        let Want::Field(field) = want else { return Ok(None) };
+    fn repeated<E: de::Error>(
+        &mut self,
+        want: Want<'a, '_>,
+        shape: Shape,
+    ) -> Result<Option<&'a FieldDef>, E> {
+        let Want::Field(field) = want else {
+            return Ok(None);
+        };
         if field.shape == shape && self.out.count(field) > 0 {
-            return Err(self.fail(Error::new(ErrorKind::InvalidValue, format!("`{}` is set twice", field.name))));
+            return Err(self.fail(Error::new(
+                ErrorKind::InvalidValue,
+                format!("`{}` is set twice", field.name),
+            )));
         }
         Ok((field.shape == shape).then_some(field))
     }
@@ -201,15 +250,33 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn entries<'de, A: MapAccess<'de>>(&mut self, map: &'a FieldDef, mut object: A) -> Result<(), A::Error> {
-        let is_numeric = self.out.schema.message_def(map.message_id()).key_and_value().0.kind != Kind::String;
+    fn entries<'de, A: MapAccess<'de>>(
+        &mut self,
+        map: &'a FieldDef,
+        mut object: A,
+    ) -> Result<(), A::Error> {
+        let is_numeric = self
+            .out
+            .schema
+            .message_def(map.message_id())
+            .key_and_value()
+            .0
+            .kind
+            != Kind::String;
         let mut seen = SeenKeys::default();
         while let Some(key) = object.next_key_seed(super::buffered::Key)? {
             // `1`, `1.0` and `1e0` are one key.
-            let number = if is_numeric { super::de_scalar::integer(Scalar::Text(&key)) } else { None };
-            if !seen.insert(number.map_or_else(|| key.clone(), |number| number.to_string().into())) {
-                return Err(self
-                    .fail(Error::new(ErrorKind::InvalidValue, format!("the key `{}` comes twice", Printable(&key)))));
+            let number = if is_numeric {
+                super::de_scalar::integer(Scalar::Text(&key))
+            } else {
+                None
+            };
+            if !seen.insert(number.map_or_else(|| key.clone(), |number| number.to_string().into()))
+            {
+                return Err(self.fail(Error::new(
+                    ErrorKind::InvalidValue,
+                    format!("the key `{}` comes twice", Printable(&key)),
+                )));
             }
             object.next_value_seed(Seed(self, Want::Entry(map, &key)))?;
         }
@@ -272,13 +339,22 @@ impl<'a> Visitor<'_> for FieldName<'_, 'a> {
             reader.out.select(Some(field));
             // Checked again with the value; but a second key is best shown by pointing at the key.
             let is_twice = !field.is_repeated() && reader.out.count(field) > 0;
-            return reader.check(if is_twice { reader.out.check_unset(field) } else { Ok(()) }).map(|()| Some(field));
+            return reader
+                .check(if is_twice {
+                    reader.out.check_unset(field)
+                } else {
+                    Ok(())
+                })
+                .map(|()| Some(field));
         }
         if reader.options.ignore_unknown {
             return Ok(None);
         }
         let error = reader.fail(def.no_such_field(key, |field| &field.json_name));
-        reader.fault.iter_mut().for_each(|fault| fault.unknown_key = Some(key.into()));
+        reader
+            .fault
+            .iter_mut()
+            .for_each(|fault| fault.unknown_key = Some(key.into()));
         Err(error)
     }
 }

@@ -37,7 +37,9 @@ impl Reader<'_> {
     /// Whether `value` is an enum's unknown name or number that the options say to skip.
     pub fn skips(&self, field: &FieldDef, value: Scalar<'_>) -> bool {
         let is_unknown = |error: Error| error.kind() == ErrorKind::UnknownName;
-        self.options.ignore_unknown && field.kind == Kind::Enum && self.enum_number(field, value).is_err_and(is_unknown)
+        self.options.ignore_unknown
+            && field.kind == Kind::Enum
+            && self.enum_number(field, value).is_err_and(is_unknown)
     }
 
     /// Writes a value of a field that holds no message.
@@ -57,7 +59,8 @@ impl Reader<'_> {
                 .map(|wide| narrow(wide).to_bits().into()),
             (kind, _) => integer(value).and_then(|value| kind.integer_bits(value)),
         };
-        self.out.number(field, bits.ok_or_else(|| self.unsuitable(field, &value))?);
+        self.out
+            .number(field, bits.ok_or_else(|| self.unsuitable(field, &value))?);
         Ok(())
     }
 
@@ -65,8 +68,10 @@ impl Reader<'_> {
         const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
             .with_decode_padding_mode(DecodePaddingMode::Indifferent)
             .with_decode_allow_trailing_bits(true);
-        static ALPHABETS: [GeneralPurpose; 2] =
-            [GeneralPurpose::new(&STANDARD, LENIENT), GeneralPurpose::new(&URL_SAFE, LENIENT)];
+        static ALPHABETS: [GeneralPurpose; 2] = [
+            GeneralPurpose::new(&STANDARD, LENIENT),
+            GeneralPurpose::new(&URL_SAFE, LENIENT),
+        ];
         let bytes = match value {
             Scalar::Bytes(bytes) => bytes,
             Scalar::Text(text) => {
@@ -75,7 +80,9 @@ impl Reader<'_> {
                     alphabet.decode_vec(text, &mut self.scratch).is_ok()
                 });
                 if !is_decoded {
-                    return Err(self.unsuitable(field, &value).with_hint("in JSON, bytes are written in base64"));
+                    return Err(self
+                        .unsuitable(field, &value)
+                        .with_hint("in JSON, bytes are written in base64"));
                 }
                 &self.scratch
             }
@@ -87,8 +94,14 @@ impl Reader<'_> {
 
     fn enum_number(&self, field: &FieldDef, value: Scalar<'_>) -> Result<i32> {
         let def = self.out.schema.enum_def(field.enum_id());
-        let name = if let Scalar::Text(name) = value { Some(name) } else { None };
-        let number = name.and_then(|name| def.number_of(name.as_bytes())).or_else(|| integer(value)?.try_into().ok());
+        let name = if let Scalar::Text(name) = value {
+            Some(name)
+        } else {
+            None
+        };
+        let number = name
+            .and_then(|name| def.number_of(name.as_bytes()))
+            .or_else(|| integer(value)?.try_into().ok());
         match (number, name) {
             (Some(number), _) if def.admits(number) => Ok(number),
             (Some(number), _) => Err(def.no_such_value(&number.to_string())),
@@ -102,11 +115,19 @@ impl Reader<'_> {
     pub fn unsuitable(&self, field: &FieldDef, found: &dyn std::fmt::Display) -> Error {
         let schema = self.out.schema;
         let expected = match field.kind {
-            Kind::Message | Kind::Group => schema.message_def(field.message_id()).full_name.to_string(),
+            Kind::Message | Kind::Group => {
+                schema.message_def(field.message_id()).full_name.to_string()
+            }
             Kind::Enum => schema.enum_def(field.enum_id()).full_name.to_string(),
             kind => kind.to_string(),
         };
-        Error::new(ErrorKind::InvalidValue, format!("`{}` is of type {expected}, and cannot hold {found}", field.name))
+        Error::new(
+            ErrorKind::InvalidValue,
+            format!(
+                "`{}` is of type {expected}, and cannot hold {found}",
+                field.name
+            ),
+        )
     }
 }
 
@@ -115,7 +136,9 @@ pub(super) fn integer(value: Scalar<'_>) -> Option<i128> {
     match value {
         Scalar::Integer(value) => Some(value),
         // -2^63 is left out: it is also what the integers just below the range are rounded to.
-        Scalar::Float(value) => (value.fract() == 0.0 && value > i64::MIN as f64).then_some(value as i128),
+        Scalar::Float(value) => {
+            (value.fract() == 0.0 && value > i64::MIN as f64).then_some(value as i128)
+        }
         Scalar::Text(text) => match text.parse::<i64>() {
             Ok(value) if !text.starts_with('+') => Some(value.into()),
             _ => exact_integer(text),
@@ -126,33 +149,46 @@ pub(super) fn integer(value: Scalar<'_>) -> Option<i128> {
 
 /// A decimal such as `1.5e3`, if it is a whole number, without rounding it on the way.
 fn exact_integer(text: &str) -> Option<i128> {
-    let (mantissa, exponent) =
-        Some(text).filter(|text| is_numeral(text))?.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (mantissa, exponent) = Some(text)
+        .filter(|text| is_numeral(text))?
+        .split_once(['e', 'E'])
+        .unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = [whole, fraction].concat();
     let significant = digits.trim_end_matches('0');
     if matches!(significant, "" | "-") {
         return Some(0);
     }
-    let zeros =
-        i64::from(exponent.parse::<i32>().ok()?) + (digits.len() - significant.len()) as i64 - fraction.len() as i64;
-    significant.parse::<i128>().ok()?.checked_mul(10_i128.checked_pow(zeros.try_into().ok()?)?)
+    let zeros = i64::from(exponent.parse::<i32>().ok()?)
+        + (digits.len() - significant.len()) as i64
+        - fraction.len() as i64;
+    significant
+        .parse::<i128>()
+        .ok()?
+        .checked_mul(10_i128.checked_pow(zeros.try_into().ok()?)?)
 }
 
 /// Rust also parses `+1`, `inf` and `nan`.
 fn is_numeral(text: &str) -> bool {
-    text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) && text.parse::<f64>().is_ok()
+    text.trim_start_matches('-')
+        .starts_with(|c: char| c.is_ascii_digit())
+        && text.parse::<f64>().is_ok()
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn float(value: Scalar<'_>) -> Option<f64> {
     match value {
         Scalar::Float(value) => Some(value),
-        Scalar::Integer(value) => Some(i64::try_from(value).map_or_else(|_| value as f64, |small| small as f64)),
+        Scalar::Integer(value) => {
+            Some(i64::try_from(value).map_or_else(|_| value as f64, |small| small as f64))
+        }
         Scalar::Text("NaN") => Some(f64::NAN),
         Scalar::Text("Infinity") => Some(f64::INFINITY),
         Scalar::Text("-Infinity") => Some(f64::NEG_INFINITY),
-        Scalar::Text(text) => text.parse().ok().filter(|value: &f64| value.is_finite() && is_numeral(text)),
+        Scalar::Text(text) => text
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite() && is_numeral(text)),
         _ => None,
     }
 }

@@ -28,24 +28,36 @@ impl Reader<'_> {
         let def = self.out.def();
         let (time, example) = match (def.well_known, scalar) {
             (Some(WellKnown::Wrapper), _) => return self.scalar(def.field(0), scalar),
-            (Some(WellKnown::Value), Scalar::Null) => return self.scalar(def.field(value::NULL), Scalar::Integer(0)),
-            (Some(WellKnown::Value), Scalar::Bool(_)) => return self.scalar(def.field(value::BOOL), scalar),
-            (Some(WellKnown::Value), Scalar::Text(_)) => return self.scalar(def.field(value::STRING), scalar),
+            (Some(WellKnown::Value), Scalar::Null) => {
+                return self.scalar(def.field(value::NULL), Scalar::Integer(0));
+            }
+            (Some(WellKnown::Value), Scalar::Bool(_)) => {
+                return self.scalar(def.field(value::BOOL), scalar);
+            }
+            (Some(WellKnown::Value), Scalar::Text(_)) => {
+                return self.scalar(def.field(value::STRING), scalar);
+            }
             (Some(WellKnown::Value), _) => return self.scalar(def.field(value::NUMBER), scalar),
             (Some(WellKnown::FieldMask), Scalar::Text(paths)) => {
                 for path in paths.split(',').filter(|path| !path.is_empty()) {
-                    let path = snake_case(path)
-                        .ok_or_else(|| self.no_form(&scalar).with_hint("its paths are in camel case"))?;
+                    let path = snake_case(path).ok_or_else(|| {
+                        self.no_form(&scalar)
+                            .with_hint("its paths are in camel case")
+                    })?;
                     self.out.bytes(def.field(0), path.as_bytes());
                 }
                 return Ok(());
             }
-            (Some(WellKnown::Timestamp), Scalar::Text(text)) => (parse_timestamp(text), "2024-02-29T12:00:00.5Z"),
+            (Some(WellKnown::Timestamp), Scalar::Text(text)) => {
+                (parse_timestamp(text), "2024-02-29T12:00:00.5Z")
+            }
             (Some(WellKnown::Duration), Scalar::Text(text)) => (parse_duration(text), "1.5s"),
             _ => return Err(self.no_form(&scalar)),
         };
-        let (seconds, nanos) =
-            time.ok_or_else(|| self.no_form(&scalar).with_hint(format!("it looks like \"{example}\"")))?;
+        let (seconds, nanos) = time.ok_or_else(|| {
+            self.no_form(&scalar)
+                .with_hint(format!("it looks like \"{example}\""))
+        })?;
         self.out.number(def.field(0), seconds as u64);
         self.out.number(def.field(1), nanos as u64);
         Ok(())
@@ -77,7 +89,9 @@ impl Reader<'_> {
     fn any<'de, A: MapAccess<'de>>(&mut self, mut object: A) -> Result<(), A::Error> {
         // Members before the type cannot be read yet, so they wait; then those after it have to as well.
         let limits = self.out.schema.limits();
-        let buffer = Buffer { room: 2 * (limits.max_depth() - self.out.depth()) + 1 };
+        let buffer = Buffer {
+            room: 2 * (limits.max_depth() - self.out.depth()) + 1,
+        };
         let (mut url, mut waiting) = (None, Vec::new());
         while let Some(key) = object.next_key_seed(Key)? {
             if key != "@type" || url.is_some() {
@@ -92,12 +106,19 @@ impl Reader<'_> {
         match url {
             Some(url) => self.payload(&url, MapDeserializer::new(waiting.into_iter())),
             None if waiting.is_empty() => Ok(()),
-            None => Err(self.fail(Error::new(ErrorKind::InvalidValue, "an Any needs the key `@type`"))),
+            None => Err(self.fail(Error::new(
+                ErrorKind::InvalidValue,
+                "an Any needs the key `@type`",
+            ))),
         }
     }
 
     /// The members of an `Any` other than its type.
-    fn payload<'de, A: MapAccess<'de>>(&mut self, url: &str, mut object: A) -> Result<(), A::Error> {
+    fn payload<'de, A: MapAccess<'de>>(
+        &mut self,
+        url: &str,
+        mut object: A,
+    ) -> Result<(), A::Error> {
         let schema = self.out.schema;
         let def = schema.message_def(self.check(schema.resolve_url(url))?);
         self.out.bytes(self.out.def().field(0), url.as_bytes());
@@ -127,12 +148,21 @@ impl Reader<'_> {
 
     #[cold]
     fn no_form(&self, found: &dyn Display) -> Error {
-        Error::new(ErrorKind::InvalidValue, format!("a {} cannot be {found}", self.out.def().full_name))
+        Error::new(
+            ErrorKind::InvalidValue,
+            format!("a {} cannot be {found}", self.out.def().full_name),
+        )
     }
 }
 
 /// A field mask's path from its camel case, which has no underscore.
 pub(super) fn snake_case(camel: &str) -> Option<String> {
-    let lower = |c: char| c.is_ascii_uppercase().then_some('_').into_iter().chain([c.to_ascii_lowercase()]);
-    (!camel.is_empty() && !camel.contains(['_', ','])).then(|| camel.chars().flat_map(lower).collect())
+    let lower = |c: char| {
+        c.is_ascii_uppercase()
+            .then_some('_')
+            .into_iter()
+            .chain([c.to_ascii_lowercase()])
+    };
+    (!camel.is_empty() && !camel.contains(['_', ',']))
+        .then(|| camel.chars().flat_map(lower).collect())
 }

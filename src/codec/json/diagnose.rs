@@ -16,29 +16,46 @@ pub(super) fn not_utf8(source: &[u8], at: usize) -> Error {
 #[cold]
 pub(super) fn explain(reader: Reader<'_>, cause: &serde_json::Error, text: &str) -> Error {
     let source = text.as_bytes();
-    let line_start: usize = text.split_inclusive('\n').take(cause.line().saturating_sub(1)).map(str::len).sum();
+    let line_start: usize = text
+        .split_inclusive('\n')
+        .take(cause.line().saturating_sub(1))
+        .map(str::len)
+        .sum();
     let stop = (line_start + cause.column()).min(source.len());
     let Scan { last, open } = scan(source, stop, reader.fault.is_some());
 
     let error = match reader.fault {
         Some(Fault { error, unknown_key }) => {
             let error = error.with_excerpt(Excerpt::new(source, last));
-            match unknown_key
-                .and_then(|key| reader.out.enclosing(|def| def.field_by_json_name(key.as_bytes()).is_some()))
-            {
+            match unknown_key.and_then(|key| {
+                reader
+                    .out
+                    .enclosing(|def| def.field_by_json_name(key.as_bytes()).is_some())
+            }) {
                 Some((owner, _)) => blame_open_brace(error, owner, source, open.last().copied()),
                 None => error,
             }
         }
         None => {
             let message = cause.to_string();
-            let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
-            match open.last().filter(|_| cause.is_eof() && !message.contains("string")) {
+            let message = message
+                .rsplit_once(" at line ")
+                .map_or(&*message, |(message, _)| message);
+            match open
+                .last()
+                .filter(|_| cause.is_eof() && !message.contains("string"))
+            {
                 Some(&bracket) => Error::new(ErrorKind::Syntax, "the input ends too early")
                     .with_excerpt(Excerpt::new(source, last.end..last.end))
-                    .with_excerpt(Excerpt::new(source, bracket..bracket + 1).labelled("this is still open")),
+                    .with_excerpt(
+                        Excerpt::new(source, bracket..bracket + 1).labelled("this is still open"),
+                    ),
                 None => {
-                    let kind = if message.contains("the limit") { ErrorKind::LimitExceeded } else { ErrorKind::Syntax };
+                    let kind = if message.contains("the limit") {
+                        ErrorKind::LimitExceeded
+                    } else {
+                        ErrorKind::Syntax
+                    };
                     with_syntax_hint(Error::new(kind, message), &source[last.clone()])
                         .with_excerpt(Excerpt::new(source, last))
                 }
@@ -51,7 +68,9 @@ pub(super) fn explain(reader: Reader<'_>, cause: &serde_json::Error, text: &str)
 fn with_syntax_hint(error: Error, token: &[u8]) -> Error {
     match token {
         [b'"', ..] if token.contains(&b'\\') => error.with_hint(WINDOWS_PATH_HINT),
-        [b'\'', ..] | [0xE2, 0x80, 0x98..=0x9D, ..] => error.with_hint("a string in JSON needs straight double quotes"),
+        [b'\'', ..] | [0xE2, 0x80, 0x98..=0x9D, ..] => {
+            error.with_hint("a string in JSON needs straight double quotes")
+        }
         [b'/' | b'#', ..] => error.with_hint("JSON has no comments"),
         b"NaN" | b"Infinity" | b"-Infinity" => error.with_hint("put it in quotes"),
         _ => error,

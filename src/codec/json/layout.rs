@@ -19,7 +19,11 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn new(pretty: bool) -> Self {
-        Self { line_start: if pretty { vec![b'\n'] } else { Vec::new() }, has_member: false, number: Vec::new() }
+        Self {
+            line_start: if pretty { vec![b'\n'] } else { Vec::new() },
+            has_member: false,
+            number: Vec::new(),
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -59,11 +63,19 @@ impl Layout {
         Ok(())
     }
 
-    fn float<W: Write + ?Sized>(&mut self, out: &mut W, write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+    fn float<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        write: impl FnOnce(&mut Vec<u8>),
+    ) -> Result<()> {
         self.number.clear();
         write(&mut self.number);
         // Many parsers take `-0` for an integer, and lose its sign.
-        out.write_all(if self.number == b"-0" { b"-0.0" } else { &self.number })
+        out.write_all(if self.number == b"-0" {
+            b"-0.0"
+        } else {
+            &self.number
+        })
     }
 }
 
@@ -103,7 +115,11 @@ impl Formatter for Layout {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> Result<()> {
-        if self.is_pretty() { out.write_all(b": ") } else { out.write_all(b":") }
+        if self.is_pretty() {
+            out.write_all(b": ")
+        } else {
+            out.write_all(b":")
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

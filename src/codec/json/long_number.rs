@@ -22,12 +22,23 @@ impl<'a> Reader<'a> {
     ) -> Result<(), A::Error> {
         let first_key = object.next_key_seed(Key)?;
         if first_key.as_deref() != Some(NUMBER_KEY) {
-            return self.read_object(want, Rewound { first_key: Some(first_key), object });
+            return self.read_object(
+                want,
+                Rewound {
+                    first_key: Some(first_key),
+                    object,
+                },
+            );
         }
         let digits = object.next_value_seed(Key)?;
-        let number = digits.parse().ok().filter(|number: &f64| number.is_finite());
-        let read = self
-            .read_scalar(want, Scalar::Float(number.ok_or_else(|| serde::de::Error::custom("number out of range"))?));
+        let number = digits
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite());
+        let read = self.read_scalar(
+            want,
+            Scalar::Float(number.ok_or_else(|| serde::de::Error::custom("number out of range"))?),
+        );
         self.check(read)
     }
 }
@@ -41,9 +52,14 @@ struct Rewound<'de, A> {
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Rewound<'de, A> {
     type Error = A::Error;
 
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, A::Error> {
         match self.first_key.take() {
-            Some(key) => key.map(|key| seed.deserialize(key.into_deserializer())).transpose(),
+            Some(key) => key
+                .map(|key| seed.deserialize(key.into_deserializer()))
+                .transpose(),
             None => self.object.next_key_seed(seed),
         }
     }

@@ -48,7 +48,10 @@ impl JsonOptions {
 
     /// Writes `allow_growth` rather than `allowGrowth`. Both are always read.
     pub fn proto_names(self, proto_names: bool) -> Self {
-        Self { proto_names, ..self }
+        Self {
+            proto_names,
+            ..self
+        }
     }
 
     /// Also writes empty lists and maps, and the zeros of fields without presence.
@@ -58,7 +61,10 @@ impl JsonOptions {
 
     /// Writes enums as numbers rather than names. Both are always read.
     pub fn enums_as_numbers(self, enums_as_numbers: bool) -> Self {
-        Self { enums_as_numbers, ..self }
+        Self {
+            enums_as_numbers,
+            ..self
+        }
     }
 
     /// Writes JSON with line breaks and indentation.
@@ -74,7 +80,10 @@ impl JsonOptions {
 
     /// Skips unknown keys and unknown enum names in the input, rather than failing.
     pub fn ignore_unknown(self, ignore_unknown: bool) -> Self {
-        Self { ignore_unknown, ..self }
+        Self {
+            ignore_unknown,
+            ..self
+        }
     }
 
     /// `message` for any serde format, with these options.
@@ -83,7 +92,10 @@ impl JsonOptions {
     }
 
     /// A seed that reads a message of type `ty` from any self-describing serde format, with these options.
-    pub fn seed(self, ty: &MessageType) -> impl for<'de> DeserializeSeed<'de, Value = DynamicMessage> {
+    pub fn seed(
+        self,
+        ty: &MessageType,
+    ) -> impl for<'de> DeserializeSeed<'de, Value = DynamicMessage> {
         WithOptions(ty, self)
     }
 }
@@ -102,13 +114,16 @@ impl Serialize for WithOptions<MessageRef<'_>> {
 impl<'de> DeserializeSeed<'de> for WithOptions<&MessageType> {
     type Value = DynamicMessage;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<DynamicMessage, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(
+        self,
+        deserializer: D,
+    ) -> Result<DynamicMessage, D::Error> {
         let mut reader = de::Reader::new(self.0, self.1, 0);
         match reader.message(deserializer) {
             Ok(()) => reader.out.finish().map_err(serde::de::Error::custom),
-            Err(error) => {
-                Err(reader.fault.map_or(error, |fault| serde::de::Error::custom(reader.out.locate(fault.error))))
-            }
+            Err(error) => Err(reader.fault.map_or(error, |fault| {
+                serde::de::Error::custom(reader.out.locate(fault.error))
+            })),
         }
     }
 }
@@ -131,7 +146,10 @@ impl Serialize for DynamicMessage {
 impl<'de> DeserializeSeed<'de> for &MessageType {
     type Value = DynamicMessage;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<DynamicMessage, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(
+        self,
+        deserializer: D,
+    ) -> Result<DynamicMessage, D::Error> {
         WithOptions(self, JsonOptions::new()).deserialize(deserializer)
     }
 }
@@ -140,7 +158,10 @@ impl<'de> DeserializeSeed<'de> for &MessageType {
 impl<'de> DeserializeSeed<'de> for MessageType {
     type Value = DynamicMessage;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<DynamicMessage, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(
+        self,
+        deserializer: D,
+    ) -> Result<DynamicMessage, D::Error> {
         (&self).deserialize(deserializer)
     }
 }
@@ -153,13 +174,18 @@ impl MessageType {
     }
 
     /// As [`parse_json`](Self::parse_json), with options.
-    pub fn parse_json_with(&self, json: impl AsRef<[u8]>, options: JsonOptions) -> Result<DynamicMessage> {
+    pub fn parse_json_with(
+        &self,
+        json: impl AsRef<[u8]>,
+        options: JsonOptions,
+    ) -> Result<DynamicMessage> {
         parse(self, &as_utf8(json.as_ref())?, options)
     }
 }
 
 fn parse(ty: &MessageType, source: &[u8], options: JsonOptions) -> Result<DynamicMessage> {
-    let text = simdutf8::compat::from_utf8(source).map_err(|error| diagnose::not_utf8(source, error.valid_up_to()))?;
+    let text = simdutf8::compat::from_utf8(source)
+        .map_err(|error| diagnose::not_utf8(source, error.valid_up_to()))?;
     let mut json = serde_json::Deserializer::from_str(text);
     // The reader enforces the schema's own limit.
     json.disable_recursion_limit();
@@ -182,7 +208,8 @@ impl MessageRef<'_> {
     /// As [`to_json`](Self::to_json), with options.
     pub fn to_json_with(self, options: JsonOptions) -> Result<String> {
         let mut out = Vec::with_capacity(1024);
-        let mut json = serde_json::Serializer::with_formatter(&mut out, layout::Layout::new(options.pretty));
+        let mut json =
+            serde_json::Serializer::with_formatter(&mut out, layout::Layout::new(options.pretty));
         ser::serialize(self, options, &mut json).map_err(|failure| match failure {
             ser::Failure::Message(error) => error,
             ser::Failure::Format(error) => std::io::Error::from(error).into(),

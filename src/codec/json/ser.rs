@@ -23,13 +23,27 @@ pub(super) fn serialize<S: Serializer>(
     options: JsonOptions,
     serializer: S,
 ) -> Result<S::Ok, Failure<S::Error>> {
-    let context = Context { schema: message.schema, options, losses: RefCell::default(), fault: RefCell::default() };
-    let written = At { context: &context, trail: &Trail::Root, depth: 0 }.message(message, serializer);
+    let context = Context {
+        schema: message.schema,
+        options,
+        losses: RefCell::default(),
+        fault: RefCell::default(),
+    };
+    let written = At {
+        context: &context,
+        trail: &Trail::Root,
+        depth: 0,
+    }
+    .message(message, serializer);
     if let Some(fault) = context.fault.into_inner() {
         return Err(Failure::Message(fault));
     }
     // Writing goes on past a loss, so that the error can list them all.
-    context.losses.into_inner().refuse("JSON").map_err(Failure::Message)?;
+    context
+        .losses
+        .into_inner()
+        .refuse("JSON")
+        .map_err(Failure::Message)?;
     written.map_err(Failure::Format)
 }
 
@@ -62,7 +76,11 @@ impl<'a> At<'a> {
         E::custom(self.context.fault.borrow_mut().insert(error))
     }
 
-    pub fn message<S: Serializer>(self, message: MessageRef<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+    pub fn message<S: Serializer>(
+        self,
+        message: MessageRef<'_>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         self.note_unknown(message);
         if let Some(well_known) = message.def.well_known {
             return self.well_known(well_known, message, serializer);
@@ -91,11 +109,21 @@ impl<'a> At<'a> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn fields<M: SerializeMap>(self, message: MessageRef<'_>, object: &mut M) -> Result<(), M::Error> {
+    pub fn fields<M: SerializeMap>(
+        self,
+        message: MessageRef<'_>,
+        object: &mut M,
+    ) -> Result<(), M::Error> {
         let mut write = |(field, items): (&FieldDef, Items<'_>)| {
-            let name =
-                if self.context.options.proto_names && !field.is_extension { &field.name } else { &field.json_name };
-            let at = At { trail: &Trail::Field(self.trail, field), ..self };
+            let name = if self.context.options.proto_names && !field.is_extension {
+                &field.name
+            } else {
+                &field.json_name
+            };
+            let at = At {
+                trail: &Trail::Field(self.trail, field),
+                ..self
+            };
             object.serialize_entry(&**name, &Whole { at, field, items })
         };
         match self.context.options.defaults {
@@ -106,19 +134,38 @@ impl<'a> At<'a> {
 
     /// All that a field holds.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn whole<S: Serializer>(self, field: &FieldDef, items: Items<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+    pub fn whole<S: Serializer>(
+        self,
+        field: &FieldDef,
+        items: Items<'_>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         match field.shape {
             Shape::List => self.list(field, items, serializer),
             Shape::Map => self.map(field, items, serializer),
-            _ => self.single(field, items.get(field.kind, 0).unwrap_or_else(|| Item::default_of(field)), serializer),
+            _ => self.single(
+                field,
+                items
+                    .get(field.kind, 0)
+                    .unwrap_or_else(|| Item::default_of(field)),
+                serializer,
+            ),
         }
     }
 
-    fn list<S: Serializer>(self, field: &FieldDef, items: Items<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+    fn list<S: Serializer>(
+        self,
+        field: &FieldDef,
+        items: Items<'_>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         let mut list = serializer.serialize_seq(Some(items.len()))?;
         for (index, item) in items.iter(field.kind).enumerate() {
             list.serialize_element(&Single {
-                at: At { trail: &Trail::Index(self.trail, index), ..self },
+                at: At {
+                    trail: &Trail::Index(self.trail, index),
+                    ..self
+                },
                 field,
                 item,
             })?;
@@ -126,26 +173,49 @@ impl<'a> At<'a> {
         list.end()
     }
 
-    fn map<S: Serializer>(self, field: &FieldDef, entries: Items<'_>, serializer: S) -> Result<S::Ok, S::Error> {
-        let (key_field, value_field) = self.context.schema.message_def(field.message_id()).key_and_value();
+    fn map<S: Serializer>(
+        self,
+        field: &FieldDef,
+        entries: Items<'_>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        let (key_field, value_field) = self
+            .context
+            .schema
+            .message_def(field.message_id())
+            .key_and_value();
         let mut sorted = Vec::with_capacity(entries.len());
         Map::sort_into(key_field, entries, &mut sorted);
         let mut object = serializer.serialize_map(Some(sorted.len()))?;
         for (_, entry) in sorted {
             let key = entry.item(key_field);
-            let at = At { trail: &Trail::Key(self.trail, key_field.kind, key), depth: self.depth + 1, ..self };
+            let at = At {
+                trail: &Trail::Key(self.trail, key_field.kind, key),
+                depth: self.depth + 1,
+                ..self
+            };
             match key_field.kind {
                 Kind::String => object.serialize_key(at.text(key))?,
-                _ => object.serialize_key(&Value::new(self.context.schema, key_field, key).to_string())?,
+                _ => object
+                    .serialize_key(&Value::new(self.context.schema, key_field, key).to_string())?,
             }
-            object.serialize_value(&Single { at, field: value_field, item: entry.item(value_field) })?;
+            object.serialize_value(&Single {
+                at,
+                field: value_field,
+                item: entry.item(value_field),
+            })?;
         }
         object.end()
     }
 
     /// A singular field's value, a list's element, or a map's value.
     #[inline]
-    pub fn single<S: Serializer>(self, field: &FieldDef, item: Item<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+    pub fn single<S: Serializer>(
+        self,
+        field: &FieldDef,
+        item: Item<'_>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         let special = |value: f64| {
             if value.is_nan() {
                 "NaN"
@@ -156,8 +226,14 @@ impl<'a> At<'a> {
             }
         };
         match Value::new(self.context.schema, field, item) {
-            Value::Message(message) => At { depth: self.depth + 1, ..self }.message(message, serializer),
-            Value::Bytes(bytes) if field.kind == Kind::Bytes => serializer.serialize_str(&STANDARD.encode(bytes)),
+            Value::Message(message) => At {
+                depth: self.depth + 1,
+                ..self
+            }
+            .message(message, serializer),
+            Value::Bytes(bytes) if field.kind == Kind::Bytes => {
+                serializer.serialize_str(&STANDARD.encode(bytes))
+            }
             Value::Bool(value) => serializer.serialize_bool(value),
             Value::I32(value) => serializer.serialize_i32(value),
             Value::U32(value) => serializer.serialize_u32(value),
@@ -168,10 +244,15 @@ impl<'a> At<'a> {
             Value::F64(value) if value.is_finite() => serializer.serialize_f64(value),
             Value::F32(value) => serializer.serialize_str(special(value.into())),
             Value::F64(value) => serializer.serialize_str(special(value)),
-            Value::Enum(value) if value.number() == 0 && value.enum_type().def().is_null_value() => {
+            Value::Enum(value)
+                if value.number() == 0 && value.enum_type().def().is_null_value() =>
+            {
                 serializer.serialize_unit()
             }
-            Value::Enum(value) => match value.name().filter(|_| !self.context.options.enums_as_numbers) {
+            Value::Enum(value) => match value
+                .name()
+                .filter(|_| !self.context.options.enums_as_numbers)
+            {
                 Some(name) => serializer.serialize_str(name),
                 None => serializer.serialize_i32(value.number()),
             },
@@ -190,9 +271,14 @@ impl<'a> At<'a> {
 
 /// The fields that are set, and those that cannot tell being unset from their zero.
 fn with_defaults(message: MessageRef<'_>) -> impl Iterator<Item = (&FieldDef, Items<'_>)> {
-    let has_no_presence =
-        |field: &FieldDef| !matches!(field.shape, Shape::Explicit | Shape::Required) && !field.is_extension;
-    let fields = message.def.fields.iter().map(move |field| (field, message.body.items(field)));
+    let has_no_presence = |field: &FieldDef| {
+        !matches!(field.shape, Shape::Explicit | Shape::Required) && !field.is_extension
+    };
+    let fields = message
+        .def
+        .fields
+        .iter()
+        .map(move |field| (field, message.body.items(field)));
     fields.filter(move |(field, items)| has_no_presence(field) || items.count_as_set(field))
 }
 

@@ -16,7 +16,12 @@ impl At<'_> {
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
         let (first, body) = (message.def.field(0), message.body);
-        let time = || (body.item(first).bits() as i64, body.item(message.def.field(1)).bits() as i32);
+        let time = || {
+            (
+                body.item(first).bits() as i64,
+                body.item(message.def.field(1)).bits() as i32,
+            )
+        };
         let (text, fault) = match well_known {
             WellKnown::Any => return self.any(message, serializer),
             WellKnown::Wrapper | WellKnown::Struct | WellKnown::ListValue => {
@@ -24,7 +29,8 @@ impl At<'_> {
             }
             WellKnown::Value => match body.populated(message.def).next() {
                 Some((field, _))
-                    if field.kind == Kind::Double && !f64::from_bits(body.item(field).bits()).is_finite() =>
+                    if field.kind == Kind::Double
+                        && !f64::from_bits(body.item(field).bits()).is_finite() =>
                 {
                     (None, "a number that is not finite")
                 }
@@ -33,17 +39,36 @@ impl At<'_> {
                 }
                 _ => return serializer.serialize_unit(),
             },
-            WellKnown::Timestamp => {
-                (format_timestamp(time().0, time().1), "a time outside the years 1 to 9999, or odd nanoseconds")
-            }
-            WellKnown::Duration => (format_duration(time().0, time().1), "more than 10,000 years, or odd nanoseconds"),
+            WellKnown::Timestamp => (
+                format_timestamp(time().0, time().1),
+                "a time outside the years 1 to 9999, or odd nanoseconds",
+            ),
+            WellKnown::Duration => (
+                format_duration(time().0, time().1),
+                "more than 10,000 years, or odd nanoseconds",
+            ),
             WellKnown::FieldMask => {
-                let paths: Option<Vec<_>> = body.items(first).iter(first.kind).map(Item::text).map(json_path).collect();
-                (paths.map(|paths| paths.join(",")), "a path that is not in snake case")
+                let paths: Option<Vec<_>> = body
+                    .items(first)
+                    .iter(first.kind)
+                    .map(Item::text)
+                    .map(json_path)
+                    .collect();
+                (
+                    paths.map(|paths| paths.join(",")),
+                    "a path that is not in snake case",
+                )
             }
         };
-        let message = || format!("JSON has no form for a {} with {fault}", message.def.full_name);
-        serializer.serialize_str(&text.ok_or_else(|| self.fail(Error::new(ErrorKind::InvalidValue, message())))?)
+        let message = || {
+            format!(
+                "JSON has no form for a {} with {fault}",
+                message.def.full_name
+            )
+        };
+        serializer.serialize_str(
+            &text.ok_or_else(|| self.fail(Error::new(ErrorKind::InvalidValue, message())))?,
+        )
     }
 
     fn any<S: Serializer>(self, any: MessageRef<'_>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -61,13 +86,25 @@ impl At<'_> {
             }
             None => return serializer.serialize_map(Some(0))?.end(),
         };
-        let (at, payload) = (At { depth: self.depth + 1, ..self }, payload.as_view());
+        let (at, payload) = (
+            At {
+                depth: self.depth + 1,
+                ..self
+            },
+            payload.as_view(),
+        );
         let limits = self.context.schema.limits();
         if at.depth + payload.body.base().map_or(0, |base| base.arena.depth) > limits.max_depth() {
             return Err(self.fail(limits.too_deep()));
         }
         let has_own_form = payload.def.well_known.is_some();
-        let mut object = serializer.serialize_map(Some(1 + if has_own_form { 1 } else { at.count_fields(payload) }))?;
+        let mut object = serializer.serialize_map(Some(
+            1 + if has_own_form {
+                1
+            } else {
+                at.count_fields(payload)
+            },
+        ))?;
         object.serialize_entry("@type", url)?;
         if has_own_form {
             object.serialize_entry("value", &Payload(at, payload))?;
@@ -81,7 +118,8 @@ impl At<'_> {
 
 /// A field mask's path in camel case, if that leads back to it.
 fn json_path(path: &str) -> Option<String> {
-    Some(camel_case(path)).filter(|camel| super::de_well_known::snake_case(camel).is_some_and(|snake| snake == path))
+    Some(camel_case(path))
+        .filter(|camel| super::de_well_known::snake_case(camel).is_some_and(|snake| snake == path))
 }
 
 struct Payload<'a>(At<'a>, MessageRef<'a>);

@@ -49,7 +49,12 @@ fn matches_of(word: u64, byte: u8) -> u64 {
 
 impl<'s> Lexer<'s> {
     pub fn new(source: &'s [u8]) -> Self {
-        let mut lexer = Self { source, at: 0, previous_end: 0, line_end: None };
+        let mut lexer = Self {
+            source,
+            at: 0,
+            previous_end: 0,
+            line_end: None,
+        };
         lexer.advance_to(0);
         lexer
     }
@@ -82,8 +87,8 @@ impl<'s> Lexer<'s> {
                     at += 1;
                     // Indentation is half of a typical file, so it goes sixteen bytes at a time.
                     if let Some(window) = self.source[at..].first_chunk() {
-                        at += (u128::from_le_bytes(*window) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros()
-                            as usize
+                        at += (u128::from_le_bytes(*window) ^ u128::from_le_bytes([b' '; 16]))
+                            .trailing_zeros() as usize
                             / 8;
                     }
                 }
@@ -96,7 +101,13 @@ impl<'s> Lexer<'s> {
 
     #[cold]
     fn comment_end(&mut self, start: usize) -> usize {
-        let line_end = *self.line_end.get_or_insert_with(|| if self.source.contains(&b'\n') { b'\n' } else { b'\r' });
+        let line_end = *self.line_end.get_or_insert_with(|| {
+            if self.source.contains(&b'\n') {
+                b'\n'
+            } else {
+                b'\r'
+            }
+        });
         self.source[start..]
             .iter()
             .position(|&byte| byte == line_end || byte == 0)
@@ -114,14 +125,19 @@ impl<'s> Lexer<'s> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn expect(&mut self, symbol: u8) -> Result<()> {
-        if self.eat(symbol) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(symbol)))) }
+        if self.eat(symbol) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{}`", char::from(symbol))))
+        }
     }
 
     /// Takes the identifier `name`, if it comes next.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn eat_identifier(&mut self, name: &[u8]) -> bool {
         let end = self.at + name.len();
-        let found = self.source.get(end).is_some_and(|&after| !is_word(after)) && self.source[self.at..end] == *name;
+        let found = self.source.get(end).is_some_and(|&after| !is_word(after))
+            && self.source[self.at..end] == *name;
         if found {
             self.advance_to(end);
         }
@@ -130,7 +146,8 @@ impl<'s> Lexer<'s> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn identifier(&mut self) -> Option<&'s [u8]> {
-        self.peek().filter(|first| is_word(*first) && !first.is_ascii_digit())?;
+        self.peek()
+            .filter(|first| is_word(*first) && !first.is_ascii_digit())?;
         let start = self.at;
         let end = self.end_of(start, is_word);
         self.advance_to(end);
@@ -139,14 +156,21 @@ impl<'s> Lexer<'s> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_of(&self, start: usize, test: impl Fn(u8) -> bool) -> usize {
-        start + self.source[start..].iter().take_while(|&&byte| test(byte)).count()
+        start
+            + self.source[start..]
+                .iter()
+                .take_while(|&&byte| test(byte))
+                .count()
     }
 
     /// What stands between `[` and `]` as an extension's name or a type's URL, without any space.
     pub fn bracketed_name(&mut self) -> Result<String> {
         self.expect(b'[')?;
         let mut name = String::new();
-        while let Some(byte) = self.peek().filter(|&byte| is_word(byte) || b"./-~!$&()*+,;=%".contains(&byte)) {
+        while let Some(byte) = self
+            .peek()
+            .filter(|&byte| is_word(byte) || b"./-~!$&()*+,;=%".contains(&byte))
+        {
             name.push(byte.into());
             self.advance_to(self.at + 1);
         }
@@ -164,7 +188,12 @@ impl<'s> Lexer<'s> {
         }
         let text = &self.source[start..end];
         let is_plain = matches!(text, [_] | [b'1'..=b'9', ..]) && text.len() < 20;
-        if is_plain && self.source.get(end).is_none_or(|&after| !is_word(after) && after != b'.') {
+        if is_plain
+            && self
+                .source
+                .get(end)
+                .is_none_or(|&after| !is_word(after) && after != b'.')
+        {
             self.advance_to(end);
             return Ok(Some(Number::Decimal(Some(value), text)));
         }
@@ -174,20 +203,31 @@ impl<'s> Lexer<'s> {
     fn other_number(&mut self) -> Result<Option<Number<'s>>> {
         let (start, source) = (self.at, self.source);
         let digits = |from| self.end_of(from, |byte| byte.is_ascii_digit());
-        let integer =
-            |digits: Range<usize>, radix| u64::from_str_radix(str::from_utf8(&source[digits]).ok()?, radix).ok();
+        let integer = |digits: Range<usize>, radix| {
+            u64::from_str_radix(str::from_utf8(&source[digits]).ok()?, radix).ok()
+        };
         let (number, end) = match source[start..] {
             [b'0', b'x' | b'X', first, ..] if first.is_ascii_hexdigit() => {
                 let end = self.end_of(start + 2, |byte| byte.is_ascii_hexdigit());
-                (Number::OtherBase(integer(start + 2..end, 16), &source[start..end]), end)
+                (
+                    Number::OtherBase(integer(start + 2..end, 16), &source[start..end]),
+                    end,
+                )
             }
             [b'0', b'0'..=b'9', ..] => {
                 let end = self.end_of(start, |byte| matches!(byte, b'0'..=b'7'));
-                (Number::OtherBase(integer(start..end, 8), &source[start..end]), end)
+                (
+                    Number::OtherBase(integer(start..end, 8), &source[start..end]),
+                    end,
+                )
             }
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
                 let whole_end = digits(start);
-                let mut end = if source.get(whole_end) == Some(&b'.') { digits(whole_end + 1) } else { whole_end };
+                let mut end = if source.get(whole_end) == Some(&b'.') {
+                    digits(whole_end + 1)
+                } else {
+                    whole_end
+                };
                 end = match source[end..] {
                     [b'e' | b'E', b'0'..=b'9', ..] => digits(end + 1),
                     [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => digits(end + 2),
@@ -196,14 +236,23 @@ impl<'s> Lexer<'s> {
                 match source.get(end) {
                     Some(b'f' | b'F') => (Number::Float(&source[start..end]), end + 1),
                     _ if end > whole_end => (Number::Float(&source[start..end]), end),
-                    _ => (Number::Decimal(integer(start..end, 10), &source[start..end]), end),
+                    _ => (
+                        Number::Decimal(integer(start..end, 10), &source[start..end]),
+                        end,
+                    ),
                 }
             }
             _ => return Ok(None),
         };
-        if source.get(end).is_some_and(|&after| is_word(after) || after == b'.') {
+        if source
+            .get(end)
+            .is_some_and(|&after| is_word(after) || after == b'.')
+        {
             let span = start..self.end_of(end, |byte| is_word(byte) || byte == b'.');
-            let error = self.error(format!("`{}` is not a number", self.text(span.clone())), span);
+            let error = self.error(
+                format!("`{}` is not a number", self.text(span.clone())),
+                span,
+            );
             return Err(if source[end].is_ascii_digit() {
                 error.with_hint("a leading 0 makes a number octal")
             } else {
@@ -221,7 +270,9 @@ impl<'s> Lexer<'s> {
     where
         's: 'o,
     {
-        let Some(quote @ (b'"' | b'\'')) = self.peek() else { return Ok(None) };
+        let Some(quote @ (b'"' | b'\'')) = self.peek() else {
+            return Ok(None);
+        };
         let (start, end) = (self.at + 1, self.plain_end(self.at + 1, quote));
         scratch.clear();
         if self.source.get(end) == Some(&quote) {
@@ -242,8 +293,10 @@ impl<'s> Lexer<'s> {
     fn plain_end(&self, mut at: usize, quote: u8) -> usize {
         while let Some(window) = self.source[at..].first_chunk() {
             let word = u64::from_le_bytes(*window);
-            let stops =
-                matches_of(word, quote) | matches_of(word, b'\\') | matches_of(word, b'\n') | matches_of(word, 0);
+            let stops = matches_of(word, quote)
+                | matches_of(word, b'\\')
+                | matches_of(word, b'\n')
+                | matches_of(word, 0);
             if stops != 0 {
                 return at + stops.trailing_zeros() as usize / 8;
             }
@@ -257,7 +310,10 @@ impl<'s> Lexer<'s> {
         loop {
             at = unescape_usual(self.source, at, out);
             match self.source[at..] {
-                [b'\\', ..] => at = unescape_one(self.source, at, out).map_err(|span| self.bad_escape(start, span))?,
+                [b'\\', ..] => {
+                    at = unescape_one(self.source, at, out)
+                        .map_err(|span| self.bad_escape(start, span))?
+                }
                 [byte, ..] if byte == quote => break,
                 [] | [b'\n' | 0, ..] => {
                     let error = self.error("this string is not closed on its line", start..at);
@@ -275,7 +331,10 @@ impl<'s> Lexer<'s> {
 
     #[cold]
     fn bad_escape(&self, string_start: usize, span: Range<usize>) -> Error {
-        let error = self.error(format!("`{}` is not a valid escape", self.text(span.clone())), span.clone());
+        let error = self.error(
+            format!("`{}` is not a valid escape", self.text(span.clone())),
+            span.clone(),
+        );
         self.hint_at_windows_path(error, string_start..span.end)
     }
 
@@ -306,27 +365,44 @@ impl<'s> Lexer<'s> {
     #[cold]
     pub fn expected(&self, what: &str) -> Error {
         let rest = &self.source[self.at..];
-        let first = rest[..rest.len().min(4)].utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
+        let first = rest[..rest.len().min(4)]
+            .utf8_chunks()
+            .next()
+            .and_then(|chunk| chunk.valid().chars().next());
         let end = match rest {
             [] => {
-                return self
-                    .error(format!("expected {what}, but the input ends"), self.previous_end..self.previous_end);
+                return self.error(
+                    format!("expected {what}, but the input ends"),
+                    self.previous_end..self.previous_end,
+                );
             }
-            [byte, ..] if is_word(*byte) => self.end_of(self.at, |byte| is_word(byte) || byte == b'.'),
-            [quote @ (b'"' | b'\''), ..] => (self.plain_end(self.at + 1, *quote) + 1).min(self.source.len()),
+            [byte, ..] if is_word(*byte) => {
+                self.end_of(self.at, |byte| is_word(byte) || byte == b'.')
+            }
+            [quote @ (b'"' | b'\''), ..] => {
+                (self.plain_end(self.at + 1, *quote) + 1).min(self.source.len())
+            }
             _ => self.at + first.map_or(1, char::len_utf8),
         };
-        let error = self.error(format!("expected {what}, found `{}`", self.text(self.at..end)), self.at..end);
+        let error = self.error(
+            format!("expected {what}, found `{}`", self.text(self.at..end)),
+            self.at..end,
+        );
         match (rest, first) {
             ([b'/', b'/' | b'*', ..], _) => error.with_hint("a comment starts with `#`"),
             ([b'$', b'{', ..] | [b'{', b'{', ..], _) => {
                 error.with_hint("this looks like a template's placeholder; fill it in first")
             }
             ([b'=', ..], _) => error.with_hint("a field is written `name: value`"),
-            (_, Some('“' | '”' | '‘' | '’')) => error.with_hint("a string needs straight quotes"),
-            (_, Some(odd)) if odd.is_whitespace() || matches!(odd, '\u{200B}' | '\u{FEFF}') => error.with_hint(
-                format!("this is the invisible character U+{:04X}; replace it with a space", u32::from(odd)),
-            ),
+            (_, Some('“' | '”' | '‘' | '’')) => {
+                error.with_hint("a string needs straight quotes")
+            }
+            (_, Some(odd)) if odd.is_whitespace() || matches!(odd, '\u{200B}' | '\u{FEFF}') => {
+                error.with_hint(format!(
+                    "this is the invisible character U+{:04X}; replace it with a space",
+                    u32::from(odd)
+                ))
+            }
             _ => error,
         }
     }

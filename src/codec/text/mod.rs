@@ -55,11 +55,15 @@ impl MessageType {
     /// # Ok::<(), tfproto::Error>(())
     /// ```
     pub fn parse_text(&self, text: impl AsRef<[u8]>) -> Result<DynamicMessage> {
-        self.parse_text_with_warnings(text).map(|(message, _)| message)
+        self.parse_text_with_warnings(text)
+            .map(|(message, _)| message)
     }
 
     /// As [`parse_text`](Self::parse_text), with a warning for each reserved name that was skipped.
-    pub fn parse_text_with_warnings(&self, text: impl AsRef<[u8]>) -> Result<(DynamicMessage, Vec<Error>)> {
+    pub fn parse_text_with_warnings(
+        &self,
+        text: impl AsRef<[u8]>,
+    ) -> Result<(DynamicMessage, Vec<Error>)> {
         parse::parse(self, &as_utf8(text.as_ref())?, None)
     }
 }
@@ -70,7 +74,9 @@ impl MessageRef<'_> {
     /// It reads back the same, but for the bits of a NaN and for unknown groups, which turn into
     /// unknown bytes; [`write_text`](Self::write_text) refuses those.
     pub fn to_text(self) -> String {
-        Printer::to_string(self.schema, Layout::Lines, |printer| printer.fields(self.def, self.body))
+        Printer::to_string(self.schema, Layout::Lines, |printer| {
+            printer.fields(self.def, self.body)
+        })
     }
 
     /// Writes [`to_text`](Self::to_text) piece by piece. If that would lose anything, nothing is
@@ -79,8 +85,17 @@ impl MessageRef<'_> {
         if !options.lossy {
             self.refuse_unknown_groups()?;
         }
-        let guesses = if options.lossy { Guesses::All } else { Guesses::Exact };
-        Ok(Printer::stream(self.schema, guesses, &mut writer, |printer| printer.fields(self.def, self.body))?)
+        let guesses = if options.lossy {
+            Guesses::All
+        } else {
+            Guesses::Exact
+        };
+        Ok(Printer::stream(
+            self.schema,
+            guesses,
+            &mut writer,
+            |printer| printer.fields(self.def, self.body),
+        )?)
     }
 
     fn refuse_unknown_groups(self) -> Result<()> {
@@ -89,10 +104,14 @@ impl MessageRef<'_> {
             if !message.may_hold_unknown() {
                 return false;
             }
-            for (number, _) in
-                message.unknown_with_entries().filter(|(_, payload)| matches!(payload, Payload::Group(_)))
+            for (number, _) in message
+                .unknown_with_entries()
+                .filter(|(_, payload)| matches!(payload, Payload::Group(_)))
             {
-                losses.add(trail, format_args!("the wire type of the unknown group {number}"));
+                losses.add(
+                    trail,
+                    format_args!("the wire type of the unknown group {number}"),
+                );
             }
             true
         });

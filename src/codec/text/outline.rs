@@ -30,20 +30,33 @@ pub(super) struct Outline<'a> {
 impl<'a> Outline<'a> {
     #[cold]
     pub fn end_value(&mut self, span: Range<usize>) {
-        let first = self.entries.partition_point(|entry| entry.span.start < span.start);
-        self.values.push(Written { span, entries: self.entries.drain(first..).collect() });
+        let first = self
+            .entries
+            .partition_point(|entry| entry.span.start < span.start);
+        self.values.push(Written {
+            span,
+            entries: self.entries.drain(first..).collect(),
+        });
     }
 
     #[cold]
     pub fn end_entry(&mut self, field: Option<&'a FieldDef>, span: Range<usize>) {
-        let first = self.values.partition_point(|value| value.span.start < span.start);
-        self.entries.push(Entry { field, span, values: self.values.drain(first..).collect() });
+        let first = self
+            .values
+            .partition_point(|value| value.span.start < span.start);
+        self.entries.push(Entry {
+            field,
+            span,
+            values: self.values.drain(first..).collect(),
+        });
     }
 }
 
 impl Entry<'_> {
     /// Whether the values stand in brackets.
     pub fn is_list(&self) -> bool {
-        self.values.last().is_none_or(|last| last.span.end < self.span.end)
+        self.values
+            .last()
+            .is_none_or(|last| last.span.end < self.span.end)
     }
 }

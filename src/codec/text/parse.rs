@@ -17,19 +17,34 @@ pub(super) fn parse<'a>(
     outline: Option<&mut Outline<'a>>,
 ) -> Result<(DynamicMessage, Vec<Error>)> {
     let mut parser = Parser::new(ty.schema(), ty.def(), source, outline);
-    parser.fields(None).map_err(|error| parser.out.locate(error))?;
+    parser
+        .fields(None)
+        .map_err(|error| parser.out.locate(error))?;
     Ok((parser.out.finish()?, parser.warnings))
 }
 
 /// A message of `field`'s type in which just that field is set, to a value or list spelt as in text.
-pub(crate) fn parse_field_value(schema: &Schema, field: &FieldDef, value: &str) -> Result<DynamicMessage> {
-    let mut parser = Parser::new(schema, schema.message_def(field.owner), value.as_bytes(), None);
+pub(crate) fn parse_field_value(
+    schema: &Schema,
+    field: &FieldDef,
+    value: &str,
+) -> Result<DynamicMessage> {
+    let mut parser = Parser::new(
+        schema,
+        schema.message_def(field.owner),
+        value.as_bytes(),
+        None,
+    );
     parser.values(field)?;
     if parser.lexer.peek().is_some() {
         return Err(parser.lexer.expected("the end of the value"));
     }
     // A value on a command line has no place for warnings, and nothing in it should go unsaid.
-    parser.warnings.into_iter().next().map_or_else(|| parser.out.finish(), Err)
+    parser
+        .warnings
+        .into_iter()
+        .next()
+        .map_or_else(|| parser.out.finish(), Err)
 }
 
 pub(super) struct Parser<'a, 's, 'm> {
@@ -41,9 +56,20 @@ pub(super) struct Parser<'a, 's, 'm> {
 }
 
 impl<'a, 's, 'm> Parser<'a, 's, 'm> {
-    fn new(schema: &'a Schema, def: &'a MessageDef, source: &'s [u8], outline: Option<&'m mut Outline<'a>>) -> Self {
+    fn new(
+        schema: &'a Schema,
+        def: &'a MessageDef,
+        source: &'s [u8],
+        outline: Option<&'m mut Outline<'a>>,
+    ) -> Self {
         let out = Assembler::new(schema, def, (source.len() / 3).min(1 << 24));
-        Self { lexer: Lexer::new(source), out, scratch: Vec::new(), warnings: Vec::new(), outline }
+        Self {
+            lexer: Lexer::new(source),
+            out,
+            scratch: Vec::new(),
+            warnings: Vec::new(),
+            outline,
+        }
     }
 
     /// The fields of the open message, up to and with `closer`, or else to the end of the input.
@@ -55,7 +81,9 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
             let field = self.field_name(def, likely)?;
             if let Some(field) = field {
                 self.out.select(Some(field));
-                self.out.check_unset(field).map_err(|error| self.lexer.point(error, self.lexer.since(start)))?;
+                self.out
+                    .check_unset(field)
+                    .map_err(|error| self.lexer.point(error, self.lexer.since(start)))?;
                 if !self.lexer.eat(b':') && !field.kind.is_message() {
                     return Err(self.lexer.expected("`:`"));
                 }
@@ -84,23 +112,33 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
     #[cold]
     fn badly_closed(&self, closer: Option<u8>, brace: Option<usize>) -> Error {
         let Some((closer, brace)) = closer.zip(brace) else {
-            return self.lexer.expected("a field's name").with_hint("no brace is open here");
+            return self
+                .lexer
+                .expected("a field's name")
+                .with_hint("no brace is open here");
         };
-        let opened = Excerpt::new(self.lexer.source, brace..brace + 1).labelled("this brace is still open");
-        self.lexer.expected(&format!("`{}`", char::from(closer))).with_excerpt(opened)
+        let opened =
+            Excerpt::new(self.lexer.source, brace..brace + 1).labelled("this brace is still open");
+        self.lexer
+            .expected(&format!("`{}`", char::from(closer)))
+            .with_excerpt(opened)
     }
 
     /// Reads a field's name. What is no field of the type is dealt with here, value and all.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn field_name(&mut self, def: &'a MessageDef, likely: usize) -> Result<Option<&'a FieldDef>> {
-        if let Some(field) =
-            def.fields.get(likely).filter(|field| self.lexer.eat_identifier(field.text_name.as_bytes()))
+        if let Some(field) = def
+            .fields
+            .get(likely)
+            .filter(|field| self.lexer.eat_identifier(field.text_name.as_bytes()))
         {
             return Ok(Some(field));
         }
         let start = self.lexer.position();
         match self.lexer.identifier() {
-            Some(name) => def.field_by_name(name).map_or_else(|| self.other_name(name, start), |field| Ok(Some(field))),
+            Some(name) => def
+                .field_by_name(name)
+                .map_or_else(|| self.other_name(name, start), |field| Ok(Some(field))),
             None => self.other_field(),
         }
     }
@@ -108,14 +146,24 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
     #[cold]
     fn other_name(&mut self, name: &[u8], start: usize) -> Result<Option<&'a FieldDef>> {
         let (def, span) = (self.out.def(), self.lexer.since(start));
-        if def.reserved.names.iter().any(|reserved| reserved.as_bytes() == name) {
+        if def
+            .reserved
+            .names
+            .iter()
+            .any(|reserved| reserved.as_bytes() == name)
+        {
             return self.skip_reserved(span).map(|()| None);
         }
-        let error = self.lexer.point(def.no_such_field(&String::from_utf8_lossy(name), |field| &field.text_name), span);
-        Err(match self.out.enclosing(|def| def.field_by_name(name).is_some()) {
-            Some((owner, brace)) => blame_open_brace(error, owner, self.lexer.source, brace),
-            None => error,
-        })
+        let error = self.lexer.point(
+            def.no_such_field(&String::from_utf8_lossy(name), |field| &field.text_name),
+            span,
+        );
+        Err(
+            match self.out.enclosing(|def| def.field_by_name(name).is_some()) {
+                Some((owner, brace)) => blame_open_brace(error, owner, self.lexer.source, brace),
+                None => error,
+            },
+        )
     }
 
     /// An extension, the payload of an `Any`, or a numbered field.
@@ -134,20 +182,29 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
         }
         let name = format!("[{name}]");
         let field = def.field_by_name(name.as_bytes());
-        field.map(Some).ok_or_else(|| self.lexer.point(def.no_such_field(&name, |field| &field.text_name), span))
+        field.map(Some).ok_or_else(|| {
+            self.lexer
+                .point(def.no_such_field(&name, |field| &field.text_name), span)
+        })
     }
 
     fn any_payload(&mut self, url: &str, span: Range<usize>) -> Result<()> {
         let (schema, any) = (self.out.schema, self.out.def());
         let is_encoded = |escape: &str| {
-            escape.as_bytes().first_chunk::<2>().is_some_and(|hex| hex.iter().all(u8::is_ascii_hexdigit))
+            escape
+                .as_bytes()
+                .first_chunk::<2>()
+                .is_some_and(|hex| hex.iter().all(u8::is_ascii_hexdigit))
         };
         if url.starts_with('/') || !url.split('%').skip(1).all(is_encoded) {
             return Err(self.lexer.error("this is not a type's URL", span));
         }
         let point = |error| self.lexer.point(error, span.clone());
         let id = schema.resolve_url(url).map_err(point)?;
-        any.fields.iter().try_for_each(|field| self.out.check_unset(field)).map_err(point)?;
+        any.fields
+            .iter()
+            .try_for_each(|field| self.out.check_unset(field))
+            .map_err(point)?;
         self.out.bytes(any.field(0), url.as_bytes());
         self.lexer.eat(b':');
         let start = self.lexer.position();
@@ -199,19 +256,27 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
         let closer = self.opener().ok_or_else(|| self.expected_value("`{`"))?;
         enter(&mut self.out).map_err(|error| self.lexer.point(error, start..start + 1))?;
         self.fields(Some(closer))?;
-        self.out.leave().map_err(|error| self.lexer.point(error, start..start + 1))
+        self.out
+            .leave()
+            .map_err(|error| self.lexer.point(error, start..start + 1))
     }
 
     /// Takes an opening brace, if one comes next, and gives the one that closes it.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn opener(&mut self) -> Option<u8> {
-        if self.lexer.eat(b'{') { Some(b'}') } else { self.lexer.eat(b'<').then_some(b'>') }
+        if self.lexer.eat(b'{') {
+            Some(b'}')
+        } else {
+            self.lexer.eat(b'<').then_some(b'>')
+        }
     }
 
     #[inline]
     fn string(&mut self, field: &FieldDef) -> Result<()> {
         let start = self.lexer.position();
-        let Some(bytes) = self.lexer.string(&mut self.scratch)? else { return Err(self.expected_string()) };
+        let Some(bytes) = self.lexer.string(&mut self.scratch)? else {
+            return Err(self.expected_string());
+        };
         if field.checked_utf8 && !bytes.is_ascii() && simdutf8::basic::from_utf8(bytes).is_err() {
             return Err(self.not_utf8(field, self.lexer.since(start)));
         }
@@ -221,9 +286,19 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
 
     #[cold]
     fn not_utf8(&self, field: &FieldDef, span: Range<usize>) -> Error {
-        let error = Error::new(ErrorKind::InvalidValue, format!("the string in {} is not UTF-8", field.full_name));
+        let error = Error::new(
+            ErrorKind::InvalidValue,
+            format!("the string in {} is not UTF-8", field.full_name),
+        );
         let is_escaped = str::from_utf8(&self.lexer.source[span.clone()]).is_ok();
-        self.lexer.point(if is_escaped { error } else { error.with_hint("save the file as UTF-8") }, span)
+        self.lexer.point(
+            if is_escaped {
+                error
+            } else {
+                error.with_hint("save the file as UTF-8")
+            },
+            span,
+        )
     }
 
     #[cold]
@@ -231,7 +306,9 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
         let error = self.expected_value("a string");
         match self.lexer.source[self.lexer.position()..] {
             _ if error.hint().is_some() => error,
-            [_, b':', b'\\', ..] | [b'\\', ..] => error.with_hint(format!("put it in quotes; {WINDOWS_PATH_HINT}")),
+            [_, b':', b'\\', ..] | [b'\\', ..] => {
+                error.with_hint(format!("put it in quotes; {WINDOWS_PATH_HINT}"))
+            }
             [first, ..] if first.is_ascii_alphanumeric() || b"/._~".contains(&first) => {
                 error.with_hint("put it in quotes")
             }
@@ -242,7 +319,11 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
     #[cold]
     fn expected_value(&self, what: &str) -> Error {
         let error = self.lexer.expected(what);
-        match self.out.field().filter(|field| !field.is_repeated() && self.lexer.peek() == Some(b'[')) {
+        match self
+            .out
+            .field()
+            .filter(|field| !field.is_repeated() && self.lexer.peek() == Some(b'['))
+        {
             Some(field) => error.with_hint(format!("`{}` holds one value, not a list", field.name)),
             None => error,
         }
@@ -271,16 +352,36 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
                 return Some(float_bits(field, whole as f64, is_negative));
             }
             (Kind::Float | Kind::Double, Number::Decimal(_, text) | Number::Float(text)) => {
-                return Some(float_bits(field, str::from_utf8(text).ok()?.parse().ok()?, is_negative));
+                return Some(float_bits(
+                    field,
+                    str::from_utf8(text).ok()?.parse().ok()?,
+                    is_negative,
+                ));
             }
             (_, Number::Decimal(size, _) | Number::OtherBase(size, _)) => size?,
             (_, Number::Float(_)) => return None,
         };
-        let value = if is_negative { -i128::from(size) } else { size.into() };
+        let value = if is_negative {
+            -i128::from(size)
+        } else {
+            size.into()
+        };
         match field.kind {
-            Kind::Bool | Kind::Uint32 | Kind::Uint64 | Kind::Fixed32 | Kind::Fixed64 if is_negative => None,
+            Kind::Bool | Kind::Uint32 | Kind::Uint64 | Kind::Fixed32 | Kind::Fixed64
+                if is_negative =>
+            {
+                None
+            }
             Kind::Bool => (size <= 1).then_some(size),
-            Kind::Enum if !self.out.schema.enum_def(field.enum_id()).admits(value as i32) => None,
+            Kind::Enum
+                if !self
+                    .out
+                    .schema
+                    .enum_def(field.enum_id())
+                    .admits(value as i32) =>
+            {
+                None
+            }
             kind => kind.integer_bits(value),
         }
     }
@@ -292,9 +393,16 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
             (Kind::Float | Kind::Double, _) if is(b"inf") || is(b"infinity") => {
                 Some(float_bits(field, f64::INFINITY, is_negative))
             }
-            (Kind::Float | Kind::Double, _) if is(b"nan") => Some(float_bits(field, f64::NAN, is_negative)),
+            (Kind::Float | Kind::Double, _) if is(b"nan") => {
+                Some(float_bits(field, f64::NAN, is_negative))
+            }
             _ if is_negative => None,
-            (Kind::Enum, _) => self.out.schema.enum_def(field.enum_id()).number_of(word).map(|number| number as u64),
+            (Kind::Enum, _) => self
+                .out
+                .schema
+                .enum_def(field.enum_id())
+                .number_of(word)
+                .map(|number| number as u64),
             (Kind::Bool, b"true" | b"True" | b"t") => Some(1),
             (Kind::Bool, b"false" | b"False" | b"f") => Some(0),
             _ => None,
@@ -306,10 +414,17 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
         let text = self.lexer.text(span.clone());
         let error = Error::new(
             ErrorKind::InvalidValue,
-            format!("`{}` is of type {}, and cannot hold `{text}`", field.name, field.kind),
+            format!(
+                "`{}` is of type {}, and cannot hold `{text}`",
+                field.name, field.kind
+            ),
         );
         let error = match field.kind {
-            Kind::Enum => self.out.schema.enum_def(field.enum_id()).no_such_value(&text),
+            Kind::Enum => self
+                .out
+                .schema
+                .enum_def(field.enum_id())
+                .no_such_value(&text),
             Kind::Bool => error.with_hint("write `true` or `false`"),
             _ => error,
         };

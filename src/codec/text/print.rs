@@ -31,7 +31,12 @@ pub(super) struct Printer<'a, 'w> {
 }
 
 impl<'a, 'w> Printer<'a, 'w> {
-    fn new(schema: &'a Schema, layout: Layout, guesses: Guesses, writer: Option<&'w mut dyn Write>) -> Self {
+    fn new(
+        schema: &'a Schema,
+        layout: Layout,
+        guesses: Guesses,
+        writer: Option<&'w mut dyn Write>,
+    ) -> Self {
         Self {
             schema,
             layout,
@@ -80,12 +85,16 @@ impl<'a, 'w> Printer<'a, 'w> {
     pub fn fields(&mut self, def: &'a MessageDef, body: Body<'a>) {
         if def.is_map_entry {
             // An entry's key and value are both printed, zero or not.
-            def.fields.iter().for_each(|field| self.field(field, body.item(field)));
+            def.fields
+                .iter()
+                .for_each(|field| self.field(field, body.item(field)));
         } else {
             for (field, items) in body.populated(def) {
                 match field.shape {
                     Shape::Map => self.map(field, items),
-                    _ => items.iter(field.kind).for_each(|item| self.field(field, item)),
+                    _ => items
+                        .iter(field.kind)
+                        .for_each(|item| self.field(field, item)),
                 }
             }
         }
@@ -96,7 +105,14 @@ impl<'a, 'w> Printer<'a, 'w> {
 
     pub fn map(&mut self, field: &'a FieldDef, entries: Items<'a>) {
         let first = self.sorted.len();
-        Map::sort_into(self.schema.message_def(field.message_id()).key_and_value().0, entries, &mut self.sorted);
+        Map::sort_into(
+            self.schema
+                .message_def(field.message_id())
+                .key_and_value()
+                .0,
+            entries,
+            &mut self.sorted,
+        );
         for at in first..self.sorted.len() {
             self.field(field, Item::Message(self.sorted[at].1));
         }
@@ -116,7 +132,10 @@ impl<'a, 'w> Printer<'a, 'w> {
             }
             Item::Bits(bits) => {
                 self.out.extend_from_slice(b": ");
-                write_number(Value::new(self.schema, field, Item::Bits(bits)), &mut self.out);
+                write_number(
+                    Value::new(self.schema, field, Item::Bits(bits)),
+                    &mut self.out,
+                );
                 self.end_line();
             }
             _ => self.string(item.bytes()),
@@ -139,7 +158,11 @@ impl<'a, 'w> Printer<'a, 'w> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn end_line(&mut self) {
-        self.out.push(if self.layout == Layout::Lines { b'\n' } else { b' ' });
+        self.out.push(if self.layout == Layout::Lines {
+            b'\n'
+        } else {
+            b' '
+        });
         self.flush_if_full();
     }
 
@@ -182,7 +205,9 @@ fn write_number(value: Value<'_>, out: &mut Vec<u8>) {
         Value::F32(value) => return write_float(value, out),
         Value::F64(value) => return write_double(value, out),
         Value::Bool(value) => ["false", "true"][usize::from(value)],
-        Value::Enum(value) => value.name().unwrap_or_else(|| digits.format(value.number())),
+        Value::Enum(value) => value
+            .name()
+            .unwrap_or_else(|| digits.format(value.number())),
         Value::U64(value) => digits.format(value),
         _ => digits.format(value.as_i64().unwrap_or_default()),
     };
@@ -191,17 +216,29 @@ fn write_number(value: Value<'_>, out: &mut Vec<u8>) {
 
 /// A value on one line.
 pub(super) fn spell(value: Value<'_>) -> String {
-    let list = |elements: &mut dyn Iterator<Item = String>| format!("[{}]", elements.collect::<Vec<_>>().join(", "));
+    let list = |elements: &mut dyn Iterator<Item = String>| {
+        format!("[{}]", elements.collect::<Vec<_>>().join(", "))
+    };
     let mut out = Vec::new();
     match value {
         Value::Message(message) => {
             let fields = Printer::to_string(message.schema, Layout::OneLine, |printer| {
                 printer.fields(message.def, message.body)
             });
-            return if fields.is_empty() { "{}".into() } else { format!("{{ {fields}}}") };
+            return if fields.is_empty() {
+                "{}".into()
+            } else {
+                format!("{{ {fields}}}")
+            };
         }
         Value::List(elements) => return list(&mut elements.iter().map(spell)),
-        Value::Map(map) => return list(&mut map.iter().map(|(key, value)| format!("{{ key: {key} value: {value} }}"))),
+        Value::Map(map) => {
+            return list(
+                &mut map
+                    .iter()
+                    .map(|(key, value)| format!("{{ key: {key} value: {value} }}")),
+            );
+        }
         Value::String(_) | Value::Bytes(_) => {
             out.push(b'"');
             escape(value.as_bytes().unwrap_or_default(), &mut out);

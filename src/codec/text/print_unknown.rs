@@ -19,7 +19,8 @@ pub(super) enum Guesses {
 impl<'a> Printer<'a, '_> {
     #[cold]
     pub(super) fn unknown_fields(&mut self, def: &'a MessageDef, body: Body<'a>) {
-        body.unknown(def).for_each(|(number, payload)| self.unknown_field(number, payload, GUESS_DEPTH));
+        body.unknown(def)
+            .for_each(|(number, payload)| self.unknown_field(number, payload, GUESS_DEPTH));
     }
 
     fn unknown_field(&mut self, number: u32, payload: Payload<'_>, guess_depth: usize) {
@@ -28,7 +29,9 @@ impl<'a> Printer<'a, '_> {
             Payload::Varint(bits) => format!(": {bits}"),
             Payload::Fixed32(bits) => format!(": {bits:#010x}"),
             Payload::Fixed64(bits) => format!(": {bits:#018x}"),
-            Payload::Delimited(bytes) if !self.looks_like_message(bytes, guess_depth) => return self.string(bytes),
+            Payload::Delimited(bytes) if !self.looks_like_message(bytes, guess_depth) => {
+                return self.string(bytes);
+            }
             Payload::Delimited(fields) | Payload::Group(fields) => {
                 self.open();
                 for field in Reader::new(fields).lenient() {
@@ -54,6 +57,7 @@ impl<'a> Printer<'a, '_> {
                 payload => read_back.field(field.number, payload),
             }
         }
-        reader.position() == bytes.len() && (self.guesses == Guesses::All || read_back.finish() == bytes)
+        reader.position() == bytes.len()
+            && (self.guesses == Guesses::All || read_back.finish() == bytes)
     }
 }

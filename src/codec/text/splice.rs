@@ -31,12 +31,22 @@ impl<'s> Splicer<'s> {
             None if source.contains(&b'\r') => b"\r",
             _ => b"\n",
         };
-        let mut splicer = Self { source, newline, step: b"  ", changes: Vec::new() };
+        let mut splicer = Self {
+            source,
+            newline,
+            step: b"  ",
+            changes: Vec::new(),
+        };
         let step_inside = |outer: &Entry<'_>| {
             let inner = outer.values.first()?.entries.first()?;
-            splicer.indent(inner.span.start)?.strip_prefix(splicer.indent(outer.span.start)?)
+            splicer
+                .indent(inner.span.start)?
+                .strip_prefix(splicer.indent(outer.span.start)?)
         };
-        splicer.step = outermost.iter().find_map(step_inside).unwrap_or(splicer.step);
+        splicer.step = outermost
+            .iter()
+            .find_map(step_inside)
+            .unwrap_or(splicer.step);
         splicer
     }
 
@@ -61,7 +71,11 @@ impl<'s> Splicer<'s> {
         match self.after_separator(element.end) {
             end if end == element.end && is_wanted => self.replace(end..end, ","),
             end if end > element.end && !is_wanted => {
-                let blanks = if self.line_end(end).is_none() { self.blanks_after(end) } else { 0 };
+                let blanks = if self.line_end(end).is_none() {
+                    self.blanks_after(end)
+                } else {
+                    0
+                };
                 self.replace(end - 1..end + blanks, "");
             }
             _ => {}
@@ -72,11 +86,19 @@ impl<'s> Splicer<'s> {
     pub fn insert_after(&mut self, neighbour: &Range<usize>, snippet: &Snippet) {
         let end = self.after_separator(neighbour.end);
         match self.indent(neighbour.start).zip(self.line_end(end)) {
-            Some((indent, at)) => self.replace(at..at, [self.newline, &self.indented(snippet, indent)].concat()),
+            Some((indent, at)) => self.replace(
+                at..at,
+                [self.newline, &self.indented(snippet, indent)].concat(),
+            ),
             None => {
-                let touches_name =
-                    self.source.get(end).is_some_and(|&next| next.is_ascii_alphanumeric() || next == b'_');
-                self.replace(end..end, format!(" {}{}", snippet.inline, if touches_name { " " } else { "" }));
+                let touches_name = self
+                    .source
+                    .get(end)
+                    .is_some_and(|&next| next.is_ascii_alphanumeric() || next == b'_');
+                self.replace(
+                    end..end,
+                    format!(" {}{}", snippet.inline, if touches_name { " " } else { "" }),
+                );
             }
         }
     }
@@ -85,17 +107,31 @@ impl<'s> Splicer<'s> {
     pub fn insert_last(&mut self, closer: Option<usize>, snippet: &Snippet) {
         match closer.map(|closer| (closer, self.indent(closer))) {
             Some((closer, Some(indent))) => {
-                let (at, lines) = (closer - indent.len(), self.indented(snippet, &[indent, self.step].concat()));
+                let (at, lines) = (
+                    closer - indent.len(),
+                    self.indented(snippet, &[indent, self.step].concat()),
+                );
                 self.replace(at..at, [&lines, self.newline].concat());
             }
             Some((closer, None)) => {
-                let gap = if self.blanks_before(closer) == 0 { " " } else { "" };
+                let gap = if self.blanks_before(closer) == 0 {
+                    " "
+                } else {
+                    ""
+                };
                 self.replace(closer..closer, format!("{gap}{} ", snippet.inline));
             }
             None => {
                 let end = self.source.len();
-                let gap = if self.indent(end).is_some() { b"" } else { self.newline };
-                self.replace(end..end, [gap, &self.indented(snippet, b""), self.newline].concat());
+                let gap = if self.indent(end).is_some() {
+                    b""
+                } else {
+                    self.newline
+                };
+                self.replace(
+                    end..end,
+                    [gap, &self.indented(snippet, b""), self.newline].concat(),
+                );
             }
         }
     }
@@ -116,35 +152,57 @@ impl<'s> Splicer<'s> {
     fn indented(&self, snippet: &Snippet, indent: &[u8]) -> Vec<u8> {
         let indent_line = |line: &str| {
             let content = line.trim_start();
-            [indent, &self.step.repeat((line.len() - content.len()) / 2), content.as_bytes()].concat()
+            [
+                indent,
+                &self.step.repeat((line.len() - content.len()) / 2),
+                content.as_bytes(),
+            ]
+            .concat()
         };
-        snippet.lines.lines().map(indent_line).collect::<Vec<_>>().join(self.newline)
+        snippet
+            .lines
+            .lines()
+            .map(indent_line)
+            .collect::<Vec<_>>()
+            .join(self.newline)
     }
 
     /// The position after the `,` or `;` that follows `end`, or else `end`.
     fn after_separator(&self, end: usize) -> usize {
         let rest = Lexer::new(&self.source[end..]);
-        if matches!(rest.peek(), Some(b',' | b';')) { end + rest.position() + 1 } else { end }
+        if matches!(rest.peek(), Some(b',' | b';')) {
+            end + rest.position() + 1
+        } else {
+            end
+        }
     }
 
     /// What stands before `at` on its line, if that is blank.
     fn indent(&self, at: usize) -> Option<&'s [u8]> {
         let start = at - self.blanks_before(at);
-        (start == 0 || self.source[start - 1] == self.last_of_newline()).then(|| &self.source[start..at])
+        (start == 0 || self.source[start - 1] == self.last_of_newline())
+            .then(|| &self.source[start..at])
     }
 
     /// Where the line ends, if from `at` on it has nothing but blanks and a comment.
     fn line_end(&self, at: usize) -> Option<usize> {
         let rest = &self.source[at + self.blanks_after(at)..];
-        if !matches!(rest, [] | [b'#', ..] | [b'\r', b'\n', ..]) && rest[0] != self.last_of_newline() {
+        if !matches!(rest, [] | [b'#', ..] | [b'\r', b'\n', ..])
+            && rest[0] != self.last_of_newline()
+        {
             return None;
         }
-        let line = rest.split(|&byte| byte == self.last_of_newline()).next().unwrap_or(rest);
+        let line = rest
+            .split(|&byte| byte == self.last_of_newline())
+            .next()
+            .unwrap_or(rest);
         Some(self.source.len() - rest.len() + line.strip_suffix(b"\r").unwrap_or(line).len())
     }
 
     fn next_line(&self, line_end: usize) -> usize {
-        let newline = self.source[line_end..].iter().position(|&byte| byte == self.last_of_newline());
+        let newline = self.source[line_end..]
+            .iter()
+            .position(|&byte| byte == self.last_of_newline());
         newline.map_or(self.source.len(), |at| line_end + at + 1)
     }
 

@@ -17,12 +17,16 @@ impl Parser<'_, '_, '_> {
     pub(super) fn skip_reserved(&mut self, name: Range<usize>) -> Result<()> {
         if self.warnings.len() < MOST_WARNINGS {
             let (owner, text) = (&self.out.def().full_name, self.lexer.text(name.clone()));
-            let mut warning =
-                Error::new(ErrorKind::DataLoss, format!("`{text}` is a reserved name in {owner}, and is skipped"));
+            let mut warning = Error::new(
+                ErrorKind::DataLoss,
+                format!("`{text}` is a reserved name in {owner}, and is skipped"),
+            );
             if self.warnings.len() + 1 == MOST_WARNINGS {
-                warning = warning.with_hint("any further reserved names are skipped without a warning");
+                warning =
+                    warning.with_hint("any further reserved names are skipped without a warning");
             }
-            self.warnings.push(self.out.locate(self.lexer.point(warning, name)));
+            self.warnings
+                .push(self.out.locate(self.lexer.point(warning, name)));
         }
         self.skip_after_name(self.out.depth())
     }
@@ -87,15 +91,27 @@ impl Parser<'_, '_, '_> {
     fn numbered_field_at(&mut self, depth: usize) -> Result<()> {
         let start = self.lexer.position();
         let number = match self.lexer.number()? {
-            Some(Number::Decimal(Some(number), _)) if (1..=MAX_NUMBER.into()).contains(&number) => number as u32,
-            Some(_) => return Err(self.lexer.error("this is not a field's number", self.lexer.since(start))),
-            None => return Err(self.lexer.expected("a field's number, inside a numbered field")),
+            Some(Number::Decimal(Some(number), _)) if (1..=MAX_NUMBER.into()).contains(&number) => {
+                number as u32
+            }
+            Some(_) => {
+                return Err(self
+                    .lexer
+                    .error("this is not a field's number", self.lexer.since(start)));
+            }
+            None => {
+                return Err(self
+                    .lexer
+                    .expected("a field's number, inside a numbered field"));
+            }
         };
         let has_colon = self.lexer.eat(b':');
         let start = self.lexer.position();
         if let Some(closer) = self.opener() {
             let frame = self.out.unknown().open(number, 0);
-            self.block(start, closer, depth, |parser| parser.numbered_field_at(depth + 1))?;
+            self.block(start, closer, depth, |parser| {
+                parser.numbered_field_at(depth + 1)
+            })?;
             self.out.unknown().close(frame);
             return Ok(());
         }
@@ -107,17 +123,24 @@ impl Parser<'_, '_, '_> {
             Some(bytes) => Payload::Delimited(bytes),
             None => match self.lexer.number()? {
                 Some(Number::Decimal(Some(bits), _)) => Payload::Varint(bits),
-                Some(Number::OtherBase(Some(bits), [_, b'x', digits @ ..])) if digits.len() == 8 => {
+                Some(Number::OtherBase(Some(bits), [_, b'x', digits @ ..]))
+                    if digits.len() == 8 =>
+                {
                     Payload::Fixed32(bits as u32)
                 }
-                Some(Number::OtherBase(Some(bits), [_, b'x', digits @ ..])) if digits.len() == 16 => {
+                Some(Number::OtherBase(Some(bits), [_, b'x', digits @ ..]))
+                    if digits.len() == 16 =>
+                {
                     Payload::Fixed64(bits)
                 }
                 _ => {
-                    let error = self.lexer.error("a numbered field cannot have this value", self.lexer.since(start));
-                    return Err(
-                        error.with_hint("it takes an unsigned integer, 0x and 8 or 16 digits, a string, or `{ … }`")
+                    let error = self.lexer.error(
+                        "a numbered field cannot have this value",
+                        self.lexer.since(start),
                     );
+                    return Err(error.with_hint(
+                        "it takes an unsigned integer, 0x and 8 or 16 digits, a string, or `{ … }`",
+                    ));
                 }
             },
         };

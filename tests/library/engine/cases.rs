@@ -16,16 +16,26 @@ fn rows(table: &Path) -> Vec<Row> {
     let text = fs::read_to_string(table).unwrap();
     let mut lines = text.lines().map(|line| line.split('\t').map(String::from));
     let header = lines.next().unwrap();
-    lines.map(|cells| header.clone().zip(cells).collect()).collect()
+    lines
+        .map(|cells| header.clone().zip(cells).collect())
+        .collect()
 }
 
 fn read(row: &Row, path: &Path) -> (MessageType, tfproto::Result<DynamicMessage>) {
     let schema = Schema::tensorflow(&row["schema"]).unwrap_or_else(|_| {
-        Schema::from_descriptor_set(fs::read(test_data(&format!("schemas/{}.binpb", row["schema"]))).unwrap()).unwrap()
+        Schema::from_descriptor_set(
+            fs::read(test_data(&format!("schemas/{}.binpb", row["schema"]))).unwrap(),
+        )
+        .unwrap()
     });
-    let (ty, input) = (schema.message(&row["type"]).unwrap(), fs::read(path).unwrap());
+    let (ty, input) = (
+        schema.message(&row["type"]).unwrap(),
+        fs::read(path).unwrap(),
+    );
     let message = match row["format"].as_str() {
-        "binary" => ty.decode_slice(&input).inspect(|message| assert!(message.encode_to_vec().unwrap() == input)),
+        "binary" => ty
+            .decode_slice(&input)
+            .inspect(|message| assert!(message.encode_to_vec().unwrap() == input)),
         "text" => ty.parse_text(input),
         _ => ty.parse_json(input),
     };
@@ -37,23 +47,35 @@ fn check_cases(folder: &Path) {
     assert!(rows.len() > 90);
     for row in rows {
         let (name, why) = (&row["name"], &row["why"]);
-        let message = match (read(&row, &folder.join(&row["input"])).1, row["outcome"].as_str()) {
+        let message = match (
+            read(&row, &folder.join(&row["input"])).1,
+            row["outcome"].as_str(),
+        ) {
             (Ok(message), "accept" | "either") => message,
             (Err(_), "reject" | "either") => continue,
             (outcome, _) => panic!("{name}, where {why}: {outcome:?}"),
         };
-        let expected = |extension: &str| fs::read(folder.join(format!("{name}.expected.{extension}"))).ok();
+        let expected =
+            |extension: &str| fs::read(folder.join(format!("{name}.expected.{extension}"))).ok();
         if let Some(expected) = expected("binpb") {
             assert_eq!(message.encode_canonical().unwrap(), expected, "{name}");
         }
         if let Some(expected) = expected("txtpb") {
             let mut text = Vec::new();
-            message.write_text(&mut text, TextOptions::new().lossy(true)).unwrap();
-            assert_eq!(String::from_utf8(text), String::from_utf8(expected), "{name}");
+            message
+                .write_text(&mut text, TextOptions::new().lossy(true))
+                .unwrap();
+            assert_eq!(
+                String::from_utf8(text),
+                String::from_utf8(expected),
+                "{name}"
+            );
         }
         if let Some(expected) = expected("json") {
             assert_eq!(
-                Ok(message.to_json_with(JsonOptions::new().lossy(true)).unwrap()),
+                Ok(message
+                    .to_json_with(JsonOptions::new().lossy(true))
+                    .unwrap()),
                 String::from_utf8(expected),
                 "{name}"
             );
@@ -79,15 +101,37 @@ fn real_files_have_the_digests_of_cpp_also_after_text_and_json() {
     let mut checked = 0;
     for folder in ["corpus", "public"].map(test_data) {
         // Of the files of TensorFlow Serving, the tests of importing read the one whose type its wheel has.
-        let is_covered = |row: &Row| row["format"] != "tfrecord" && row["schema"] != "tensorflow-serving-api";
-        for row in rows(&folder.join("manifest.tsv")).into_iter().filter(is_covered) {
+        let is_covered =
+            |row: &Row| row["format"] != "tfrecord" && row["schema"] != "tensorflow-serving-api";
+        for row in rows(&folder.join("manifest.tsv"))
+            .into_iter()
+            .filter(is_covered)
+        {
             let (ty, message) = read(&row, &folder.join(&row["file"]));
             let message = message.unwrap();
             let through_json = message.to_json().map(|json| ty.parse_json(json).unwrap());
-            assert!(through_json.as_ref().err().is_none_or(|error| error.message().contains("the Any of")));
-            for message in [ty.parse_text(message.to_text()).unwrap(), message].into_iter().chain(through_json) {
-                assert_eq!(digest(&message.encode_canonical().unwrap()), row["canonical_sha256"], "{}", row["file"]);
-                assert_eq!(digest(message.to_text().as_bytes()), row["text_sha256"], "{}", row["file"]);
+            assert!(
+                through_json
+                    .as_ref()
+                    .err()
+                    .is_none_or(|error| error.message().contains("the Any of"))
+            );
+            for message in [ty.parse_text(message.to_text()).unwrap(), message]
+                .into_iter()
+                .chain(through_json)
+            {
+                assert_eq!(
+                    digest(&message.encode_canonical().unwrap()),
+                    row["canonical_sha256"],
+                    "{}",
+                    row["file"]
+                );
+                assert_eq!(
+                    digest(message.to_text().as_bytes()),
+                    row["text_sha256"],
+                    "{}",
+                    row["file"]
+                );
             }
             checked += 1;
         }

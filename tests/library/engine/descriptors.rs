@@ -5,7 +5,10 @@ use tfproto::{ErrorKind, Kind, Schema};
 /// The schema of a `FileDescriptorSet` in the text format.
 fn load(files: &str) -> tfproto::Result<Schema> {
     let descriptor_proto = prost_reflect::DescriptorPool::global().encode_to_vec();
-    let sets = Schema::from_descriptor_set(descriptor_proto).unwrap().message("FileDescriptorSet").unwrap();
+    let sets = Schema::from_descriptor_set(descriptor_proto)
+        .unwrap()
+        .message("FileDescriptorSet")
+        .unwrap();
     Schema::from_descriptor_set(sets.parse_text(files).unwrap().encode_to_vec().unwrap())
 }
 
@@ -14,19 +17,34 @@ fn every_bundled_release_passes_validation_as_a_loaded_one() {
     assert!(Schema::releases().len() >= 24);
     for release in Schema::releases() {
         let set = Schema::tensorflow(release).unwrap().to_descriptor_set();
-        let stored = format!("{}/descriptors/{release}/schema.binpb", env!("CARGO_MANIFEST_DIR"));
+        let stored = format!(
+            "{}/descriptors/{release}/schema.binpb",
+            env!("CARGO_MANIFEST_DIR")
+        );
         assert!(set == std::fs::read(stored).unwrap(), "{release}");
-        assert!(Schema::from_descriptor_set(&set).unwrap().to_descriptor_set() == set, "{release}");
+        assert!(
+            Schema::from_descriptor_set(&set)
+                .unwrap()
+                .to_descriptor_set()
+                == set,
+            "{release}"
+        );
     }
 }
 
 #[test]
 fn a_release_is_found_by_its_minor_version() {
     for version in ["2.1", "2.1.4", "2.1.0", "2.1.0rc2"] {
-        assert_eq!(Schema::tensorflow(version).unwrap().release(), Some("2.1.4"));
+        assert_eq!(
+            Schema::tensorflow(version).unwrap().release(),
+            Some("2.1.4")
+        );
     }
     for version in ["2", "1.14", "2.99", "2.1.x", ""] {
-        assert_eq!(Schema::tensorflow(version).unwrap_err().kind(), ErrorKind::UnknownName);
+        assert_eq!(
+            Schema::tensorflow(version).unwrap_err().kind(),
+            ErrorKind::UnknownName
+        );
     }
 }
 
@@ -42,7 +60,10 @@ fn a_short_name_prefers_tensorflow_and_otherwise_has_to_be_unique() {
         ["A", "B", ".b.A"].map(|name| schema.message(name).unwrap().to_string()),
         ["tensorflow.A", "b.B", "b.A"]
     );
-    assert_eq!(schema.message("C").unwrap_err().hint(), Some("choose one of b.C, c.C"));
+    assert_eq!(
+        schema.message("C").unwrap_err().hint(),
+        Some("choose one of b.C, c.C")
+    );
 }
 
 #[test]
@@ -57,8 +78,17 @@ fn relative_names_public_imports_and_any_order_are_resolved() {
          file { name: 'three' package: 'p' message_type { name: 'Far' extension_range { start: 5 end: 6 } } }",
     )
     .unwrap();
-    let far = schema.message("User").unwrap().field(1).unwrap().message_type().unwrap();
-    assert_eq!((far.full_name(), far.field("[p.q.extra]").unwrap().kind()), ("p.Far", Kind::Bool));
+    let far = schema
+        .message("User")
+        .unwrap()
+        .field(1)
+        .unwrap()
+        .message_type()
+        .unwrap();
+    assert_eq!(
+        (far.full_name(), far.field("[p.q.extra]").unwrap().kind()),
+        ("p.Far", Kind::Bool)
+    );
 }
 
 #[test]
@@ -84,14 +114,27 @@ fn a_broken_set_is_an_error_that_names_the_fault() {
         let error = load(&set).unwrap_err();
         assert!(error.kind() == ErrorKind::InvalidSchema && error.message().contains(fault), "{set}: {error}");
     }
-    assert_eq!(Schema::from_descriptor_set(b"syntax = \"proto3\";").unwrap_err().kind(), ErrorKind::InvalidSchema);
+    assert_eq!(
+        Schema::from_descriptor_set(b"syntax = \"proto3\";")
+            .unwrap_err()
+            .kind(),
+        ErrorKind::InvalidSchema
+    );
 }
 
 #[test]
 fn an_octal_escape_in_a_default_wraps_as_in_cpp() {
     let field = r"field { name: 'f' number: 1 type: TYPE_BYTES default_value: '\\615' }";
-    let ty = load(&format!("file {{ name: 'a' message_type {{ name: 'M' {field} }} }}")).unwrap().message("M").unwrap();
-    assert_eq!(ty.field("f").unwrap().default_value().as_bytes(), Some(&[0o215][..]));
+    let ty = load(&format!(
+        "file {{ name: 'a' message_type {{ name: 'M' {field} }} }}"
+    ))
+    .unwrap()
+    .message("M")
+    .unwrap();
+    assert_eq!(
+        ty.field("f").unwrap().default_value().as_bytes(),
+        Some(&[0o215][..])
+    );
 }
 
 #[test]
@@ -100,5 +143,9 @@ fn a_type_that_only_has_a_well_known_name_is_an_ordinary_one() {
         "file { name: 'a' package: 'google.protobuf' message_type { name: 'Any' } message_type { name: 'Value' } }",
     )
     .unwrap();
-    assert!(schema.messages().all(|ty| ty.new_message().to_json().unwrap() == "{}"));
+    assert!(
+        schema
+            .messages()
+            .all(|ty| ty.new_message().to_json().unwrap() == "{}")
+    );
 }

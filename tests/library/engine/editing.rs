@@ -9,9 +9,24 @@ fn an_edit_changes_only_its_own_bytes() {
     type Edit = fn(&mut DynamicMessage) -> Result<()>;
     let cases: [(&str, &str, Edit, &str); 17] = [
         // Fields out of order, an overlong varint and an unknown field all stay.
-        ("NodeDef", "120178 F8078100 0A0161", |node| node.set("name", "bc"), "120178 F8078100 0A026263"),
-        ("NodeDef", "0A0161 220164", |node| node.set("op", "x"), "0A0161 120178 220164"),
-        ("NodeDef", "0A0161 120178 0A0162", |node| node.clear_field("name"), "120178"),
+        (
+            "NodeDef",
+            "120178 F8078100 0A0161",
+            |node| node.set("name", "bc"),
+            "120178 F8078100 0A026263",
+        ),
+        (
+            "NodeDef",
+            "0A0161 220164",
+            |node| node.set("op", "x"),
+            "0A0161 120178 220164",
+        ),
+        (
+            "NodeDef",
+            "0A0161 120178 0A0162",
+            |node| node.clear_field("name"),
+            "120178",
+        ),
         // So do an element's overlong length, and what stands between the elements.
         (
             "GraphDef",
@@ -19,7 +34,12 @@ fn an_edit_changes_only_its_own_bytes() {
             |graph| graph.set_path("node[1].op", "x"),
             "0A8000 1801 0A03120178 0A8000",
         ),
-        ("GraphDef", "0A03120178 1801 0A8000", |graph| graph.list_mut("node")?.remove(0), "1801 0A8000"),
+        (
+            "GraphDef",
+            "0A03120178 1801 0A8000",
+            |graph| graph.list_mut("node")?.remove(0),
+            "1801 0A8000",
+        ),
         // Only the lengths on the way to an edit are written anew.
         (
             "GraphDef",
@@ -45,7 +65,11 @@ fn an_edit_changes_only_its_own_bytes() {
             "GraphDef",
             "0A030A0161 0A060A0162120178",
             |graph| {
-                let mut copy = graph.select("node[1]")?[0].value().as_message().unwrap().to_message();
+                let mut copy = graph.select("node[1]")?[0]
+                    .value()
+                    .as_message()
+                    .unwrap()
+                    .to_message();
                 copy.set("name", "c")?;
                 graph.list_mut("node")?.set(0, copy)
             },
@@ -61,16 +85,40 @@ fn an_edit_changes_only_its_own_bytes() {
         (
             "ConfigProto",
             "0A050A01611001 0A050A01611002",
-            |config| config.map_mut("device_count").map(|mut map| assert!(!map.remove("absent"))),
+            |config| {
+                config
+                    .map_mut("device_count")
+                    .map(|mut map| assert!(!map.remove("absent")))
+            },
             "0A050A01611001 0A050A01611002",
         ),
-        ("VersionDef", "1801 1802", |version| version.list_mut("bad_consumers")?.push(3), "1801 1802 1803"),
+        (
+            "VersionDef",
+            "1801 1802",
+            |version| version.list_mut("bad_consumers")?.push(3),
+            "1801 1802 1803",
+        ),
         // Clearing a oneof must not bring back the member that it had replaced.
         ("AttrValue", "1801 2801", |attr| attr.clear_field("b"), ""),
-        ("AttrValue", "1801 2801", |attr| attr.clear_field("i"), "1801 2801"),
+        (
+            "AttrValue",
+            "1801 2801",
+            |attr| attr.clear_field("i"),
+            "1801 2801",
+        ),
         // A number that a closed enum refuses is an unknown field, whatever happens to the known ones.
-        ("Legacy", "3203 010902", |legacy| legacy.list_mut("colours")?.remove(0), "3009 320102"),
-        ("Legacy", "2801 2809 F00701", |legacy| Ok(()).map(|()| legacy.as_mut().clear_unknown_fields()), "2801"),
+        (
+            "Legacy",
+            "3203 010902",
+            |legacy| legacy.list_mut("colours")?.remove(0),
+            "3009 320102",
+        ),
+        (
+            "Legacy",
+            "2801 2809 F00701",
+            |legacy| Ok(()).map(|()| legacy.as_mut().clear_unknown_fields()),
+            "2801",
+        ),
         (
             "GraphDef",
             "2202 0801 1801 2202 1002",
@@ -81,7 +129,11 @@ fn an_edit_changes_only_its_own_bytes() {
     for (name, before, edit, after) in cases {
         let mut message = decode(name, before);
         edit(&mut message).unwrap();
-        assert_eq!(message.encode_to_vec().unwrap(), hex(after), "from {before}");
+        assert_eq!(
+            message.encode_to_vec().unwrap(),
+            hex(after),
+            "from {before}"
+        );
         assert_eq!(message, decode(name, after));
     }
 }
@@ -95,19 +147,31 @@ fn the_lengths_around_an_edit_take_the_width_that_they_need() {
             out
         };
         // library { function { node_def { name } } } version: 1
-        [[1, 3, 1, 2].into_iter().fold(vec![b'x'; length], wrap), hex("1801")].concat()
+        [
+            [1, 3, 1, 2].into_iter().fold(vec![b'x'; length], wrap),
+            hex("1801"),
+        ]
+        .concat()
     };
     let lengths = || [1].into_iter().chain(118..130).chain(16_370..16_386);
     for (old, new) in lengths().flat_map(|old| lengths().map(move |new| (old, new))) {
         let mut graph = ty("GraphDef").decode(nested(old)).unwrap();
-        graph.set_path("library.function[0].node_def[0].name", &"x".repeat(new)).unwrap();
-        assert!(graph.encode_to_vec().unwrap() == nested(new), "from {old} to {new}");
+        graph
+            .set_path("library.function[0].node_def[0].name", &"x".repeat(new))
+            .unwrap();
+        assert!(
+            graph.encode_to_vec().unwrap() == nested(new),
+            "from {old} to {new}"
+        );
     }
 }
 
 #[test]
 fn lists_and_maps_are_cleared_and_filled_again() {
-    let mut node = parse("NodeDef", "input: ['a', 'b'] attr { key: 'N' value { i: 2 } }");
+    let mut node = parse(
+        "NodeDef",
+        "input: ['a', 'b'] attr { key: 'N' value { i: 2 } }",
+    );
     let mut inputs = node.list_mut("input").unwrap();
     assert_eq!((inputs.len(), inputs.is_empty()), (2, false));
     inputs.clear();
@@ -118,7 +182,10 @@ fn lists_and_maps_are_cleared_and_filled_again() {
     attrs.clear();
     assert!(attrs.is_empty());
     attrs.message_mut("N").unwrap();
-    assert_eq!(node.encode_to_vec().unwrap(), hex("1A0163 2A05 0A014E 1200"));
+    assert_eq!(
+        node.encode_to_vec().unwrap(),
+        hex("1A0163 2A05 0A014E 1200")
+    );
 }
 
 #[test]
@@ -129,7 +196,8 @@ fn a_value_of_another_type_is_taken_only_if_nothing_is_lost() {
     legacy.set("data", "é").unwrap();
     legacy.set("text", b"\xE9").unwrap();
     legacy.map_mut("flags").unwrap().insert(true, 0.1).unwrap();
-    let expected = r#"data: "\303\251" text: "\351" colour: GREEN flags { key: true value: 0.1 } far: 5"#;
+    let expected =
+        r#"data: "\303\251" text: "\351" colour: GREEN flags { key: true value: 0.1 } far: 5"#;
     assert_eq!(line(&legacy), expected);
 
     let refusals = [
@@ -166,40 +234,68 @@ fn merged_bytes_that_switch_a_oneof_and_back_clear_our_member() {
     // shape { dim { size: 2 } }, then i: 1 and shape { dim { size: 3 } }; also one level down.
     for (name, ours, theirs) in [
         ("AttrValue", "3A0412020802", "1801 3A0412020803"),
-        ("tensorflow.OpDef.AttrDef", "0A0161 1A06 3A0412020802", "1A02 1801 1A06 3A0412020803"),
+        (
+            "tensorflow.OpDef.AttrDef",
+            "0A0161 1A06 3A0412020802",
+            "1A02 1801 1A06 3A0412020803",
+        ),
     ] {
         let mut merged = decode(name, ours);
         merged.merge_from_bytes(hex(theirs)).unwrap();
-        assert!(line(&merged).contains("shape { dim { size: 3 } }"), "{merged}");
+        assert!(
+            line(&merged).contains("shape { dim { size: 3 } }"),
+            "{merged}"
+        );
         assert_eq!(merged, decode(name, &format!("{ours} {theirs}")));
     }
 }
 
 #[test]
 fn a_value_of_another_enum_is_not_taken_by_its_number() {
-    let (rewriter, mut attr) = (parse("RewriterConfig", "constant_folding: 19"), ty("AttrValue").new_message());
+    let (rewriter, mut attr) = (
+        parse("RewriterConfig", "constant_folding: 19"),
+        ty("AttrValue").new_message(),
+    );
     assert_eq!(
-        attr.set("type", rewriter.get("constant_folding").unwrap()).unwrap_err().kind(),
+        attr.set("type", rewriter.get("constant_folding").unwrap())
+            .unwrap_err()
+            .kind(),
         ErrorKind::InvalidValue
     );
-    let old = Schema::tensorflow("1.15").unwrap().message("AttrValue").unwrap().parse_text("type: 24").unwrap();
+    let old = Schema::tensorflow("1.15")
+        .unwrap()
+        .message("AttrValue")
+        .unwrap()
+        .parse_text("type: 24")
+        .unwrap();
     attr.set("type", old.get("type").unwrap()).unwrap();
     assert_eq!(line(&attr), "type: DT_FLOAT8_E5M2");
 }
 
 #[test]
 fn an_iterator_skips_to_any_element() {
-    let tensor = parse("TensorProto", "float_val: [0, 1, 2, 3] int_val: [0, 1, 2, 3] string_val: ['0', '1', '2', '3']");
+    let tensor = parse(
+        "TensorProto",
+        "float_val: [0, 1, 2, 3] int_val: [0, 1, 2, 3] string_val: ['0', '1', '2', '3']",
+    );
     for (_, list) in tensor.fields() {
         let mut elements = list.as_list().unwrap().iter();
-        assert_eq!([elements.nth(1), elements.next()].map(|it| it.unwrap().to_string().replace('"', "")), ["1", "2"]);
+        assert_eq!(
+            [elements.nth(1), elements.next()].map(|it| it.unwrap().to_string().replace('"', "")),
+            ["1", "2"]
+        );
         assert!(elements.nth(usize::MAX).is_none() && elements.next().is_none());
     }
 }
 
 #[test]
 fn a_message_of_another_release_is_converted_by_name_or_refused() {
-    let flags = |release: &str| Schema::tensorflow(release).unwrap().message("toco.TocoFlags").unwrap();
+    let flags = |release: &str| {
+        Schema::tensorflow(release)
+            .unwrap()
+            .message("toco.TocoFlags")
+            .unwrap()
+    };
     // INT8 has another number from 2.5 on.
     let old = flags("2.4").parse_text("inference_type: INT8").unwrap();
     let mut new = flags("2.5").new_message();
@@ -207,9 +303,21 @@ fn a_message_of_another_release_is_converted_by_name_or_refused() {
     assert_eq!((line(&new), &new), ("inference_type: INT8".into(), &old));
     assert_ne!(new.encode_to_vec().unwrap(), old.encode_to_vec().unwrap());
 
-    let mut graph = Schema::tensorflow("1.15").unwrap().message("GraphDef").unwrap().new_message();
-    let error = graph.merge(&parse("GraphDef", "version: 1 node { experimental_type {} }")).unwrap_err();
-    assert_eq!((error.kind(), error.path()), (ErrorKind::DataLoss, Some("node[0].experimental_type")));
+    let mut graph = Schema::tensorflow("1.15")
+        .unwrap()
+        .message("GraphDef")
+        .unwrap()
+        .new_message();
+    let error = graph
+        .merge(&parse(
+            "GraphDef",
+            "version: 1 node { experimental_type {} }",
+        ))
+        .unwrap_err();
+    assert_eq!(
+        (error.kind(), error.path()),
+        (ErrorKind::DataLoss, Some("node[0].experimental_type"))
+    );
     assert_eq!(line(&graph), "");
 }
 
@@ -230,5 +338,8 @@ fn schemas_and_messages_cross_threads() {
         std::thread::spawn(move || value).join().unwrap()
     }
     assert_eq!(is_shareable(Schema::latest()), Schema::latest());
-    assert_eq!(line(&is_shareable(parse("NodeDef", "op: 'x'"))), "op: \"x\"");
+    assert_eq!(
+        line(&is_shareable(parse("NodeDef", "op: 'x'"))),
+        "op: \"x\""
+    );
 }

@@ -25,7 +25,10 @@ fn sample_schema() -> &'static Schema {
 
 /// A type of the sample schema, or else of the latest release.
 fn ty(name: &str) -> MessageType {
-    sample_schema().message(name).or_else(|_| Schema::latest().message(name)).unwrap()
+    sample_schema()
+        .message(name)
+        .or_else(|_| Schema::latest().message(name))
+        .unwrap()
 }
 
 fn parse(name: &str, text: &str) -> DynamicMessage {
@@ -34,7 +37,10 @@ fn parse(name: &str, text: &str) -> DynamicMessage {
 
 fn hex(digits: &str) -> Vec<u8> {
     let digits = digits.replace(' ', "");
-    (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap()).collect()
+    (0..digits.len())
+        .step_by(2)
+        .map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap())
+        .collect()
 }
 
 fn decode(name: &str, digits: &str) -> DynamicMessage {
@@ -43,5 +49,9 @@ fn decode(name: &str, digits: &str) -> DynamicMessage {
 
 /// The text form on one line.
 fn line(message: &DynamicMessage) -> String {
-    message.to_text().split_whitespace().collect::<Vec<_>>().join(" ")
+    message
+        .to_text()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -35,13 +35,24 @@ impl Model {
             .choice(self.0.keys().copied())
             .filter(|_| rng.bool())
             .or_else(|| rng.choice(ty.fields()).map(Field::number));
-        let Some(field) = number.map(|number| ty.field(number).unwrap()) else { return };
-        let holds_messages = field.map_key_and_value().map_or(field, |(_, value)| value).message_type().is_some();
+        let Some(field) = number.map(|number| ty.field(number).unwrap()) else {
+            return;
+        };
+        let holds_messages = field
+            .map_key_and_value()
+            .map_or(field, |(_, value)| value)
+            .message_type()
+            .is_some();
         if rng.u8(..12) == 0 || holds_messages && depth == DEEPEST {
             self.0.remove(&field.number());
             return message.clear_field(field).unwrap();
         }
-        for rival in field.oneof().into_iter().flat_map(|oneof| oneof.fields()).filter(|rival| *rival != field) {
+        for rival in field
+            .oneof()
+            .into_iter()
+            .flat_map(|oneof| oneof.fields())
+            .filter(|rival| *rival != field)
+        {
             self.0.remove(&rival.number());
         }
         let data = self.0.entry(field.number()).or_default();
@@ -51,7 +62,9 @@ impl Model {
             edit_list(rng, data, message, field, depth);
         } else if holds_messages {
             data.resize(1, Datum::Message(Self::default()));
-            data[0].model().edit(rng, message.message_mut(field).unwrap(), depth + 1);
+            data[0]
+                .model()
+                .edit(rng, message.message_mut(field).unwrap(), depth + 1);
         } else {
             *data = vec![Datum::random(rng, field)];
             message.set(field, data[0].value(field)).unwrap();
@@ -68,11 +81,20 @@ impl Model {
             }
             let payloads = data.iter().map(|datum| datum.payload(field));
             if field.is_packed() && !data.is_empty() {
-                put(&mut out, number, 2, &payloads.flat_map(|(_, bytes)| bytes).collect::<Vec<_>>());
+                put(
+                    &mut out,
+                    number,
+                    2,
+                    &payloads.flat_map(|(_, bytes)| bytes).collect::<Vec<_>>(),
+                );
                 continue;
             }
             for (wire_type, bytes) in payloads {
-                let is_zero = if wire_type == 2 { bytes.is_empty() } else { bytes.iter().all(|&byte| byte == 0) };
+                let is_zero = if wire_type == 2 {
+                    bytes.is_empty()
+                } else {
+                    bytes.iter().all(|&byte| byte == 0)
+                };
                 if ty.full_name() == "sample.Bag" {
                     let mut item = vec![0x10];
                     encode_varint(number.into(), &mut item);
@@ -98,14 +120,24 @@ fn put(out: &mut Vec<u8>, number: u32, wire_type: u64, bytes: &[u8]) {
     }
 }
 
-fn edit_list(rng: &mut Rng, data: &mut Vec<Datum>, mut message: MessageMut<'_>, field: Field<'_>, depth: usize) {
+fn edit_list(
+    rng: &mut Rng,
+    data: &mut Vec<Datum>,
+    mut message: MessageMut<'_>,
+    field: Field<'_>,
+    depth: usize,
+) {
     let mut list = message.list_mut(field).unwrap();
     match (rng.choice(0..data.len()), rng.u8(..6), field.message_type()) {
         (Some(index), 0, _) => {
             data.remove(index);
             list.remove(index).unwrap();
         }
-        (Some(index), 1..=3, Some(_)) => data[index].model().edit(rng, list.message_mut(index).unwrap(), depth + 1),
+        (Some(index), 1..=3, Some(_)) => {
+            data[index]
+                .model()
+                .edit(rng, list.message_mut(index).unwrap(), depth + 1)
+        }
         (index, _, Some(ty)) => {
             let (model, element) = Model::random(rng, &ty, usize::from(depth == 0));
             data.insert(index.unwrap_or(0), Datum::Message(model));
@@ -116,58 +148,107 @@ fn edit_list(rng: &mut Rng, data: &mut Vec<Datum>, mut message: MessageMut<'_>, 
             list.set(index, data[index].value(field)).unwrap();
         }
         (_, choice, None) => {
-            let more: Vec<_> = (0..if choice == 2 { 40 } else { 1 }).map(|_| Datum::random(rng, field)).collect();
-            list.extend(more.iter().map(|datum| datum.value(field))).unwrap();
+            let more: Vec<_> = (0..if choice == 2 { 40 } else { 1 })
+                .map(|_| Datum::random(rng, field))
+                .collect();
+            list.extend(more.iter().map(|datum| datum.value(field)))
+                .unwrap();
             data.extend(more);
         }
     }
 }
 
-fn edit_map(rng: &mut Rng, entries: &mut Vec<Datum>, mut message: MessageMut<'_>, field: Field<'_>, depth: usize) {
+fn edit_map(
+    rng: &mut Rng,
+    entries: &mut Vec<Datum>,
+    mut message: MessageMut<'_>,
+    field: Field<'_>,
+    depth: usize,
+) {
     let (key_field, value_field) = field.map_key_and_value().unwrap();
     let mut map = message.map_mut(field).unwrap();
     // Now and then enough keys for the map to get an index.
-    for _ in 0..if depth == 0 && rng.u8(..8) == 0 { 90 } else { 1 } {
-        let old_key =
-            rng.choice(entries.iter_mut()).filter(|_| rng.u8(..3) == 0).map(|entry| entry.model().0[&1][0].clone());
+    for _ in 0..if depth == 0 && rng.u8(..8) == 0 {
+        90
+    } else {
+        1
+    } {
+        let old_key = rng
+            .choice(entries.iter_mut())
+            .filter(|_| rng.u8(..3) == 0)
+            .map(|entry| entry.model().0[&1][0].clone());
         let key = old_key.unwrap_or_else(|| Datum::random(rng, key_field));
-        let position = entries.iter_mut().position(|entry| entry.model().0[&1][0] == key);
+        let position = entries
+            .iter_mut()
+            .position(|entry| entry.model().0[&1][0] == key);
         if rng.u8(..6) == 0 {
-            assert_eq!(map.remove(key.value(key_field)), position.map(|position| entries.remove(position)).is_some());
+            assert_eq!(
+                map.remove(key.value(key_field)),
+                position.map(|position| entries.remove(position)).is_some()
+            );
             continue;
         }
         let position = position.unwrap_or_else(|| {
             entries.push(Datum::Message(Model(
-                [(1, vec![key.clone()]), (2, vec![Datum::Message(Model::default())])].into(),
+                [
+                    (1, vec![key.clone()]),
+                    (2, vec![Datum::Message(Model::default())]),
+                ]
+                .into(),
             )));
             entries.len() - 1
         });
         let value = &mut entries[position].model().0.get_mut(&2).unwrap()[0];
         if value_field.kind() == Kind::Message {
-            value.model().edit(rng, map.message_mut(key.value(key_field)).unwrap(), depth + 1);
+            value.model().edit(
+                rng,
+                map.message_mut(key.value(key_field)).unwrap(),
+                depth + 1,
+            );
         } else {
             *value = Datum::random(rng, value_field);
-            map.insert(key.value(key_field), value.value(value_field)).unwrap();
+            map.insert(key.value(key_field), value.value(value_field))
+                .unwrap();
         }
     }
 }
 
 impl Datum {
     fn random(rng: &mut Rng, field: Field<'_>) -> Self {
-        let bits = if rng.u8(..6) == 0 { 0 } else { rng.i64(..) >> rng.u8(..64) };
-        let finite = |value: f64| Self::Float(if value.is_nan() { f64::NEG_INFINITY } else { value });
+        let bits = if rng.u8(..6) == 0 {
+            0
+        } else {
+            rng.i64(..) >> rng.u8(..64)
+        };
+        let finite = |value: f64| {
+            Self::Float(if value.is_nan() {
+                f64::NEG_INFINITY
+            } else {
+                value
+            })
+        };
         let length = [0, 1, 3, 8, 9, 70, 140][rng.usize(..7)];
         match field.kind() {
             Kind::Bool => Self::Integer((bits & 1).into()),
             Kind::Int32 | Kind::Sint32 | Kind::Sfixed32 => Self::Integer((bits as i32).into()),
             Kind::Uint32 | Kind::Fixed32 => Self::Integer((bits as u32).into()),
             Kind::Uint64 | Kind::Fixed64 => Self::Integer((bits as u64).into()),
-            Kind::Float | Kind::Double if rng.bool() => Self::Float((bits as i16 as f32 / -8.0).into()),
+            Kind::Float | Kind::Double if rng.bool() => {
+                Self::Float((bits as i16 as f32 / -8.0).into())
+            }
             Kind::Float => finite(f32::from_bits(rng.u32(..)).into()),
             Kind::Double => finite(f64::from_bits(rng.u64(..))),
-            Kind::Enum => Self::Integer(rng.choice(field.enum_type().unwrap().values()).unwrap().1.into()),
+            Kind::Enum => Self::Integer(
+                rng.choice(field.enum_type().unwrap().values())
+                    .unwrap()
+                    .1
+                    .into(),
+            ),
             Kind::String => Self::Bytes(
-                (0..length).map(|_| ["a", "b", "/", "\0", "\"", "é", "😀"][rng.usize(..7)]).collect::<String>().into(),
+                (0..length)
+                    .map(|_| ["a", "b", "/", "\0", "\"", "é", "😀"][rng.usize(..7)])
+                    .collect::<String>()
+                    .into(),
             ),
             Kind::Bytes => Self::Bytes((0..length).map(|_| rng.u8(..)).collect()),
             _ => Self::Integer(bits.into()),
@@ -175,7 +256,9 @@ impl Datum {
     }
 
     fn model(&mut self) -> &mut Model {
-        let Self::Message(model) = self else { panic!("not a message") };
+        let Self::Message(model) = self else {
+            panic!("not a message")
+        };
         model
     }
 
@@ -191,7 +274,9 @@ impl Datum {
     fn value(&self, field: Field<'_>) -> Value<'_> {
         match self {
             Self::Integer(number) if field.kind() == Kind::Bool => Value::Bool(*number != 0),
-            Self::Integer(number) => u64::try_from(*number).map_or(Value::I64(*number as i64), Value::U64),
+            Self::Integer(number) => {
+                u64::try_from(*number).map_or(Value::I64(*number as i64), Value::U64)
+            }
             Self::Float(number) => Value::F64(*number),
             Self::Bytes(bytes) => Value::Bytes(bytes),
             Self::Message(_) => panic!("not a scalar"),
@@ -206,18 +291,25 @@ impl Datum {
             (0, bytes)
         };
         match (self, field.kind()) {
-            (Self::Integer(number), Kind::Fixed32 | Kind::Sfixed32) => (5, number.to_le_bytes()[..4].into()),
-            (Self::Integer(number), Kind::Fixed64 | Kind::Sfixed64) => (1, number.to_le_bytes()[..8].into()),
-            (Self::Integer(number), Kind::Sint32 | Kind::Sint64) => {
-                varint(if *number < 0 { -2 * number - 1 } else { 2 * number })
+            (Self::Integer(number), Kind::Fixed32 | Kind::Sfixed32) => {
+                (5, number.to_le_bytes()[..4].into())
             }
+            (Self::Integer(number), Kind::Fixed64 | Kind::Sfixed64) => {
+                (1, number.to_le_bytes()[..8].into())
+            }
+            (Self::Integer(number), Kind::Sint32 | Kind::Sint64) => varint(if *number < 0 {
+                -2 * number - 1
+            } else {
+                2 * number
+            }),
             (Self::Integer(number), _) => varint(*number),
             (Self::Float(number), Kind::Float) => (5, (*number as f32).to_le_bytes().into()),
             (Self::Float(number), _) => (1, number.to_le_bytes().into()),
             (Self::Bytes(bytes), _) => (2, bytes.clone()),
-            (Self::Message(model), kind) => {
-                (if kind == Kind::Group { 3 } else { 2 }, model.encode(&field.message_type().unwrap(), field.is_map()))
-            }
+            (Self::Message(model), kind) => (
+                if kind == Kind::Group { 3 } else { 2 },
+                model.encode(&field.message_type().unwrap(), field.is_map()),
+            ),
         }
     }
 }

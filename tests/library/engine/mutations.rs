@@ -14,7 +14,12 @@ fn mutate(rng: &mut Rng, sound: &[u8]) -> Vec<u8> {
         let donor = rng.usize(..=sound.len());
         match rng.u8(..6) {
             0 => _ = bytes.drain(span),
-            1 => _ = bytes.splice(start..start, sound[donor..].iter().take(rng.usize(1..24)).copied()),
+            1 => {
+                _ = bytes.splice(
+                    start..start,
+                    sound[donor..].iter().take(rng.usize(1..24)).copied(),
+                )
+            }
             2 => bytes.extend(sound),
             3 if start < bytes.len() => bytes[start] = rng.u8(..),
             _ if start < bytes.len() => bytes[start] ^= 1 << rng.u8(..8),
@@ -37,7 +42,10 @@ fn survives(write: impl Fn(&DynamicMessage) -> Vec<u8>, check: fn(&MessageType, 
 
 #[test]
 fn damaged_binary_is_refused_or_round_trips() {
-    survives(|message| message.encode_to_vec().unwrap(), round_trips::binary);
+    survives(
+        |message| message.encode_to_vec().unwrap(),
+        round_trips::binary,
+    );
 }
 
 #[test]
@@ -48,7 +56,12 @@ fn damaged_text_is_refused_or_round_trips() {
 #[test]
 fn damaged_json_is_refused_or_round_trips() {
     survives(
-        |message| message.to_json_with(JsonOptions::new().lossy(true)).unwrap_or_default().into(),
+        |message| {
+            message
+                .to_json_with(JsonOptions::new().lossy(true))
+                .unwrap_or_default()
+                .into()
+        },
         round_trips::json,
     );
 }
@@ -60,7 +73,11 @@ fn damaged_descriptors_are_refused_or_work() {
         // Lengths stay right, so that the damage reaches validation.
         let mut set = round_trips::SAMPLE_SCHEMA.to_vec();
         let at = rng.usize(..set.len());
-        set[at] = if rng.bool() { rng.u8(..20) } else { set[at] ^ 1 << rng.u8(..7) };
+        set[at] = if rng.bool() {
+            rng.u8(..20)
+        } else {
+            set[at] ^ 1 << rng.u8(..7)
+        };
         round_trips::descriptor_set(&set);
     }
 }

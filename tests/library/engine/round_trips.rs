@@ -8,8 +8,8 @@ pub const SAMPLE_SCHEMA: &[u8] = include_bytes!("../../fixtures/sample/sample.bi
 pub fn types() -> Vec<MessageType> {
     let sample = Schema::from_descriptor_set(SAMPLE_SCHEMA).unwrap();
     let samples = ["Legacy", "Modern"].map(|name| sample.message(name).unwrap());
-    let real =
-        ["MetaGraphDef", "ConfigProto", "GraphDef", "Example"].map(|name| Schema::latest().message(name).unwrap());
+    let real = ["MetaGraphDef", "ConfigProto", "GraphDef", "Example"]
+        .map(|name| Schema::latest().message(name).unwrap());
     samples.into_iter().chain(real).collect()
 }
 
@@ -20,29 +20,47 @@ pub fn binary(ty: &MessageType, input: &[u8]) {
             every_format(&message);
             one_edit(&message, input.len());
         }
-        Err(error) => assert!(error.offset().is_some_and(|offset| offset <= input.len() as u64), "{error}"),
+        Err(error) => assert!(
+            error
+                .offset()
+                .is_some_and(|offset| offset <= input.len() as u64),
+            "{error}"
+        ),
     }
 }
 
 pub fn text(ty: &MessageType, input: &[u8]) {
     match ty.parse_text(input) {
         Ok(message) => every_format(&message),
-        Err(error) => assert!(error.line().is_some() || error.offset().is_some(), "{error}"),
+        Err(error) => assert!(
+            error.line().is_some() || error.offset().is_some(),
+            "{error}"
+        ),
     }
 }
 
 pub fn json(ty: &MessageType, input: &[u8]) {
     match ty.parse_json(input) {
         Ok(message) => every_format(&message),
-        Err(error) => assert!(error.line().is_some() || error.offset().is_some(), "{error}"),
+        Err(error) => assert!(
+            error.line().is_some() || error.offset().is_some(),
+            "{error}"
+        ),
     }
     let _ = ty.parse_json_with(input, JsonOptions::new().ignore_unknown(true));
 }
 
 pub fn descriptor_set(input: &[u8]) {
-    let Ok(schema) = Schema::from_descriptor_set(input) else { return };
+    let Ok(schema) = Schema::from_descriptor_set(input) else {
+        return;
+    };
     let exported = schema.to_descriptor_set();
-    assert_eq!(Schema::from_descriptor_set(&exported).unwrap().to_descriptor_set(), exported);
+    assert_eq!(
+        Schema::from_descriptor_set(&exported)
+            .unwrap()
+            .to_descriptor_set(),
+        exported
+    );
     // Fields 1 to 3 in each wire type, so that whatever the descriptors declare there is used.
     let probes: [&[u8]; 4] = [
         b"\x08\x01\x10\x01\x18\x01",
@@ -51,10 +69,18 @@ pub fn descriptor_set(input: &[u8]) {
         b"\x0D1234\x1112345678",
     ];
     for ty in schema.messages() {
-        ty.new_message().to_json_with(JsonOptions::new().write_defaults(true)).ok();
+        ty.new_message()
+            .to_json_with(JsonOptions::new().write_defaults(true))
+            .ok();
         for message in probes.iter().flat_map(|probe| ty.decode_slice(probe)) {
-            assert_eq!(ty.decode(message.encode_canonical().unwrap()).unwrap(), message);
-            let _ = (ty.parse_text(message.to_text()), message.to_json().map(|json| ty.parse_json(json)));
+            assert_eq!(
+                ty.decode(message.encode_canonical().unwrap()).unwrap(),
+                message
+            );
+            let _ = (
+                ty.parse_text(message.to_text()),
+                message.to_json().map(|json| ty.parse_json(json)),
+            );
         }
     }
 }
@@ -70,7 +96,13 @@ fn one_edit(message: &DynamicMessage, choice: usize) {
     if let Some(path) = paths.get(choice % paths.len().max(1))
         && edited.set_path(path, &"x".repeat(choice % 200)).is_ok()
     {
-        assert_eq!(message.message_type().decode(edited.encode_to_vec().unwrap()).unwrap(), edited);
+        assert_eq!(
+            message
+                .message_type()
+                .decode(edited.encode_to_vec().unwrap())
+                .unwrap(),
+            edited
+        );
     }
 }
 
@@ -88,18 +120,26 @@ fn every_format(message: &DynamicMessage) {
     // Merging goes through drafts, and merging into a message also through the overlay encoder.
     let mut doubled = message.clone();
     doubled.merge(message).unwrap();
-    assert_eq!(ty.decode(doubled.encode_to_vec().unwrap()).unwrap(), doubled);
+    assert_eq!(
+        ty.decode(doubled.encode_to_vec().unwrap()).unwrap(),
+        doubled
+    );
     assert_eq!(ty.decode(canonical.repeat(2)).unwrap(), doubled);
     let (mut appended, bytes) = (again.clone(), message.encode_to_vec().unwrap());
     appended.merge_from_bytes(bytes.clone()).unwrap();
-    assert_eq!(appended, ty.decode([&canonical[..], &bytes].concat()).unwrap());
+    assert_eq!(
+        appended,
+        ty.decode([&canonical[..], &bytes].concat()).unwrap()
+    );
 
     // Text and JSON keep a NaN but not its bits, and JSON keeps an Any's message but not its bytes.
     let (mut has_nan, mut has_any) = (false, false);
     message.walk(|visit| {
         has_nan |= visit.value().as_f64().is_some_and(f64::is_nan);
-        has_any |=
-            visit.value().as_message().is_some_and(|message| message.type_name().starts_with("google.protobuf."));
+        has_any |= visit
+            .value()
+            .as_message()
+            .is_some_and(|message| message.type_name().starts_with("google.protobuf."));
         Flow::Enter
     });
     let mut text = Vec::new();

@@ -28,7 +28,11 @@ fn folder<C: AsRef<[u8]>>(files: &[(&str, C)]) -> TempDir {
 /// The schema of one `.proto` file, which is proto2 unless it says otherwise.
 fn compile(source: &str) -> Schema {
     let folder = folder(&[("test.proto", source)]);
-    Schema::builder().add_source(folder.path()).unwrap().build().unwrap()
+    Schema::builder()
+        .add_source(folder.path())
+        .unwrap()
+        .build()
+        .unwrap()
 }
 
 fn parse(schema: &Schema, ty: &str, text: &str) -> DynamicMessage {
@@ -36,7 +40,11 @@ fn parse(schema: &Schema, ty: &str, text: &str) -> DynamicMessage {
 }
 
 fn fixture(version: &str, ty: &str, name: &str) -> DynamicMessage {
-    release(version).message(ty).unwrap().decode(support::fixture(name)).unwrap()
+    release(version)
+        .message(ty)
+        .unwrap()
+        .decode(support::fixture(name))
+        .unwrap()
 }
 
 /// The serialized files of a descriptor set, with their names.
@@ -48,11 +56,16 @@ fn files_of(set: &[u8]) -> Vec<(String, Vec<u8>)> {
     }
     // A set's files and a file's name are both field 1.
     let items = |bytes: &[u8]| <Items as prost::Message>::decode(bytes).unwrap().items;
-    items(set).into_iter().map(|file| (String::from_utf8(items(&file).remove(0)).unwrap(), file)).collect()
+    items(set)
+        .into_iter()
+        .map(|file| (String::from_utf8(items(&file).remove(0)).unwrap(), file))
+        .collect()
 }
 
 fn descriptor_set<'a>(files: impl IntoIterator<Item = &'a Vec<u8>>) -> Vec<u8> {
     let mut set = Vec::new();
-    files.into_iter().for_each(|file| prost::encoding::bytes::encode(1, file, &mut set));
+    files
+        .into_iter()
+        .for_each(|file| prost::encoding::bytes::encode(1, file, &mut set));
     set
 }

@@ -20,8 +20,14 @@ fn the_latest_schema() {
 fn each_upgrade() {
     let minor = |version: &'static str| version.rsplit_once('.').unwrap().0;
     for (old, new) in Schema::releases().zip(Schema::releases().skip(1)) {
-        let lines: Vec<_> = diff(&release(old), &release(new)).iter().map(ToString::to_string).collect();
-        assert_snapshot(&format!("upgrade_{}_to_{}", minor(old), minor(new)), &lines.join("\n"));
+        let lines: Vec<_> = diff(&release(old), &release(new))
+            .iter()
+            .map(ToString::to_string)
+            .collect();
+        assert_snapshot(
+            &format!("upgrade_{}_to_{}", minor(old), minor(new)),
+            &lines.join("\n"),
+        );
     }
 }
 
@@ -56,17 +62,37 @@ message p.M
 #[test]
 fn a_snapshot_does_not_depend_on_the_order_of_files() {
     let files = files_of(&release("2.10").to_descriptor_set());
-    let reversed = Schema::from_descriptor_set(descriptor_set(files.iter().rev().map(|(_, file)| file))).unwrap();
+    let reversed =
+        Schema::from_descriptor_set(descriptor_set(files.iter().rev().map(|(_, file)| file)))
+            .unwrap();
     assert!(snapshot(&reversed) == snapshot(&release("2.10")));
 }
 
 #[test]
 fn printed_source_compiles_to_the_same_type() {
-    let printed = ["Feature", "BytesList", "FloatList", "Int64List", "Features", "TensorShapeProto", "DataType"];
-    let sources = printed.map(|name| proto_source(&release("2.15"), name).unwrap()).concat();
-    let compiled = snapshot(&compile(&format!("syntax = 'proto3'; package tensorflow;\n{sources}")));
+    let printed = [
+        "Feature",
+        "BytesList",
+        "FloatList",
+        "Int64List",
+        "Features",
+        "TensorShapeProto",
+        "DataType",
+    ];
+    let sources = printed
+        .map(|name| proto_source(&release("2.15"), name).unwrap())
+        .concat();
+    let compiled = snapshot(&compile(&format!(
+        "syntax = 'proto3'; package tensorflow;\n{sources}"
+    )));
     let original = snapshot(&release("2.15"));
     assert!(compiled.lines().count() > 60);
-    compiled.lines().for_each(|line| assert!(original.lines().any(|it| it == line), "{line}"));
-    assert!(sources.lines().any(|line| line.contains("DT_FLOAT8_E5M2 = 24;") && line.contains("// 2.12 to ")));
+    compiled
+        .lines()
+        .for_each(|line| assert!(original.lines().any(|it| it == line), "{line}"));
+    assert!(
+        sources
+            .lines()
+            .any(|line| line.contains("DT_FLOAT8_E5M2 = 24;") && line.contains("// 2.12 to "))
+    );
 }

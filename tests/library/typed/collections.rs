@@ -1,14 +1,19 @@
 //! Lists and maps.
 
 use tfproto::prelude::*;
-use tfproto::typed::tensorflow::{AttrValue, ConfigProto, DataType, Example, GraphDef, JobDef, NodeDef, TensorProto};
+use tfproto::typed::tensorflow::{
+    AttrValue, ConfigProto, DataType, Example, GraphDef, JobDef, NodeDef, TensorProto,
+};
 use tfproto::{ErrorKind, Result};
 
 #[test]
 fn a_list_can_be_indexed_walked_and_edited() -> Result<()> {
     let mut node = NodeDef::parse_text("input: ['a', 'b']")?;
     let inputs = node.input();
-    assert_eq!((inputs.len(), inputs.get(1), inputs.get(2), inputs.last()), (2, Some("b"), None, Some("b")));
+    assert_eq!(
+        (inputs.len(), inputs.get(1), inputs.get(2), inputs.last()),
+        (2, Some("b"), None, Some("b"))
+    );
     assert_eq!(inputs.iter().rev().collect::<Vec<_>>(), ["b", "a"]);
     assert_eq!(format!("{inputs:?}"), r#"["a", "b"]"#);
 
@@ -35,7 +40,10 @@ fn messages_in_a_list_are_edited_in_place() -> Result<()> {
     nodes.message_mut(0)?.set_op("Add")?;
     nodes.push_message()?.set_name("b")?;
     nodes.extend(original.node())?;
-    assert_eq!(graph, GraphDef::parse_text("node { name: 'a' op: 'Add' } node { name: 'b' } node { name: 'a' }")?);
+    assert_eq!(
+        graph,
+        GraphDef::parse_text("node { name: 'a' op: 'Add' } node { name: 'b' } node { name: 'a' }")?
+    );
     Ok(())
 }
 
@@ -51,7 +59,10 @@ fn numbers_go_in_and_out_in_bulk() -> Result<()> {
         assert_eq!(tensor.float_val().to_vec(), floats);
         assert_eq!(tensor.double_val().to_vec(), [0.1]);
         assert_eq!(tensor.int_val().to_vec(), [-1, 0, 1]);
-        assert_eq!((tensor.uint32_val().to_vec(), tensor.uint64_val().to_vec()), (vec![u32::MAX], vec![u64::MAX]));
+        assert_eq!(
+            (tensor.uint32_val().to_vec(), tensor.uint64_val().to_vec()),
+            (vec![u32::MAX], vec![u64::MAX])
+        );
     }
     Ok(())
 }
@@ -61,8 +72,17 @@ fn a_list_is_left_alone_if_one_new_element_does_not_fit() -> Result<()> {
     let mut attr = AttrValue::parse_text_in(&super::release("1.15"), "list { type: DT_BOOL }")?;
     let mut list = attr.list_mut()?;
     let with_a_later_type = [DataType::DtFloat, DataType::DtInt4];
-    assert_eq!(list.set_type(with_a_later_type).unwrap_err().kind(), ErrorKind::UnknownName);
-    assert_eq!(list.type_mut()?.extend(with_a_later_type).unwrap_err().kind(), ErrorKind::UnknownName);
+    assert_eq!(
+        list.set_type(with_a_later_type).unwrap_err().kind(),
+        ErrorKind::UnknownName
+    );
+    assert_eq!(
+        list.type_mut()?
+            .extend(with_a_later_type)
+            .unwrap_err()
+            .kind(),
+        ErrorKind::UnknownName
+    );
     assert_eq!(list.r#type().to_vec(), [DataType::DtBool]);
     Ok(())
 }
@@ -74,11 +94,21 @@ fn a_map_keeps_the_order_of_insertion() -> Result<()> {
     counts.insert("CPU", 4)?;
     counts.insert("TPU", 8)?;
     counts.insert("GPU", 0)?;
-    assert_eq!((counts.remove("TPU"), counts.remove("TPU"), counts.len()), (true, false, 2));
+    assert_eq!(
+        (counts.remove("TPU"), counts.remove("TPU"), counts.len()),
+        (true, false, 2)
+    );
 
     let counts = config.device_count();
     assert_eq!(counts.iter().collect::<Vec<_>>(), [("GPU", 0), ("CPU", 4)]);
-    assert_eq!((counts.get("CPU"), counts.get("TPU"), counts.contains_key("GPU")), (Some(4), None, true));
+    assert_eq!(
+        (
+            counts.get("CPU"),
+            counts.get("TPU"),
+            counts.contains_key("GPU")
+        ),
+        (Some(4), None, true)
+    );
     assert_eq!(format!("{counts:?}"), r#"{"GPU": 0, "CPU": 4}"#);
 
     config.device_count_mut()?.retain(|_, count| count > 0);
@@ -95,10 +125,19 @@ fn maps_take_integer_keys_and_message_values() -> Result<()> {
     assert_eq!(job.tasks().get(-1), Some("host:1"));
 
     let mut example = Example::new();
-    example.features_mut()?.feature_mut()?.message_mut("id")?.int64_list_mut()?.set_value([7])?;
+    example
+        .features_mut()?
+        .feature_mut()?
+        .message_mut("id")?
+        .int64_list_mut()?
+        .set_value([7])?;
     let id = example.features().feature().get("id").unwrap().to_message();
     example.features_mut()?.feature_mut()?.insert("copy", id)?;
-    let values = example.features().feature().values().map(|feature| feature.int64_list().value().to_vec());
+    let values = example
+        .features()
+        .feature()
+        .values()
+        .map(|feature| feature.int64_list().value().to_vec());
     assert_eq!(values.collect::<Vec<_>>(), [[7], [7]]);
     Ok(())
 }

@@ -51,7 +51,10 @@ macro_rules! check_fields {
 fn every_field_of_rewriter_config() -> Result<()> {
     use rewriter_config::*;
     let one = AttrValue::parse_text("i: 1")?;
-    let config = RewriterConfig::decode_in(&release("2.10"), fixture("tf2.10/every_field/rewriter_config.pb"))?;
+    let config = RewriterConfig::decode_in(
+        &release("2.10"),
+        fixture("tf2.10/every_field/rewriter_config.pb"),
+    )?;
     check_fields!(config, RewriterConfig {
         layout_optimizer, set_layout_optimizer: value(Toggle::Off);
         disable_model_pruning, set_disable_model_pruning: value(true);
@@ -118,7 +121,10 @@ fn every_field_of_rewriter_config() -> Result<()> {
 
 #[test]
 fn every_field_of_a_while_context() -> Result<()> {
-    let context = WhileContextDef::decode_in(&release("2.10"), fixture("tf2.10/every_field/while_context.pb"))?;
+    let context = WhileContextDef::decode_in(
+        &release("2.10"),
+        fixture("tf2.10/every_field/while_context.pb"),
+    )?;
     check_fields!(context, WhileContextDef {
         context_name, set_context_name: value("context_name");
         parallel_iterations, set_parallel_iterations: value(-2);
@@ -160,7 +166,10 @@ fn every_field_of_a_while_context() -> Result<()> {
 #[test]
 fn every_field_of_step_stats() -> Result<()> {
     use tensor_shape_proto::Dim;
-    let stats = StepStats::decode_in(&release("2.10"), fixture("tf2.10/every_field/step_stats.pb"))?;
+    let stats = StepStats::decode_in(
+        &release("2.10"),
+        fixture("tf2.10/every_field/step_stats.pb"),
+    )?;
     check_fields!(stats, StepStats {
         dev_stats, set_dev_stats: messages();
     });
@@ -258,7 +267,10 @@ fn every_field_of_step_stats() -> Result<()> {
 
 #[test]
 fn every_field_of_toco_flags() -> Result<()> {
-    let flags = TocoFlags::decode_in(&release("2.10"), fixture("tf2.10/every_field/toco_flags.pb"))?;
+    let flags = TocoFlags::decode_in(
+        &release("2.10"),
+        fixture("tf2.10/every_field/toco_flags.pb"),
+    )?;
     check_fields!(flags, TocoFlags {
         input_format, set_input_format: value(FileFormat::Tflite);
         output_format, set_output_format: value(FileFormat::GraphvizDot);
@@ -313,20 +325,49 @@ fn every_field_of_toco_flags() -> Result<()> {
 fn unset_toco_flags_have_their_declared_defaults() -> Result<()> {
     let flags = TocoFlags::new_in(&release("2.10"))?;
     assert_eq!(flags.dedupe_array_min_size_bytes(), 64);
-    assert!(flags.split_tflite_lstm_inputs() && flags.allow_dynamic_tensors() && flags.lower_tensor_list_ops());
-    assert!(flags.enable_tflite_resource_variables() && flags.unfold_batchmatmul() && !flags.quantize_weights());
-    assert_eq!((flags.input_format(), flags.inference_type()), (FileFormat::Unknown, IoDataType::Unknown));
+    assert!(
+        flags.split_tflite_lstm_inputs()
+            && flags.allow_dynamic_tensors()
+            && flags.lower_tensor_list_ops()
+    );
+    assert!(
+        flags.enable_tflite_resource_variables()
+            && flags.unfold_batchmatmul()
+            && !flags.quantize_weights()
+    );
+    assert_eq!(
+        (flags.input_format(), flags.inference_type()),
+        (FileFormat::Unknown, IoDataType::Unknown)
+    );
     Ok(())
 }
 
 #[test]
 fn the_converter_sets_some_flags_to_their_default() -> Result<()> {
     for version in ["1.15", "2.10"] {
-        let flags = TocoFlags::decode_in(&release(version), fixture(&format!("tf{version}/toco_flags.pb")))?;
-        assert_eq!((flags.input_format(), flags.output_format()), (FileFormat::TensorflowGraphdef, FileFormat::Tflite));
-        assert_eq!((flags.inference_type(), flags.default_ranges_min()), (IoDataType::QuantizedUint8, -6.0));
-        assert_eq!((flags.quantize_to_float16(), flags.has_quantize_to_float16()), (false, true));
-        assert_eq!((flags.split_tflite_lstm_inputs(), flags.has_split_tflite_lstm_inputs()), (true, false));
+        let flags = TocoFlags::decode_in(
+            &release(version),
+            fixture(&format!("tf{version}/toco_flags.pb")),
+        )?;
+        assert_eq!(
+            (flags.input_format(), flags.output_format()),
+            (FileFormat::TensorflowGraphdef, FileFormat::Tflite)
+        );
+        assert_eq!(
+            (flags.inference_type(), flags.default_ranges_min()),
+            (IoDataType::QuantizedUint8, -6.0)
+        );
+        assert_eq!(
+            (flags.quantize_to_float16(), flags.has_quantize_to_float16()),
+            (false, true)
+        );
+        assert_eq!(
+            (
+                flags.split_tflite_lstm_inputs(),
+                flags.has_split_tflite_lstm_inputs()
+            ),
+            (true, false)
+        );
     }
     Ok(())
 }
@@ -335,10 +376,21 @@ fn the_converter_sets_some_flags_to_their_default() -> Result<()> {
 fn a_real_loop_holds_a_cond_that_holds_a_loop() -> Result<()> {
     use control_flow_context_def::Ctxt;
     let outer = WhileContextDef::decode(fixture("while_context_0.pb"))?;
-    let Some(Ctxt::CondCtxt(cond)) = outer.nested_contexts().get(0).unwrap().ctxt() else { panic!("no cond") };
+    let Some(Ctxt::CondCtxt(cond)) = outer.nested_contexts().get(0).unwrap().ctxt() else {
+        panic!("no cond")
+    };
     let nested = cond.nested_contexts().get(0).unwrap();
-    let Some(Ctxt::WhileCtxt(inner)) = nested.ctxt() else { panic!("no loop") };
-    assert_eq!((outer.parallel_iterations(), cond.branch(), inner.parallel_iterations()), (10, 1, 2));
+    let Some(Ctxt::WhileCtxt(inner)) = nested.ctxt() else {
+        panic!("no loop")
+    };
+    assert_eq!(
+        (
+            outer.parallel_iterations(),
+            cond.branch(),
+            inner.parallel_iterations()
+        ),
+        (10, 1, 2)
+    );
     assert_eq!(
         inner.values_def().external_values().get("w:0"),
         Some("outer/even/inner/matmul/ReadVariableOp/Enter_1:0")
@@ -353,7 +405,20 @@ fn a_real_loop_holds_a_cond_that_holds_a_loop() -> Result<()> {
 #[test]
 fn a_real_trace_adds_up() -> Result<()> {
     let stats = StepStats::decode_in(&release("1.15"), fixture("tf1.15/step_stats.pb"))?;
-    let nodes: Vec<_> = stats.dev_stats().iter().flat_map(|device| device.node_stats()).collect();
-    assert_eq!((nodes.len(), nodes.iter().map(|node| node.all_end_rel_micros()).sum::<i64>()), (140, 2224));
+    let nodes: Vec<_> = stats
+        .dev_stats()
+        .iter()
+        .flat_map(|device| device.node_stats())
+        .collect();
+    assert_eq!(
+        (
+            nodes.len(),
+            nodes
+                .iter()
+                .map(|node| node.all_end_rel_micros())
+                .sum::<i64>()
+        ),
+        (140, 2224)
+    );
     Ok(())
 }

@@ -3,7 +3,9 @@
 use tfproto::prelude::*;
 use tfproto::typed::tensorflow::attr_value::Value as Attr;
 use tfproto::typed::tensorflow::trackable_object_graph::TrackableObject;
-use tfproto::typed::tensorflow::{AttrValue, DataType, GraphDef, NodeDef, TensorProto, VersionDef, op_def::AttrDef};
+use tfproto::typed::tensorflow::{
+    AttrValue, DataType, GraphDef, NodeDef, TensorProto, VersionDef, op_def::AttrDef,
+};
 use tfproto::typed::toco::InputArrayShape;
 use tfproto::{ErrorKind, MessageMut, MessageRef, Result, UnknownValue};
 
@@ -31,13 +33,21 @@ fn each_format_reads_what_it_writes() -> Result<()> {
     assert_eq!(versions.to_text(), "producer: 27\nmin_consumer: 12\n");
     assert_eq!(versions.to_string(), versions.to_text());
     assert_eq!(VersionDef::parse_text(versions.to_text())?, versions);
-    assert_eq!(format!("{versions:?}"), format!("{:?}", versions.as_dynamic()));
+    assert_eq!(
+        format!("{versions:?}"),
+        format!("{:?}", versions.as_dynamic())
+    );
 
     let json = serde_json::to_string(&versions).unwrap();
     assert_eq!(json, r#"{"producer":27,"minConsumer":12}"#);
     assert_eq!(serde_json::from_str::<VersionDef>(&json).unwrap(), versions);
     assert_eq!(VersionDef::parse_json(versions.to_json()?)?, versions);
-    assert!(serde_json::from_str::<VersionDef>(r#"{"produce":1}"#).unwrap_err().to_string().contains("produce"));
+    assert!(
+        serde_json::from_str::<VersionDef>(r#"{"produce":1}"#)
+            .unwrap_err()
+            .to_string()
+            .contains("produce")
+    );
     Ok(())
 }
 
@@ -47,8 +57,14 @@ fn merging_replaces_values_and_appends_lists() -> Result<()> {
     let graph = GraphDef::parse_text("node { name: 'b' input: 'y' }")?;
     node.merge(&graph.node().get(0).unwrap())?;
     node.merge_from_bytes(&b"\x1a\x01z"[..])?;
-    assert_eq!(node, NodeDef::parse_text("name: 'b' op: 'Add' input: ['x', 'y', 'z']")?);
-    assert_eq!(node.merge_from_bytes(&b"\x1a\x05z"[..]).unwrap_err().kind(), ErrorKind::Truncated);
+    assert_eq!(
+        node,
+        NodeDef::parse_text("name: 'b' op: 'Add' input: ['x', 'y', 'z']")?
+    );
+    assert_eq!(
+        node.merge_from_bytes(&b"\x1a\x05z"[..]).unwrap_err().kind(),
+        ErrorKind::Truncated
+    );
     Ok(())
 }
 
@@ -56,7 +72,10 @@ fn merging_replaces_values_and_appends_lists() -> Result<()> {
 fn unknown_fields_survive_edits_until_they_are_cleared() -> Result<()> {
     let mut versions = VersionDef::decode_slice(&[0x78, 7])?;
     versions.set_producer(1)?;
-    let unknown: Vec<_> = versions.unknown_fields().map(|field| (field.number(), field.value())).collect();
+    let unknown: Vec<_> = versions
+        .unknown_fields()
+        .map(|field| (field.number(), field.value()))
+        .collect();
     assert_eq!(unknown, [(15, UnknownValue::Varint(7))]);
     assert_eq!(versions.encode_canonical()?, [8, 1, 0x78, 7]);
     versions.clear_unknown_fields();
@@ -67,10 +86,19 @@ fn unknown_fields_survive_edits_until_they_are_cleared() -> Result<()> {
 #[test]
 fn the_descriptor_gives_field_numbers_and_the_file() -> Result<()> {
     let ty = NodeDef::descriptor();
-    assert_eq!((ty.full_name(), ty.field("attr")?.number()), ("tensorflow.NodeDef", 5));
-    assert!(ty.file_descriptor().starts_with(b"\x0a\x28tensorflow/core/framework/node_def.proto"));
+    assert_eq!(
+        (ty.full_name(), ty.field("attr")?.number()),
+        ("tensorflow.NodeDef", 5)
+    );
+    assert!(
+        ty.file_descriptor()
+            .starts_with(b"\x0a\x28tensorflow/core/framework/node_def.proto")
+    );
     assert_eq!(NodeDef::new().message_type(), *ty);
-    assert_eq!(InputArrayShape::descriptor().full_name(), "toco.InputArrayShape");
+    assert_eq!(
+        InputArrayShape::descriptor().full_name(),
+        "toco.InputArrayShape"
+    );
     Ok(())
 }
 
@@ -82,7 +110,10 @@ fn a_cast_checks_the_name_of_the_type_in_every_form() -> Result<()> {
     assert_eq!(NodeDef::try_from(node.clone())?.op(), "Mul");
 
     let expected = "a tensorflow.NodeDef is not a tensorflow.GraphDef";
-    assert_eq!(GraphDef::try_from(node.as_view()).unwrap_err().to_string(), expected);
+    assert_eq!(
+        GraphDef::try_from(node.as_view()).unwrap_err().to_string(),
+        expected
+    );
     assert_eq!(GraphDef::try_from(node).unwrap_err().to_string(), expected);
     Ok(())
 }
@@ -104,7 +135,10 @@ fn what_a_view_gives_outlives_the_view() -> Result<()> {
 #[test]
 fn an_unset_message_reads_as_empty_and_editing_sets_it() -> Result<()> {
     let mut graph = GraphDef::new();
-    assert_eq!((graph.has_versions(), graph.versions().producer()), (false, 0));
+    assert_eq!(
+        (graph.has_versions(), graph.versions().producer()),
+        (false, 0)
+    );
     assert_eq!(graph.take_versions(), None);
 
     graph.versions_mut()?.set_producer(27)?;
@@ -121,7 +155,10 @@ fn an_unset_message_reads_as_empty_and_editing_sets_it() -> Result<()> {
 #[test]
 fn strings_and_bytes_can_be_taken_and_bytes_are_not_copied() -> Result<()> {
     let mut node = NodeDef::parse_text("name: 'a'")?;
-    assert_eq!((node.take_name(), node.take_name()), (Some("a".into()), None));
+    assert_eq!(
+        (node.take_name(), node.take_name()),
+        (Some("a".into()), None)
+    );
 
     let (mut tensor, weights) = (TensorProto::new(), vec![1, 2, 3, 4]);
     let address = weights.as_ptr();
@@ -139,7 +176,10 @@ fn a_oneof_has_the_member_that_was_set_last() -> Result<()> {
     attr.set_s(b"\xff")?;
     assert_eq!(attr.value(), Some(Attr::S(b"\xff")));
     attr.set_i(0)?;
-    assert_eq!((attr.value(), attr.has_s(), attr.has_i()), (Some(Attr::I(0)), false, true));
+    assert_eq!(
+        (attr.value(), attr.has_s(), attr.has_i()),
+        (Some(Attr::I(0)), false, true)
+    );
     attr.clear_s();
     assert_eq!((attr.take_tensor(), attr.value()), (None, Some(Attr::I(0))));
     attr.shape_mut()?.set_unknown_rank(true)?;
@@ -156,11 +196,21 @@ fn a_oneof_has_the_member_that_was_set_last() -> Result<()> {
 
 #[test]
 fn clashing_names_follow_the_rule() -> Result<()> {
-    assert_eq!(AttrValue::parse_text("type: DT_HALF")?.r#type(), DataType::DtHalf);
+    assert_eq!(
+        AttrValue::parse_text("type: DT_HALF")?.r#type(),
+        DataType::DtHalf
+    );
 
     // The field `has_minimum` keeps its name, so the test for the field `minimum` gives way.
     let attr = AttrDef::parse_text("has_minimum: true")?;
-    assert_eq!((attr.has_minimum(), attr.has_minimum_(), attr.has_has_minimum()), (true, false, true));
+    assert_eq!(
+        (
+            attr.has_minimum(),
+            attr.has_minimum_(),
+            attr.has_has_minimum()
+        ),
+        (true, false, true)
+    );
 
     let object = TrackableObject::parse_text("has_checkpoint_values { value: true }")?;
     assert!(object.has_has_checkpoint_values() && object.has_checkpoint_values().value());
@@ -170,6 +220,8 @@ fn clashing_names_follow_the_rule() -> Result<()> {
 #[test]
 fn a_reference_goes_wherever_a_borrowed_message_does() {
     let graph = tfproto::typed::tensorflow::GraphDef::parse_text("node { op: 'Xlog1py' }").unwrap();
-    let report = tfproto::evolve::Target::new(&crate::support::release("1.15")).check(&graph).unwrap();
+    let report = tfproto::evolve::Target::new(&crate::support::release("1.15"))
+        .check(&graph)
+        .unwrap();
     assert_eq!(report.findings()[0].path(), "node[0].op");
 }

@@ -3,7 +3,9 @@
 use once_cell::sync::Lazy;
 use tfproto::prelude::*;
 use tfproto::typed::tensorflow::attr_value::Value as Attr;
-use tfproto::typed::tensorflow::{AttrValue, DataType, GpuOptions, GraphDef, NodeDef, TensorProto, VersionDef};
+use tfproto::typed::tensorflow::{
+    AttrValue, DataType, GpuOptions, GraphDef, NodeDef, TensorProto, VersionDef,
+};
 use tfproto::{ErrorKind, Result, Schema};
 
 const PROTO: &str = r#"
@@ -30,14 +32,21 @@ const PROTO: &str = r#"
 static FUTURE: Lazy<Schema> = Lazy::new(|| {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("future.proto"), PROTO).unwrap();
-    Schema::builder().add_source(folder.path().join("future.proto")).unwrap().build().unwrap()
+    Schema::builder()
+        .add_source(folder.path().join("future.proto"))
+        .unwrap()
+        .build()
+        .unwrap()
 });
 
 #[test]
 fn renumbered_fields_and_new_defaults_are_followed() -> Result<()> {
     let mut node = NodeDef::new_in(&FUTURE)?;
     assert_eq!((node.op(), node.has_op()), ("NoOp", false));
-    assert_eq!(node.check_required().unwrap_err().kind(), ErrorKind::MissingRequired);
+    assert_eq!(
+        node.check_required().unwrap_err().kind(),
+        ErrorKind::MissingRequired
+    );
     node.set_op("Add")?;
     node.set_name("a")?;
     node.check_required()?;
@@ -50,7 +59,10 @@ fn a_removed_field_is_named_with_its_schema() -> Result<()> {
     let mut node = NodeDef::new_in(&FUTURE)?;
     assert_eq!((node.device(), node.has_device()), ("", false));
     let error = node.set_device("/CPU:0").unwrap_err();
-    assert_eq!(error.to_string(), "tensorflow.NodeDef has no field `device` in the loaded schema");
+    assert_eq!(
+        error.to_string(),
+        "tensorflow.NodeDef has no field `device` in the loaded schema"
+    );
     Ok(())
 }
 
@@ -72,35 +84,57 @@ fn a_narrower_field_takes_the_values_that_fit() -> Result<()> {
     assert_eq!(attr.s(), b"text");
     assert_eq!(attr.take_s().unwrap(), "text");
     attr.set_i(-2)?;
-    assert_eq!(attr.set_i(1 << 31).unwrap_err().kind(), ErrorKind::InvalidValue);
+    assert_eq!(
+        attr.set_i(1 << 31).unwrap_err().kind(),
+        ErrorKind::InvalidValue
+    );
     assert_eq!((attr.i(), attr.encode_to_vec()?), (-2, vec![0x10, 3]));
 
     let mut gpu = GpuOptions::new_in(&FUTURE)?;
     gpu.set_per_process_gpu_memory_fraction(0.25)?;
-    assert_eq!(gpu.set_per_process_gpu_memory_fraction(0.1).unwrap_err().kind(), ErrorKind::InvalidValue);
+    assert_eq!(
+        gpu.set_per_process_gpu_memory_fraction(0.1)
+            .unwrap_err()
+            .kind(),
+        ErrorKind::InvalidValue
+    );
     assert_eq!(gpu.per_process_gpu_memory_fraction(), 0.25);
 
-    let mut tensor = TensorProto::parse_text_in(&FUTURE, "double_val: 0.5 int64_val: 4294967295 int_val: -1")?;
+    let mut tensor =
+        TensorProto::parse_text_in(&FUTURE, "double_val: 0.5 int64_val: 4294967295 int_val: -1")?;
     tensor.double_val_mut()?.push(1.5)?;
     assert!(tensor.int64_val_mut()?.push(-1).is_err());
     assert_eq!(tensor.double_val().to_vec(), [0.5, 1.5]);
-    assert_eq!((tensor.int64_val().to_vec(), tensor.int_val().to_vec()), (vec![4294967295], vec![-1]));
+    assert_eq!(
+        (tensor.int64_val().to_vec(), tensor.int_val().to_vec()),
+        (vec![4294967295], vec![-1])
+    );
     Ok(())
 }
 
 #[test]
 fn a_retyped_field_that_is_set_stops_the_conversion_at_any_depth() -> Result<()> {
-    let error = GraphDef::parse_text_in(&FUTURE, "node {} node { attr { key: 'x' value { f: 1 } } }").unwrap_err();
+    let error =
+        GraphDef::parse_text_in(&FUTURE, "node {} node { attr { key: 'x' value { f: 1 } } }")
+            .unwrap_err();
     assert_eq!(
         error.to_string(),
         "tensorflow.AttrValue.f is of type double in the loaded schema, but its accessors are for float, \
          inside node[1].attr[x].f; reach this field through the dynamic message"
     );
-    assert_eq!(NodeDef::parse_text_in(&FUTURE, "input: 'x'").unwrap_err().path(), Some("input"));
+    assert_eq!(
+        NodeDef::parse_text_in(&FUTURE, "input: 'x'")
+            .unwrap_err()
+            .path(),
+        Some("input")
+    );
 
     let mut node = NodeDef::parse_text_in(&FUTURE, "name: 'a'")?;
     assert!(node.input().is_empty());
-    assert_eq!(node.set_input(["x"]).unwrap_err().kind(), ErrorKind::InvalidValue);
+    assert_eq!(
+        node.set_input(["x"]).unwrap_err().kind(),
+        ErrorKind::InvalidValue
+    );
     Ok(())
 }
 
@@ -108,10 +142,22 @@ fn a_retyped_field_that_is_set_stops_the_conversion_at_any_depth() -> Result<()>
 fn no_typed_edit_fills_a_retyped_field() -> Result<()> {
     let mut graph = GraphDef::new_in(&FUTURE)?;
     let versions = VersionDef::parse_text("producer: 27")?;
-    assert_eq!(graph.set_versions(versions).unwrap_err().path(), Some("producer"));
+    assert_eq!(
+        graph.set_versions(versions).unwrap_err().path(),
+        Some("producer")
+    );
     let other = GraphDef::parse_text("versions { producer: 27 }")?;
-    assert_eq!(graph.merge(&other).unwrap_err().path(), Some("versions.producer"));
-    assert_eq!(graph.merge_from_bytes(vec![0x0a, 2, 8, 27]).unwrap_err().path(), Some("versions.producer"));
+    assert_eq!(
+        graph.merge(&other).unwrap_err().path(),
+        Some("versions.producer")
+    );
+    assert_eq!(
+        graph
+            .merge_from_bytes(vec![0x0a, 2, 8, 27])
+            .unwrap_err()
+            .path(),
+        Some("versions.producer")
+    );
     assert_eq!(graph.encode_to_vec()?, b"");
 
     graph.node_mut()?.push(NodeDef::parse_text("name: 'a'")?)?;
@@ -126,8 +172,14 @@ fn new_members_and_values_are_unrecognized() -> Result<()> {
     attr.clear_value();
     assert_eq!(attr.value(), None);
 
-    assert_eq!(AttrValue::parse_text_in(&FUTURE, "type: DT_QUBIT")?.r#type(), DataType::Unrecognized(1));
+    assert_eq!(
+        AttrValue::parse_text_in(&FUTURE, "type: DT_QUBIT")?.r#type(),
+        DataType::Unrecognized(1)
+    );
     attr.set_type(DataType::DtFloat)?;
-    assert_eq!((attr.value(), attr.encode_to_vec()?), (Some(Attr::Type(DataType::DtFloat)), vec![0x20, 7]));
+    assert_eq!(
+        (attr.value(), attr.encode_to_vec()?),
+        (Some(Attr::Type(DataType::DtFloat)), vec![0x20, 7])
+    );
     Ok(())
 }

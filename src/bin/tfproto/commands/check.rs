@@ -49,11 +49,17 @@ impl Check {
     pub fn run(self) -> Result<Outcome> {
         let file = Specimens::open(&self.input, &self.file, self.selection, Bar::Shown)?;
         let targets = self.details.for_file(&self.input, &file)?;
-        let is_self_contained = file.format.holds_records() && targets.keep_type() && !may_hold_graph(&file.ty);
+        let is_self_contained =
+            file.format.holds_records() && targets.keep_type() && !may_hold_graph(&file.ty);
         let trial = |schema: Result<Schema>| {
             let schema = schema?;
             let is_alike = is_self_contained && diff_reachable(&file.ty, &schema).is_empty();
-            Ok::<_, Failure>(Trial { target: targets.target(&schema)?, schema, report: Report::default(), is_alike })
+            Ok::<_, Failure>(Trial {
+                target: targets.target(&schema)?,
+                schema,
+                report: Report::default(),
+                is_alike,
+            })
         };
         let mut trials = match &self.target {
             Some(name) => vec![trial(targets.schema(name))?],
@@ -76,7 +82,9 @@ impl Check {
                 if let Some(number) = numbered.filter(|_| report.verdict() == Verdict::Compatible) {
                     report.add_unreadable(
                         "",
-                        &format!("field {number} is given by its number, and TensorFlow reads only names"),
+                        &format!(
+                            "field {number} is given by its number, and TensorFlow reads only names"
+                        ),
                     );
                 }
                 suits_alike |= trial.is_alike && report.findings().is_empty();
@@ -93,16 +101,32 @@ impl Check {
                 file.ty.schema()
             ));
         }
-        if trials.iter().any(|trial| !trial.report.unchecked().is_empty()) && !self.details.has_ops() {
+        if trials
+            .iter()
+            .any(|trial| !trial.report.unchecked().is_empty())
+            && !self.details.has_ops()
+        {
             report::note("--ops takes the target's op definitions, as an OpList");
         }
-        Ok(if is_compatible { Outcome::Success } else { Outcome::Finding })
+        Ok(if is_compatible {
+            Outcome::Success
+        } else {
+            Outcome::Finding
+        })
     }
 
-    fn examine(&self, specimen: &Specimen, trial: &Trial, depends_on_writer: &mut bool) -> Result<Report> {
+    fn examine(
+        &self,
+        specimen: &Specimen,
+        trial: &Trial,
+        depends_on_writer: &mut bool,
+    ) -> Result<Report> {
         let mut report = trial.target.check(&specimen.message)?;
         // Unless the flags say who wrote the file, a target that knows all of it may have.
-        if report.findings().iter().any(|finding| finding.node().is_none())
+        if report
+            .findings()
+            .iter()
+            .any(|finding| finding.node().is_none())
             && !self.input.schema.is_pinned()?
             && let Some(as_its_own) = specimen.read_wholly(&trial.schema)
         {
@@ -119,16 +143,29 @@ impl Check {
         Ok(report)
     }
 
-    fn write_verdict(&self, Trial { schema, report, .. }: &Trial, out: &mut dyn Write) -> Result<bool> {
+    fn write_verdict(
+        &self,
+        Trial { schema, report, .. }: &Trial,
+        out: &mut dyn Write,
+    ) -> Result<bool> {
         if self.output.is_json() {
             let mut json = json!(report);
             json["target"] = schema.to_string().into();
             writeln!(out, "{json:#}")?;
         } else {
-            let preposition = if report.verdict() == Verdict::Migratable { "to" } else { "with" };
+            let preposition = if report.verdict() == Verdict::Migratable {
+                "to"
+            } else {
+                "with"
+            };
             writeln!(out, "{} {preposition} {schema}", report.verdict())?;
-            finding_lines(report).iter().try_for_each(|line| writeln!(out, "  {line}"))?;
-            report.unchecked().iter().try_for_each(|what| writeln!(out, "not checked: {what}"))?;
+            finding_lines(report)
+                .iter()
+                .try_for_each(|line| writeln!(out, "  {line}"))?;
+            report
+                .unchecked()
+                .iter()
+                .try_for_each(|what| writeln!(out, "not checked: {what}"))?;
         }
         Ok(report.verdict() == Verdict::Compatible)
     }
@@ -139,27 +176,63 @@ impl Check {
         let findings = trials.iter().flat_map(|trial| trial.report.findings());
         let custom_ops: BTreeSet<_> = findings.filter(is_custom).map(Finding::message).collect();
         let verdict_of = |trial: &Trial| {
-            trial.report.findings().iter().filter(|it| !is_custom(it)).map(Finding::verdict).max().unwrap_or_default()
+            trial
+                .report
+                .findings()
+                .iter()
+                .filter(|it| !is_custom(it))
+                .map(Finding::verdict)
+                .max()
+                .unwrap_or_default()
         };
-        let ranges = [Verdict::Compatible, Verdict::Migratable, Verdict::Incompatible].map(|verdict| {
-            let trial_of = |release: &Schema| trials.iter().find(|trial| trial.schema.release() == release.release());
-            (verdict, Releases::matching(|it| trial_of(it).map_or(Verdict::Incompatible, verdict_of) == verdict))
+        let ranges = [
+            Verdict::Compatible,
+            Verdict::Migratable,
+            Verdict::Incompatible,
+        ]
+        .map(|verdict| {
+            let trial_of = |release: &Schema| {
+                trials
+                    .iter()
+                    .find(|trial| trial.schema.release() == release.release())
+            };
+            (
+                verdict,
+                Releases::matching(|it| {
+                    trial_of(it).map_or(Verdict::Incompatible, verdict_of) == verdict
+                }),
+            )
         });
         if self.output.is_json() {
             let mut json = json!({ "custom_ops": custom_ops });
-            ranges.iter().for_each(|(verdict, releases)| json[verdict.to_string()] = releases.versions().collect());
+            ranges.iter().for_each(|(verdict, releases)| {
+                json[verdict.to_string()] = releases.versions().collect()
+            });
             writeln!(out, "{json:#}")?;
         } else {
-            let mut shown = ranges.iter().filter(|(verdict, it)| *verdict == Verdict::Compatible || !it.is_empty());
-            let proviso = if custom_ops.is_empty() { "" } else { " but for custom ops" };
+            let mut shown = ranges
+                .iter()
+                .filter(|(verdict, it)| *verdict == Verdict::Compatible || !it.is_empty());
+            let proviso = if custom_ops.is_empty() {
+                ""
+            } else {
+                " but for custom ops"
+            };
             shown.try_for_each(|(verdict, releases)| match verdict {
                 Verdict::Incompatible => writeln!(out, "{verdict}: {releases}"),
                 _ => writeln!(out, "{verdict}{proviso}: {releases}"),
             })?;
-            custom_ops.iter().try_for_each(|words| writeln!(out, "needs a library: {words}"))?;
-            if let Some(newest) = trials.iter().rfind(|trial| verdict_of(trial) != Verdict::Compatible) {
+            custom_ops
+                .iter()
+                .try_for_each(|words| writeln!(out, "needs a library: {words}"))?;
+            if let Some(newest) = trials
+                .iter()
+                .rfind(|trial| verdict_of(trial) != Verdict::Compatible)
+            {
                 writeln!(out, "\nWhy not {}:", newest.schema)?;
-                finding_lines(&newest.report).iter().try_for_each(|line| writeln!(out, "  {line}"))?;
+                finding_lines(&newest.report)
+                    .iter()
+                    .try_for_each(|line| writeln!(out, "  {line}"))?;
             }
         }
         Ok(!ranges[0].1.is_empty() && custom_ops.is_empty())
@@ -169,7 +242,12 @@ impl Check {
 /// Whether a message of this type can hold nodes, or a message of a type that only its data tells.
 fn may_hold_graph(root: &MessageType) -> bool {
     reachable(root).iter().any(|ty| {
-        ["tensorflow.NodeDef", "tensorflow.CollectionDef", "google.protobuf.Any"].contains(&ty.full_name())
+        [
+            "tensorflow.NodeDef",
+            "tensorflow.CollectionDef",
+            "google.protobuf.Any",
+        ]
+        .contains(&ty.full_name())
             || ty.fields().any(|field| field.embedded_type(None).is_some())
     })
 }

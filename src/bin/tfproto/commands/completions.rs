@@ -17,7 +17,12 @@ impl Completions {
     pub fn run(self) -> Result<Outcome> {
         // clap_complete panics where a write fails, as into a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut crate::Cli::command(), "tfproto", &mut script);
+        clap_complete::generate(
+            self.shell,
+            &mut crate::Cli::command(),
+            "tfproto",
+            &mut script,
+        );
         Destination::Stdout.write(|out| Ok(out.write_all(&script)?))?;
         Ok(Outcome::Success)
     }

@@ -27,13 +27,20 @@ pub struct Convert {
 impl Convert {
     pub fn run(self) -> Result<Outcome> {
         let format = self.output.format(OutputFormat::Text);
-        match self.input.open_any(&self.file, self.selection, self.output.destination().bar())? {
+        match self
+            .input
+            .open_any(&self.file, self.selection, self.output.destination().bar())?
+        {
             Input::Message(opened) => self.output.write(opened.message.as_view(), format)?,
             Input::Records(mut records) => match format {
-                OutputFormat::Text | OutputFormat::Jsonl | OutputFormat::Tfrecord => self.all(&mut records, format)?,
+                OutputFormat::Text | OutputFormat::Jsonl | OutputFormat::Tfrecord => {
+                    self.all(&mut records, format)?
+                }
                 _ => self.only_one(&mut records, format)?,
             },
-            Input::Untyped(Untyped::Records(mut payloads), why) => self.without_type(&mut payloads, format, why)?,
+            Input::Untyped(Untyped::Records(mut payloads), why) => {
+                self.without_type(&mut payloads, format, why)?
+            }
             Input::Untyped(_, why) => return Err(why),
         }
         Ok(Outcome::Success)
@@ -61,11 +68,20 @@ impl Convert {
     }
 
     /// Records can be copied whatever they hold, and a file without any needs no type.
-    fn without_type(&self, payloads: &mut Payloads, format: OutputFormat, why: Failure) -> Result<()> {
+    fn without_type(
+        &self,
+        payloads: &mut Payloads,
+        format: OutputFormat,
+        why: Failure,
+    ) -> Result<()> {
         if format == OutputFormat::Tfrecord && !self.output.canonical {
-            let copy = |out: &mut dyn Write| payloads.try_for_each(|payload| Ok(write_record(&payload?.bytes, out)?));
+            let copy = |out: &mut dyn Write| {
+                payloads.try_for_each(|payload| Ok(write_record(&payload?.bytes, out)?))
+            };
             self.output.write_with(format, copy)
-        } else if matches!(format, OutputFormat::Text | OutputFormat::Jsonl) && payloads.next().transpose()?.is_none() {
+        } else if matches!(format, OutputFormat::Text | OutputFormat::Jsonl)
+            && payloads.next().transpose()?.is_none()
+        {
             self.output.write_with(format, |_| Ok(()))
         } else {
             Err(why)

@@ -43,38 +43,69 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(mut self) -> Result<Outcome> {
-        let ignored = self.ignore.iter().map(|path| path.parse()).collect::<tfproto::Result<Vec<FieldPath>>>()?;
+        let ignored = self
+            .ignore
+            .iter()
+            .map(|path| path.parse())
+            .collect::<tfproto::Result<Vec<FieldPath>>>()?;
         let [mut old, mut new] = self.open_both()?;
-        if [&self.a, &self.b].iter().any(|folder| folder.join("variables").is_dir()) {
+        if [&self.a, &self.b]
+            .iter()
+            .any(|folder| folder.join("variables").is_dir())
+        {
             report::note("the weights in a model's variables folder are not compared");
         }
         let destination = self.output.destination();
-        let detail = if self.full { Detail::Full } else { Detail::Elided };
+        let detail = if self.full {
+            Detail::Full
+        } else {
+            Detail::Elided
+        };
         let differs = destination.write(|out| {
             let mut differ = Differ::new(Screen::new(out, destination), detail, self.ignore_order);
             let mut compare = |prefix, mut pair: [Option<DynamicMessage>; 2]| {
-                ignored.iter().try_for_each(|path| leave_out(path, &mut pair))?;
+                ignored
+                    .iter()
+                    .try_for_each(|path| leave_out(path, &mut pair))?;
                 differ.prefix = prefix;
-                let [old, new] = pair.each_ref().map(|message| message.as_ref().map(DynamicMessage::as_view));
+                let [old, new] = pair
+                    .each_ref()
+                    .map(|message| message.as_ref().map(DynamicMessage::as_view));
                 Ok::<_, Failure>(differ.compare(old, new)?)
             };
             match (&mut old, &mut new) {
                 (Input::Message(old), Input::Message(new)) => {
-                    compare(String::new(), [old, new].map(|opened| Some(opened.message.clone())))?;
+                    compare(
+                        String::new(),
+                        [old, new].map(|opened| Some(opened.message.clone())),
+                    )?;
                 }
                 (Input::Records(old), Input::Records(new)) => loop {
                     let pair = [old.next().transpose()?, new.next().transpose()?];
-                    let Some((index, _)) = pair.iter().flatten().next() else { break };
-                    compare(format!("record {index}"), pair.map(|record| Some(record?.1)))?;
+                    let Some((index, _)) = pair.iter().flatten().next() else {
+                        break;
+                    };
+                    compare(
+                        format!("record {index}"),
+                        pair.map(|record| Some(record?.1)),
+                    )?;
                 },
-                _ => return Err(Failure::new("one file holds records, and the other a single message")),
+                _ => {
+                    return Err(Failure::new(
+                        "one file holds records, and the other a single message",
+                    ));
+                }
             }
             Ok(differ.has_found)
         });
         match differs {
             // Something was being written, so there is a difference.
             Err(failure) if failure.is_closed_pipe() => Ok(Outcome::Finding),
-            differs => Ok(if differs? { Outcome::Finding } else { Outcome::Success }),
+            differs => Ok(if differs? {
+                Outcome::Finding
+            } else {
+                Outcome::Success
+            }),
         }
     }
 
@@ -117,7 +148,9 @@ impl Diff {
     /// Never gives `Input::Untyped`.
     fn open(&mut self, file: &Path, typed_like: Option<&Input>) -> Result<Input> {
         if let Some(other) = typed_like {
-            self.input.type_name.get_or_insert_with(|| type_of(other).full_name().into());
+            self.input
+                .type_name
+                .get_or_insert_with(|| type_of(other).full_name().into());
         }
         match self.input.open_any(file, self.selection, Bar::Hidden)? {
             Input::Untyped(_, failure) => Err(failure),
@@ -137,8 +170,12 @@ fn type_of(input: &Input) -> &MessageType {
 /// Whether two types are one, which a release may have moved or renamed: `toco.TocoFlags` lives on as
 /// `tflite.ConverterFlags`, with most of its fields.
 fn are_kin(old: &MessageType, new: &MessageType) -> bool {
-    let is_kept = |field: &Field<'_>| new.field(field.number()).is_ok_and(|theirs| theirs.name() == field.name());
-    old.name() == new.name() || old.fields().filter(is_kept).count() * 2 > old.fields().len().max(new.fields().len())
+    let is_kept = |field: &Field<'_>| {
+        new.field(field.number())
+            .is_ok_and(|theirs| theirs.name() == field.name())
+    };
+    old.name() == new.name()
+        || old.fields().filter(is_kept).count() * 2 > old.fields().len().max(new.fields().len())
 }
 
 /// Removes what `path` selects from both messages. Its names need only suit one, as releases differ.
@@ -150,9 +187,15 @@ fn leave_out(path: &FieldPath, pair: &mut [Option<DynamicMessage>; 2]) -> Result
             outcome => outcome,
         });
         // A message that held nothing else is no difference either.
-        for start in std::iter::successors(path.parent(), FieldPath::parent).filter(|start| start.parent().is_some()) {
+        for start in std::iter::successors(path.parent(), FieldPath::parent)
+            .filter(|start| start.parent().is_some())
+        {
             for place in start.select(message).unwrap_or_default() {
-                let is_hollow = place.is_set() && place.value().as_message().is_some_and(|message| message.is_empty());
+                let is_hollow = place.is_set()
+                    && place
+                        .value()
+                        .as_message()
+                        .is_some_and(|message| message.is_empty());
                 if is_hollow
                     && !place.path().ends_with(']')
                     && place.field().is_some_and(|field| field.oneof().is_none())

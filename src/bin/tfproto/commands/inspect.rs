@@ -37,7 +37,11 @@ impl Inspect {
     pub fn run(self) -> Result<Outcome> {
         let destination = self.output.destination();
         let is_csv = self.csv || destination.has_extension("csv") && !self.output.is_json();
-        if is_csv { self.export_scalars(destination) } else { self.summarise(destination) }?;
+        if is_csv {
+            self.export_scalars(destination)
+        } else {
+            self.summarise(destination)
+        }?;
         Ok(Outcome::Success)
     }
 
@@ -59,7 +63,9 @@ impl Inspect {
         }
         destination.write(|out| {
             if self.output.is_json() {
-                return reports.iter().try_for_each(|report| Ok(writeln!(out, "{:#}", report.json())?));
+                return reports
+                    .iter()
+                    .try_for_each(|report| Ok(writeln!(out, "{:#}", report.json())?));
             }
             let mut page = Page::new(destination, self.top);
             reports.iter().for_each(|report| report.print(&mut page));
@@ -72,10 +78,16 @@ impl Inspect {
         destination.write(|out| {
             let mut csv = Csv::new(out, self.files.len() > 1, is_terminal);
             for file in &self.files {
-                let (Identity { file, type_name, .. }, input) = self.open(file, destination.bar())?;
+                let (
+                    Identity {
+                        file, type_name, ..
+                    },
+                    input,
+                ) = self.open(file, destination.bar())?;
                 if type_name != "tensorflow.Event" {
-                    let failure =
-                        Failure::new(format!("--csv exports the scalars of events, and this holds {type_name}"));
+                    let failure = Failure::new(format!(
+                        "--csv exports the scalars of events, and this holds {type_name}"
+                    ));
                     return Err(failure.in_file(file));
                 }
                 csv.begin(&file)?;
@@ -87,16 +99,31 @@ impl Inspect {
 }
 
 /// Visits the one message or each record, with its binary form if it came in that.
-fn for_each_message(input: Input, mut visit: impl FnMut(MessageRef<'_>, Option<&[u8]>) -> Result<()>) -> Result<()> {
+fn for_each_message(
+    input: Input,
+    mut visit: impl FnMut(MessageRef<'_>, Option<&[u8]>) -> Result<()>,
+) -> Result<()> {
     match input {
-        Input::Message(Opened { message, format, source }) => {
-            visit(message.as_view(), (!format.has_names()).then_some(&source.bytes)).in_file(&source.name)
-        }
-        Input::Records(Records { mut payloads, decoder }) => {
+        Input::Message(Opened {
+            message,
+            format,
+            source,
+        }) => visit(
+            message.as_view(),
+            (!format.has_names()).then_some(&source.bytes),
+        )
+        .in_file(&source.name),
+        Input::Records(Records {
+            mut payloads,
+            decoder,
+        }) => {
             let is_binary = !payloads.format.has_names();
             payloads.try_for_each(|payload| {
                 let payload = payload?;
-                let visited = visit(decoder.decode(&payload)?.as_view(), is_binary.then_some(&payload.bytes));
+                let visited = visit(
+                    decoder.decode(&payload)?.as_view(),
+                    is_binary.then_some(&payload.bytes),
+                );
                 visited.map_err(|failure| decoder.blame(payload.index, failure))
             })
         }

@@ -44,9 +44,16 @@ type Migration = tfproto::Result<(DynamicMessage, Report)>;
 
 impl Migrate {
     pub fn run(self) -> Result<Outcome> {
-        let file = Specimens::open(&self.input, &self.file, Selection::default(), self.output.destination().bar())?;
+        let file = Specimens::open(
+            &self.input,
+            &self.file,
+            Selection::default(),
+            self.output.destination().bar(),
+        )?;
         let targets = self.details.for_file(&self.input, &file)?;
-        let target = targets.target(&targets.schema(&self.target)?)?.lossy(self.output.lossy);
+        let target = targets
+            .target(&targets.schema(&self.target)?)?
+            .lossy(self.output.lossy);
         let target = match self.match_by {
             Some(MatchFlag::Name) => target.with_match_by(MatchBy::Name),
             Some(MatchFlag::Number) => target.with_match_by(MatchBy::Number),
@@ -58,25 +65,36 @@ impl Migrate {
             false => self.output.format(file.format.into()),
         };
 
-        let (mut changes, mut aftermath, mut drops_comments) = (Report::default(), Report::default(), false);
+        let (mut changes, mut aftermath, mut drops_comments) =
+            (Report::default(), Report::default(), false);
         self.output.write_with(format, |out| {
             for specimen in file.messages {
                 let specimen = specimen?;
                 let migration = migrate(&specimen, &target, &writers);
-                let (message, report) = migration.map_err(|failure| specimen.blame(&file.name, failure))?;
-                let has_comments = file.format == InputFormat::Text && specimen.bytes.contains(&b'#');
-                let patched = (has_comments && format == OutputFormat::Text && specimen.numbered_field().is_none())
-                    .then(|| message.patch_text(&specimen.bytes));
+                let (message, report) =
+                    migration.map_err(|failure| specimen.blame(&file.name, failure))?;
+                let has_comments =
+                    file.format == InputFormat::Text && specimen.bytes.contains(&b'#');
+                let patched = (has_comments
+                    && format == OutputFormat::Text
+                    && specimen.numbered_field().is_none())
+                .then(|| message.patch_text(&specimen.bytes));
                 drops_comments |= has_comments && !matches!(patched, Some(Ok(_)));
                 match (patched, specimen.record) {
                     (Some(Ok(text)), _) => out.write_all(&text)?,
                     (_, Some(index)) => {
-                        let written = self.output.encode_record(index, message.as_view(), format, out);
+                        let written =
+                            self.output
+                                .encode_record(index, message.as_view(), format, out);
                         written.map_err(|failure| specimen.blame(&file.name, failure))?;
                     }
                     (_, None) => self.output.encode(message.as_view(), format, out)?,
                 }
-                if report.findings().iter().any(|finding| finding.kind() == FindingKind::Dropped) {
+                if report
+                    .findings()
+                    .iter()
+                    .any(|finding| finding.kind() == FindingKind::Dropped)
+                {
                     specimen.add_report(target.check(&message)?, &mut aftermath);
                 }
                 specimen.add_report(report, &mut changes);
@@ -94,17 +112,33 @@ impl Migrate {
 
 /// The releases to try each message with. Records are many, so only those with another form of their type.
 fn possible_writers(file: &Specimens, releases: impl Iterator<Item = Schema>) -> Vec<Schema> {
-    let may_differ = |release: &Schema| !file.format.holds_records() || !diff_reachable(&file.ty, release).is_empty();
+    let may_differ = |release: &Schema| {
+        !file.format.holds_records() || !diff_reachable(&file.ty, release).is_empty()
+    };
     releases.filter(may_differ).collect()
 }
 
 /// A file does not say which release wrote it, so all the `writers` that know all of it must agree.
-fn migrate(specimen: &Specimen, target: &Target, writers: &[Schema]) -> Result<(DynamicMessage, Report)> {
-    let outcome = |migration: &Migration| migration.as_ref().map(|(message, _)| message.clone()).map_err(Error::kind);
-    let (newest, own_schema) = (target.migrate(&specimen.message), specimen.message.message_type().schema());
+fn migrate(
+    specimen: &Specimen,
+    target: &Target,
+    writers: &[Schema],
+) -> Result<(DynamicMessage, Report)> {
+    let outcome = |migration: &Migration| {
+        migration
+            .as_ref()
+            .map(|(message, _)| message.clone())
+            .map_err(Error::kind)
+    };
+    let (newest, own_schema) = (
+        target.migrate(&specimen.message),
+        specimen.message.message_type().schema(),
+    );
     let mut groups = vec![(outcome(&newest), vec![own_schema])];
     for schema in writers.iter().filter(|schema| *schema != own_schema) {
-        let Some(message) = specimen.read_wholly(schema) else { continue };
+        let Some(message) = specimen.read_wholly(schema) else {
+            continue;
+        };
         let result = outcome(&target.migrate(&message));
         match groups.iter_mut().find(|(other, _)| *other == result) {
             Some((_, releases)) => releases.push(schema),
@@ -114,11 +148,17 @@ fn migrate(specimen: &Specimen, target: &Target, writers: &[Schema]) -> Result<(
     if groups.len() == 1 {
         return newest.map_err(explain);
     }
-    let among =
-        |releases: &[&Schema]| Releases::matching(|it| releases.iter().any(|own| own.release() == it.release()));
-    let ranges = groups.iter().rev().map(|(_, releases)| among(releases).to_string());
+    let among = |releases: &[&Schema]| {
+        Releases::matching(|it| releases.iter().any(|own| own.release() == it.release()))
+    };
+    let ranges = groups
+        .iter()
+        .rev()
+        .map(|(_, releases)| among(releases).to_string());
     let ranges = ranges.collect::<Vec<_>>().join("; or ");
-    let failure = Failure::new(format!("the result depends on which release wrote it: {ranges}"));
+    let failure = Failure::new(format!(
+        "the result depends on which release wrote it: {ranges}"
+    ));
     Err(failure.with_hint("name that release with --tf"))
 }
 
@@ -131,7 +171,10 @@ fn tell(changes: &Report, target: &Target) {
             _ => report::note(line),
         }
     }
-    changes.unchecked().iter().for_each(|what| report::warning(&Failure::new(format!("not checked: {what}"))));
+    changes
+        .unchecked()
+        .iter()
+        .for_each(|what| report::warning(&Failure::new(format!("not checked: {what}"))));
     if changes.findings().is_empty() {
         report::note(format!("no value needs to change for {target}"));
     }
@@ -140,8 +183,16 @@ fn tell(changes: &Report, target: &Target) {
 /// Warns of what the target refuses in the result because a value has been dropped.
 fn tell_of_gaps(changes: &Report, aftermath: &Report) {
     let known = changes.grouped();
-    for ((finding, _), line) in aftermath.grouped().into_iter().zip(finding_lines(aftermath)) {
-        if finding.kind() == FindingKind::Unsupported && known.iter().all(|(it, _)| it.message() != finding.message()) {
+    for ((finding, _), line) in aftermath
+        .grouped()
+        .into_iter()
+        .zip(finding_lines(aftermath))
+    {
+        if finding.kind() == FindingKind::Unsupported
+            && known
+                .iter()
+                .all(|(it, _)| it.message() != finding.message())
+        {
             report::warning(&Failure::new(format!("the result will be refused: {line}")));
         }
     }

@@ -32,19 +32,26 @@ pub struct New {
 impl New {
     pub fn run(self) -> Result<Outcome> {
         let limits = self.limits.limits()?;
-        let mut types = self.schema.candidates()?.map(|schema| schema.with_limits(limits).message(&self.type_name));
+        let mut types = self
+            .schema
+            .candidates()?
+            .map(|schema| schema.with_limits(limits).message(&self.type_name));
         let ty = match types.next().expect("there is always a schema") {
             Ok(ty) => ty,
             Err(error) => {
                 let ty = types.find_map(|ty| ty.ok()).ok_or(error)?;
-                report::note(format!("using {}, the newest release that has {ty}", ty.schema()));
+                report::note(format!(
+                    "using {}, the newest release that has {ty}",
+                    ty.schema()
+                ));
                 ty
             }
         };
         let mut message = ty.new_message();
         for edit in &self.edits {
             let (edit, before) = (Edit::assignment(edit)?, message.clone());
-            edit.apply(&mut message).map_err(|error| edit.explain(error, &ty, &self.schema))?;
+            edit.apply(&mut message)
+                .map_err(|error| edit.explain(error, &ty, &self.schema))?;
             edit.displaced(&before, &message).inspect(report::warning);
         }
         if let Err(missing) = message.check_required() {

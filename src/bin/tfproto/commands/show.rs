@@ -38,9 +38,18 @@ impl Show {
     pub fn run(self) -> Result<Outcome> {
         let path: FieldPath = self.path.as_deref().unwrap_or_default().parse()?;
         let destination = self.output.destination();
-        let detail = if self.full { Detail::Full } else { Detail::Elided };
-        match self.input.open_any(&self.file, self.selection, destination.bar())? {
-            Input::Untyped(data, why) if path.parent().is_none() => dump(data, why, destination, detail),
+        let detail = if self.full {
+            Detail::Full
+        } else {
+            Detail::Elided
+        };
+        match self
+            .input
+            .open_any(&self.file, self.selection, destination.bar())?
+        {
+            Input::Untyped(data, why) if path.parent().is_none() => {
+                dump(data, why, destination, detail)
+            }
             input => query::run(input, &path, destination, |found, out| {
                 Ok(show(&found, &mut Screen::new(out, destination), detail)?)
             }),
@@ -55,15 +64,28 @@ fn show(found: &Found<'_>, screen: &mut Screen<'_>, detail: Detail) -> io::Resul
     if let [place] = found.places
         && (matches!(place.value(), Value::Message(_)) || matches!(place.embedded(), Some(Ok(_))))
     {
-        return screen.document(&display::content(place.value(), Surroundings::of(place), detail));
+        return screen.document(&display::content(
+            place.value(),
+            Surroundings::of(place),
+            detail,
+        ));
     }
-    let lines =
-        found.places.iter().map(|place| display::lines(place.path(), place.value(), Surroundings::of(place), detail));
-    lines.into_iter().try_for_each(|lines| screen.lines(&lines, 0))
+    let lines = found
+        .places
+        .iter()
+        .map(|place| display::lines(place.path(), place.value(), Surroundings::of(place), detail));
+    lines
+        .into_iter()
+        .try_for_each(|lines| screen.lines(&lines, 0))
 }
 
 /// Shows fields by their numbers.
-fn dump(mut data: Untyped, why: Failure, destination: Destination<'_>, detail: Detail) -> Result<Outcome> {
+fn dump(
+    mut data: Untyped,
+    why: Failure,
+    destination: Destination<'_>,
+    detail: Detail,
+) -> Result<Outcome> {
     report::warning(&why);
     report::note("without a type, fields are shown by number");
     destination.write(|out| {

@@ -27,9 +27,15 @@ pub struct TraceCommand {
 
 impl TraceCommand {
     pub fn run(self) -> Result<Outcome> {
-        let opened: Vec<_> = self.files.iter().map(|file| self.input.open(file)).collect::<Result<_>>()?;
+        let opened: Vec<_> = self
+            .files
+            .iter()
+            .map(|file| self.input.open(file))
+            .collect::<Result<_>>()?;
         let steps: Vec<_> = opened.iter().map(step_in).collect::<Result<_>>()?;
-        self.output.destination().write(|out| Ok(Trace::write(&steps, self.memory, out)?))?;
+        self.output
+            .destination()
+            .write(|out| Ok(Trace::write(&steps, self.memory, out)?))?;
         Ok(Outcome::Success)
     }
 }
@@ -37,8 +43,13 @@ impl TraceCommand {
 fn step_in(opened: &Opened) -> Result<Step<'_>> {
     let (message, file) = (opened.message.as_view(), &opened.source.name);
     let step = Step::of(message).in_file(file)?.ok_or_else(|| {
-        let failure = Failure::new(format!("a {} is no step that `trace` can read", message.type_name()));
-        failure.in_file(file).with_hint("`trace` reads a StepStats or a RunMetadata")
+        let failure = Failure::new(format!(
+            "a {} is no step that `trace` can read",
+            message.type_name()
+        ));
+        failure
+            .in_file(file)
+            .with_hint("`trace` reads a StepStats or a RunMetadata")
     })?;
     if step.executions().next().is_none() {
         let failure = Failure::new("no node was timed").in_file(file);

@@ -25,7 +25,9 @@ pub struct OutputFile {
 
 impl OutputFile {
     pub fn destination(&self) -> Destination<'_> {
-        self.output.as_deref().map_or(Destination::Stdout, Destination::new)
+        self.output
+            .as_deref()
+            .map_or(Destination::Stdout, Destination::new)
     }
 }
 
@@ -58,31 +60,51 @@ pub enum Destination<'a> {
 impl<'a> Destination<'a> {
     /// The destination for the value of `-o`.
     pub fn new(path: &'a Path) -> Self {
-        let is_stdout = ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].map(Path::new).contains(&path);
-        if is_stdout { Self::Stdout } else { Self::File(path) }
+        let is_stdout = ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"]
+            .map(Path::new)
+            .contains(&path);
+        if is_stdout {
+            Self::Stdout
+        } else {
+            Self::File(path)
+        }
     }
 
     pub fn path(self) -> Option<&'a Path> {
-        if let Self::File(path) = self { Some(path) } else { None }
+        if let Self::File(path) = self {
+            Some(path)
+        } else {
+            None
+        }
     }
 
     /// Whether the file's name ends in this, but for that of a compression.
     pub fn has_extension(self, extension: &str) -> bool {
-        self.path().and_then(inner_extension).is_some_and(|own| own == extension)
+        self.path()
+            .and_then(inner_extension)
+            .is_some_and(|own| own == extension)
     }
 
     pub fn is_terminal(self) -> bool {
         match self {
             Self::Stdout => io::stdout().is_terminal(),
             Self::File(path) => {
-                path.starts_with("/dev") && File::options().write(true).open(path).is_ok_and(|file| file.is_terminal())
+                path.starts_with("/dev")
+                    && File::options()
+                        .write(true)
+                        .open(path)
+                        .is_ok_and(|file| file.is_terminal())
             }
         }
     }
 
     /// Whether a progress bar can be shown while results stream here.
     pub fn bar(self) -> Bar {
-        if self.is_terminal() { Bar::Hidden } else { Bar::Shown }
+        if self.is_terminal() {
+            Bar::Hidden
+        } else {
+            Bar::Shown
+        }
     }
 
     /// For output that is not text.
@@ -96,7 +118,10 @@ impl<'a> Destination<'a> {
 
     /// Has `produce` write the whole output, through a buffer.
     pub fn write<T>(self, produce: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-        self.write_compressed(self.path().map_or(Compression::None, compression_of_path), produce)
+        self.write_compressed(
+            self.path().map_or(Compression::None, compression_of_path),
+            produce,
+        )
     }
 
     /// As [`write`](Self::write), whatever the file's name suggests.
@@ -109,26 +134,37 @@ impl<'a> Destination<'a> {
             true => produce(&mut TerminalSafe(out)),
             false => compressing(compression, out, produce),
         };
-        let Self::File(path) = self else { return buffered(stdout()?, produce) };
-        let is_descriptor = ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start));
+        let Self::File(path) = self else {
+            return buffered(stdout()?, produce);
+        };
+        let is_descriptor = ["/dev/stderr", "/dev/fd", "/proc/self/fd"]
+            .iter()
+            .any(|start| path.starts_with(start));
         let written = match fs::metadata(path) {
             // A device, a pipe or a file that the shell holds open cannot be replaced, only written to.
             Ok(metadata) if !metadata.is_file() || is_descriptor => {
                 let file = File::options().write(true).append(is_descriptor).open(path);
-                file.map_err(Failure::from).and_then(|file| buffered(file, produce))
+                file.map_err(Failure::from)
+                    .and_then(|file| buffered(file, produce))
             }
             existing => replace::replace(path, existing.ok(), |file| buffered(file, produce)),
         };
-        written.map_err(
-            |failure| if failure.kind() == Some(ErrorKind::Io) { failure.in_file(path.display()) } else { failure },
-        )
+        written.map_err(|failure| {
+            if failure.kind() == Some(ErrorKind::Io) {
+                failure.in_file(path.display())
+            } else {
+                failure
+            }
+        })
     }
 }
 
 /// Standard output without its line buffering, which would search all output for line ends.
 #[cfg(unix)]
 fn stdout() -> io::Result<File> {
-    Ok(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?.into())
+    Ok(std::os::fd::AsFd::as_fd(&io::stdout())
+        .try_clone_to_owned()?
+        .into())
 }
 
 #[cfg(not(unix))]

@@ -9,14 +9,23 @@ use tempfile::TempPath;
 use crate::failure::{InFile, Result};
 
 /// Has `produce` write a new file beside the one that `path` is or links to, and renames it over that.
-pub fn replace<T>(path: &Path, existing: Option<fs::Metadata>, produce: impl FnOnce(&File) -> Result<T>) -> Result<T> {
+pub fn replace<T>(
+    path: &Path,
+    existing: Option<fs::Metadata>,
+    produce: impl FnOnce(&File) -> Result<T>,
+) -> Result<T> {
     let target = follow_links(path)?;
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = target
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     // Unlike `tempfile`'s own way to make a file, this leaves the permissions to the umask.
     let create = |path: &Path| File::options().write(true).create_new(true).open(path);
     let (file, name) = match nameless::create_in(folder) {
         Some(file) => (file, None),
-        None => temporary(folder, create).map(|(file, name)| (file, Some(name))).in_file(path.display())?,
+        None => temporary(folder, create)
+            .map(|(file, name)| (file, Some(name)))
+            .in_file(path.display())?,
     };
     if let Some(existing) = &existing {
         #[cfg(unix)]
@@ -41,8 +50,14 @@ pub fn replace<T>(path: &Path, existing: Option<fs::Metadata>, produce: impl FnO
 }
 
 /// Has `create` make a file under a new name, which is removed again unless it is persisted.
-fn temporary<T>(folder: &Path, create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
-    Ok(tempfile::Builder::new().prefix(".tfproto").make_in(folder, create)?.into_parts())
+fn temporary<T>(
+    folder: &Path,
+    create: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<(T, TempPath)> {
+    Ok(tempfile::Builder::new()
+        .prefix(".tfproto")
+        .make_in(folder, create)?
+        .into_parts())
 }
 
 /// The path that a chain of symbolic links ends at, whether or not a file is there.
@@ -50,7 +65,9 @@ fn follow_links(path: &Path) -> Result<PathBuf> {
     const LONGEST_CHAIN: usize = 40;
     let mut path = path.to_owned();
     for _ in 0..LONGEST_CHAIN {
-        let Ok(next) = fs::read_link(&path) else { return Ok(path) };
+        let Ok(next) = fs::read_link(&path) else {
+            return Ok(path);
+        };
         path.set_file_name(next);
     }
     Err(io::Error::other("the symbolic links form a loop").into())
@@ -72,7 +89,13 @@ mod nameless {
     }
 
     pub fn link(file: &File, name: &Path) -> io::Result<()> {
-        Ok(rustix::fs::linkat(CWD, handle(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+        Ok(rustix::fs::linkat(
+            CWD,
+            handle(file),
+            CWD,
+            name,
+            AtFlags::SYMLINK_FOLLOW,
+        )?)
     }
 
     fn handle(file: &File) -> PathBuf {

@@ -11,7 +11,10 @@ const MISFIT: i32 = 8;
 const UNNAMED: i32 = 2;
 
 pub fn fit(ty: &MessageType, outlines: &[Outline<'_>], is_json: bool) -> Fit {
-    let mut probe = Probe { tally: Tally::default(), is_json };
+    let mut probe = Probe {
+        tally: Tally::default(),
+        is_json,
+    };
     for outline in outlines {
         probe.message(ty, &outline.entries, Place::default());
     }
@@ -35,7 +38,8 @@ impl Probe {
             }
             let inner = place.child(name);
             let is_named = |field: &Field<'_>| {
-                field.text_name().as_bytes() == *name || self.is_json && field.json_name().as_bytes() == *name
+                field.text_name().as_bytes() == *name
+                    || self.is_json && field.json_name().as_bytes() == *name
             };
             match ty.fields().find(is_named) {
                 // The longer a name, the less likely two types share it by chance.
@@ -53,8 +57,12 @@ impl Probe {
     }
 
     fn suits(&mut self, field: Field<'_>, value: &Value<'_>, place: Place) -> bool {
-        if let (true, Some((_, map_value)), Value::Block(entries)) = (self.is_json, field.map_key_and_value(), value) {
-            return entries.iter().all(|entry| self.suits(map_value, &entry.value, place));
+        if let (true, Some((_, map_value)), Value::Block(entries)) =
+            (self.is_json, field.map_key_and_value(), value)
+        {
+            return entries
+                .iter()
+                .all(|entry| self.suits(map_value, &entry.value, place));
         }
         match (field.message_type(), value) {
             (_, Value::Unseen) => true,
@@ -65,7 +73,10 @@ impl Probe {
             (Some(ty), _) => self.is_json && self.has_form_of_its_own(&ty),
             (None, Value::Block(_)) => false,
             (None, Value::Word(word) | Value::Quoted(word)) => {
-                if let Some(names) = field.enum_type().filter(|_| word.first().is_some_and(u8::is_ascii_alphabetic)) {
+                if let Some(names) = field
+                    .enum_type()
+                    .filter(|_| word.first().is_some_and(u8::is_ascii_alphabetic))
+                {
                     match names.values().any(|(name, _)| name.as_bytes() == *word) {
                         true => self.tally.explain(place.child(b""), 4),
                         false => self.tally.doubt(place, UNNAMED),
@@ -82,9 +93,16 @@ impl Probe {
 
     /// Whether the type is spelt otherwise than by its fields, and so can hold any names.
     fn has_form_of_its_own(&self, ty: &MessageType) -> bool {
-        let Some(file) = ty.file_name().strip_prefix("google/protobuf/") else { return false };
-        let special_in_json =
-            ["struct.proto", "wrappers.proto", "duration.proto", "timestamp.proto", "field_mask.proto"];
+        let Some(file) = ty.file_name().strip_prefix("google/protobuf/") else {
+            return false;
+        };
+        let special_in_json = [
+            "struct.proto",
+            "wrappers.proto",
+            "duration.proto",
+            "timestamp.proto",
+            "field_mask.proto",
+        ];
         file == "any.proto" || self.is_json && special_in_json.contains(&file)
     }
 }

@@ -23,15 +23,21 @@ const UNKNOWN: i32 = 5;
 const UNUSUAL: i32 = 2;
 
 pub fn fit(ty: &MessageType, messages: &[Bytes]) -> Fit {
-    let mut probe = Probe { tally: Tally::default(), weighed: 0 };
+    let mut probe = Probe {
+        tally: Tally::default(),
+        weighed: 0,
+    };
     for bytes in messages {
         probe.message(ty, bytes, Place::default(), Holder::File);
     }
     let is_whole_tensor = |bytes: &Bytes| {
-        ty.decode(bytes.clone()).is_ok_and(|proto| Tensor::new(proto.as_view()).is_ok_and(|it| it.fills_its_shape()))
+        ty.decode(bytes.clone())
+            .is_ok_and(|proto| Tensor::new(proto.as_view()).is_ok_and(|it| it.fills_its_shape()))
     };
     // A tensor has too few fields to be told by them.
-    if ty.full_name() == "tensorflow.TensorProto" && probe.tally.fit.is_clean() && messages.iter().any(is_whole_tensor)
+    if ty.full_name() == "tensorflow.TensorProto"
+        && probe.tally.fit.is_clean()
+        && messages.iter().any(is_whole_tensor)
     {
         probe.tally.explain(Place::default(), UNHEARD_OF);
     }
@@ -64,12 +70,19 @@ impl Probe {
             if self.weighed > MOST_WEIGHED || self.tally.is_hopeless() {
                 return;
             }
-            let Some((number, wire)) = fields.next().filter(|_| may_be_cut_off || !fields.is_cut_off) else {
+            let Some((number, wire)) = fields
+                .next()
+                .filter(|_| may_be_cut_off || !fields.is_cut_off)
+            else {
                 if fields.is_cut_off && may_be_cut_off {
                     self.tally.doubt(Place::default(), UNKNOWN);
                 } else if fields.is_cut_off || !fields.is_at_end() {
                     self.tally.doubt(place, IMPOSSIBLE);
-                } else if is_first && ty.fields().any(|field| field.is_required() && !singular.contains(&field)) {
+                } else if is_first
+                    && ty
+                        .fields()
+                        .any(|field| field.is_required() && !singular.contains(&field))
+                {
                     self.tally.doubt(place, UNKNOWN);
                 }
                 return;
@@ -83,14 +96,21 @@ impl Probe {
             // One type can hold another and so share all that lies deeper: only the top tells them apart.
             let gravity = if place.depth == 0 { 2 } else { 1 };
             let Some(field) = ty.fields().find(|field| field.number() == number) else {
-                let is_most = matches!(wire, Wire::Delimited(unknown) if unknown.len() > bytes.len() / 2);
-                self.tally.doubt(inner, gravity * if is_most { UNHEARD_OF } else { UNKNOWN });
+                let is_most =
+                    matches!(wire, Wire::Delimited(unknown) if unknown.len() > bytes.len() / 2);
+                self.tally
+                    .doubt(inner, gravity * if is_most { UNHEARD_OF } else { UNKNOWN });
                 continue;
             };
             if !field.is_list() && !field.is_map() {
                 let oneof = field.oneof().map(|oneof| oneof.name());
-                let is_rival = |other: &Field<'_>| oneof.is_some() && other.oneof().map(|oneof| oneof.name()) == oneof;
-                if singular.iter().any(|other| *other == field || is_rival(other)) {
+                let is_rival = |other: &Field<'_>| {
+                    oneof.is_some() && other.oneof().map(|oneof| oneof.name()) == oneof
+                };
+                if singular
+                    .iter()
+                    .any(|other| *other == field || is_rival(other))
+                {
                     self.tally.doubt(inner, gravity * UNHEARD_OF);
                 } else {
                     singular.push(field);
@@ -109,7 +129,13 @@ impl Probe {
     }
 
     /// What a value says for its field beyond having its number, or else how much it says against it.
-    fn value(&mut self, field: Field<'_>, wire: Wire<'_>, place: Place, is_cut_off: bool) -> Result<i32, i32> {
+    fn value(
+        &mut self,
+        field: Field<'_>,
+        wire: Wire<'_>,
+        place: Place,
+        is_cut_off: bool,
+    ) -> Result<i32, i32> {
         match (field.kind(), wire) {
             (Kind::Message, Wire::Delimited(bytes)) | (Kind::Group, Wire::Group(bytes)) => {
                 let holder = match field.is_map() {
@@ -117,13 +143,18 @@ impl Probe {
                     true => Holder::Map,
                     false => Holder::Field,
                 };
-                if let Some(ty) = field.message_type().filter(|_| place.depth < Place::DEEPEST) {
+                if let Some(ty) = field
+                    .message_type()
+                    .filter(|_| place.depth < Place::DEEPEST)
+                {
                     self.message(&ty, bytes, place, holder);
                 }
                 Ok(if bytes.is_empty() { 0 } else { 2 })
             }
             // An `Any` explains nothing of its payload, and would lose to any type with a string before a message.
-            (Kind::String, Wire::Delimited(url)) if place.depth == 1 && url.starts_with(b"type.googleapis.com/") => {
+            (Kind::String, Wire::Delimited(url))
+                if place.depth == 1 && url.starts_with(b"type.googleapis.com/") =>
+            {
                 if field.name().ends_with("url") {
                     Ok(IMPOSSIBLE)
                 } else {
@@ -132,7 +163,10 @@ impl Probe {
             }
             (Kind::String, Wire::Delimited(bytes)) => text(bytes, field.checks_utf8()),
             (Kind::Bytes, Wire::Delimited(bytes)) => {
-                if let Some(ty) = field.embedded_type(None).filter(|_| !is_cut_off && place.depth < Place::DEEPEST) {
+                if let Some(ty) = field
+                    .embedded_type(None)
+                    .filter(|_| !is_cut_off && place.depth < Place::DEEPEST)
+                {
                     self.message(&ty, bytes, place, Holder::Field);
                 }
                 Ok(0)
@@ -143,25 +177,41 @@ impl Probe {
                 Some(width) if !bytes.len().is_multiple_of(width) => Err(IMPOSSIBLE),
                 None if bytes.last().is_some_and(|&byte| byte >= 0x80) => Err(IMPOSSIBLE),
                 // Nearly all bytes pass for varints, but few varints pass for a message.
-                None if place.depth <= 2 && bytes.len() > 16 && starts_with_whole_fields(bytes) => Err(UNUSUAL),
+                None if place.depth <= 2 && bytes.len() > 16 && starts_with_whole_fields(bytes) => {
+                    Err(UNUSUAL)
+                }
                 _ if !field.is_packed() => Err(UNUSUAL),
                 _ => Ok(0),
             },
-            (kind, Wire::Fixed { width, .. }) if width_of(kind) == Some(width) => unpacked(field, 3),
-            (kind, Wire::Varint(value)) if width_of(kind).is_none() => match (kind, field.enum_type()) {
-                (Kind::Bool, _) if value > 1 => Err(UNHEARD_OF),
-                (Kind::Uint32 | Kind::Sint32, _) if u32::try_from(value).is_err() => Err(UNHEARD_OF),
-                (Kind::Int32 | Kind::Enum, _) if i32::try_from(value as i64).is_err() => Err(UNHEARD_OF),
-                (_, Some(names)) if names.value_by_number(value as i32).name().is_none() => Err(UNKNOWN),
-                _ => unpacked(field, 0),
-            },
+            (kind, Wire::Fixed { width, .. }) if width_of(kind) == Some(width) => {
+                unpacked(field, 3)
+            }
+            (kind, Wire::Varint(value)) if width_of(kind).is_none() => {
+                match (kind, field.enum_type()) {
+                    (Kind::Bool, _) if value > 1 => Err(UNHEARD_OF),
+                    (Kind::Uint32 | Kind::Sint32, _) if u32::try_from(value).is_err() => {
+                        Err(UNHEARD_OF)
+                    }
+                    (Kind::Int32 | Kind::Enum, _) if i32::try_from(value as i64).is_err() => {
+                        Err(UNHEARD_OF)
+                    }
+                    (_, Some(names)) if names.value_by_number(value as i32).name().is_none() => {
+                        Err(UNKNOWN)
+                    }
+                    _ => unpacked(field, 0),
+                }
+            }
             _ => Err(IMPOSSIBLE),
         }
     }
 }
 
 fn unpacked(field: Field<'_>, bits: i32) -> Result<i32, i32> {
-    if field.is_packed() { Err(UNUSUAL) } else { Ok(bits) }
+    if field.is_packed() {
+        Err(UNUSUAL)
+    } else {
+        Ok(bits)
+    }
 }
 
 /// A message can be valid UTF-8, but gives itself away by its first tags and lengths.
@@ -169,7 +219,10 @@ fn text(bytes: &[u8], must_be_utf8: bool) -> Result<i32, i32> {
     let start = &bytes[..bytes.len().min(128)];
     if str::from_utf8(start).is_err_and(|error| error.error_len().is_some()) {
         Err(if must_be_utf8 { IMPOSSIBLE } else { UNKNOWN })
-    } else if start.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()) {
+    } else if start
+        .iter()
+        .any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
+    {
         Err(UNHEARD_OF)
     } else {
         Ok(i32::from(!bytes.is_empty()))
@@ -178,12 +231,19 @@ fn text(bytes: &[u8], must_be_utf8: bool) -> Result<i32, i32> {
 
 fn starts_with_whole_fields(bytes: &[u8]) -> bool {
     let mut fields = Fields::new(bytes);
-    let delimited = fields.by_ref().take(16).filter(|(_, wire)| matches!(wire, Wire::Delimited(_))).count();
+    let delimited = fields
+        .by_ref()
+        .take(16)
+        .filter(|(_, wire)| matches!(wire, Wire::Delimited(_)))
+        .count();
     delimited > 0 && (delimited == 16 || fields.is_at_end()) && !fields.is_cut_off
 }
 
 fn is_zero(wire: Wire<'_>) -> bool {
-    matches!(wire, Wire::Varint(0) | Wire::Fixed { is_zero: true, .. } | Wire::Delimited([]))
+    matches!(
+        wire,
+        Wire::Varint(0) | Wire::Fixed { is_zero: true, .. } | Wire::Delimited([])
+    )
 }
 
 /// The size of a number that is no varint.

@@ -41,9 +41,13 @@ impl Place {
 
     pub fn child(self, step: &[u8]) -> Self {
         const FNV_PRIME: u64 = 0x100_0000_01B3;
-        let hash =
-            step.iter().fold(!self.hash.rotate_left(7), |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(FNV_PRIME));
-        Self { hash, depth: self.depth + 1 }
+        let hash = step.iter().fold(!self.hash.rotate_left(7), |hash, &byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(FNV_PRIME)
+        });
+        Self {
+            hash,
+            depth: self.depth + 1,
+        }
     }
 }
 
@@ -70,11 +74,19 @@ impl Tally {
     }
 
     pub fn explain(&mut self, place: Place, bits: i32) {
-        self.fit.evidence += if self.made.insert((place, Remark::Explained)) { bits } else { 0 };
+        self.fit.evidence += if self.made.insert((place, Remark::Explained)) {
+            bits
+        } else {
+            0
+        };
     }
 
     pub fn doubt(&mut self, place: Place, bits: i32) {
-        self.fit.doubt += if self.made.insert((place, Remark::Doubted)) { bits } else { 0 };
+        self.fit.doubt += if self.made.insert((place, Remark::Doubted)) {
+            bits
+        } else {
+            0
+        };
     }
 
     pub fn is_hopeless(&self) -> bool {

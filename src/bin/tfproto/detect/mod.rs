@@ -61,30 +61,54 @@ struct Judgement {
 
 /// Reads the message in `source`. If that is in hex, its bytes become those that the digits stand for.
 pub fn message(args: &InputArgs, source: &mut Source) -> Result<Verdict<Detected>> {
-    if let Some(failure) = container::printed_records(&source.bytes).filter(|_| args.from.is_none()) {
+    if let Some(failure) = container::printed_records(&source.bytes).filter(|_| args.from.is_none())
+    {
         return Err(failure.in_file(&source.name));
     }
-    let formats = args.from.map_or_else(|| container::formats(&source.bytes, &source.name), |format| vec![format]);
+    let formats = args.from.map_or_else(
+        || container::formats(&source.bytes, &source.name),
+        |format| vec![format],
+    );
     let attempt = |format| -> Result<(InputFormat, Bytes, Judgement)> {
         let bytes = match format {
-            InputFormat::Hex => literal::read(&narrowed(&source.bytes)).in_file(&source.name)?.into(),
+            InputFormat::Hex => literal::read(&narrowed(&source.bytes))
+                .in_file(&source.name)?
+                .into(),
             _ => source.bytes.clone(),
         };
-        let judgement = judge(args, Sample { messages: std::slice::from_ref(&bytes), format, name: &source.name })?;
+        let judgement = judge(
+            args,
+            Sample {
+                messages: std::slice::from_ref(&bytes),
+                format,
+                name: &source.name,
+            },
+        )?;
         Ok((format, bytes, judgement))
     };
     let mut chosen = attempt(formats[0]);
-    let is_read = |reading: &Result<Reading>| reading.as_ref().is_ok_and(|reading| reading.messages.is_ok());
+    let is_read = |reading: &Result<Reading>| {
+        reading
+            .as_ref()
+            .is_ok_and(|reading| reading.messages.is_ok())
+    };
     // A short binary message can be all white space, or start as a comment does, and so pass for empty text.
     let is_named_text = OutputFormat::of_path(Path::new(&source.name)) == Some(OutputFormat::Text);
-    let is_blank = |reading: &Result<Reading>| !is_named_text && reading.as_ref().is_ok_and(Reading::is_empty);
+    let is_blank =
+        |reading: &Result<Reading>| !is_named_text && reading.as_ref().is_ok_and(Reading::is_empty);
     let is_settled = |(format, _, judgement): &(InputFormat, Bytes, Judgement)| {
-        is_read(&judgement.reading) && !(*format == InputFormat::Text && is_blank(&judgement.reading))
+        is_read(&judgement.reading)
+            && !(*format == InputFormat::Text && is_blank(&judgement.reading))
     };
     if !chosen.as_ref().is_ok_and(is_settled) {
         // A less likely format has to explain every byte: broken text can pass for unknown binary fields.
         let mut others = formats[1..].iter().flat_map(|&format| attempt(format));
-        let convincing = others.find(|(.., judgement)| judgement.reading.as_ref().is_ok_and(Reading::knows_all_fields));
+        let convincing = others.find(|(.., judgement)| {
+            judgement
+                .reading
+                .as_ref()
+                .is_ok_and(Reading::knows_all_fields)
+        });
         chosen = convincing.map_or(chosen, Ok);
     }
     let (format, bytes, Judgement { reading, better }) = chosen?;
@@ -95,17 +119,30 @@ pub fn message(args: &InputArgs, source: &mut Source) -> Result<Verdict<Detected
         let is_recognised = reading.is_ok() && args.type_name.is_none() || better.is_some();
         let foreign = || foreign::identify(&source.bytes, &source.name).filter(|_| !is_recognised);
         let misshapen = || container::misshapen_records(&source.bytes);
-        if let Some(failure) = source.damaged_zlib.take().or_else(foreign).or_else(misshapen) {
+        if let Some(failure) = source
+            .damaged_zlib
+            .take()
+            .or_else(foreign)
+            .or_else(misshapen)
+        {
             return Err(failure.in_file(&source.name));
         }
     }
     match reading {
         Ok(Reading { ty, messages }) => {
             note_better(better, &ty, &source.name);
-            let (mut messages, warnings) = messages.map_err(|error| explain(error, &ty, args)).in_file(&source.name)?;
-            Ok(Verdict::Typed(Detected { message: messages.swap_remove(0), format, warnings }))
+            let (mut messages, warnings) = messages
+                .map_err(|error| explain(error, &ty, args))
+                .in_file(&source.name)?;
+            Ok(Verdict::Typed(Detected {
+                message: messages.swap_remove(0),
+                format,
+                warnings,
+            }))
         }
-        Err(failure) if format.has_names() || wire::first_fault(&source.bytes).is_some() => Err(failure),
+        Err(failure) if format.has_names() || wire::first_fault(&source.bytes).is_some() => {
+            Err(failure)
+        }
         Err(failure) => Ok(Verdict::Untyped(failure)),
     }
 }
@@ -114,7 +151,11 @@ pub fn message(args: &InputArgs, source: &mut Source) -> Result<Verdict<Detected
 pub fn records(args: &InputArgs, sample: Sample<'_>) -> Result<Verdict<MessageType>> {
     let is_sound = |bytes: &&Bytes| sample.format.has_names() || wire::first_fault(bytes).is_none();
     let sound: Vec<Bytes> = sample.messages.iter().filter(is_sound).cloned().collect();
-    let messages = if 2 * sound.len() >= sample.messages.len() { &sound } else { sample.messages };
+    let messages = if 2 * sound.len() >= sample.messages.len() {
+        &sound
+    } else {
+        sample.messages
+    };
     let Judgement { reading, better } = judge(args, Sample { messages, ..sample })?;
     match reading {
         Ok(Reading { ty, .. }) => {
@@ -128,11 +169,20 @@ pub fn records(args: &InputArgs, sample: Sample<'_>) -> Result<Verdict<MessageTy
 
 fn judge(args: &InputArgs, sample: Sample<'_>) -> Result<Judgement> {
     let (schema, limits) = (args.schema.load()?, args.limits.limits()?);
-    let read_as =
-        |name: &str| Ok::<_, Failure>(release::best_reading(name, sample, args.schema.candidates()?, limits)?);
+    let read_as = |name: &str| {
+        Ok::<_, Failure>(release::best_reading(
+            name,
+            sample,
+            args.schema.candidates()?,
+            limits,
+        )?)
+    };
     let texts = sample.messages.iter().filter(|_| sample.format.has_names());
     let texts: Vec<_> = texts.map(|bytes| outline::start_of(bytes)).collect();
-    let outlines: Vec<_> = texts.iter().map(|text| Outline::new(text, sample.format != InputFormat::Text)).collect();
+    let outlines: Vec<_> = texts
+        .iter()
+        .map(|text| Outline::new(text, sample.format != InputFormat::Text))
+        .collect();
     let mut contest = Contest::new(sample, &outlines);
 
     if let Some(name) = &args.type_name {
@@ -151,9 +201,16 @@ fn judge(args: &InputArgs, sample: Sample<'_>) -> Result<Judgement> {
         });
     }
 
-    let declared = texts.first().and_then(|text| read_as(hints::declared_type(text)?).ok());
+    let declared = texts
+        .first()
+        .and_then(|text| read_as(hints::declared_type(text)?).ok());
     let declared = match declared {
-        Some(reading) if reading.messages.is_ok() => return Ok(Judgement { reading: Ok(reading), better: None }),
+        Some(reading) if reading.messages.is_ok() => {
+            return Ok(Judgement {
+                reading: Ok(reading),
+                better: None,
+            });
+        }
         unreadable => unreadable,
     };
     if !contest.try_likely_types(&schema) {
@@ -163,13 +220,23 @@ fn judge(args: &InputArgs, sample: Sample<'_>) -> Result<Judgement> {
         Some((winner, _)) => {
             let reading = read_as(winner.full_name())?;
             // What tells an Example from a SequenceExample can lie beyond the sample.
-            let rivals = contest.candidates().into_iter().filter(|rival| *rival != winner && reading.messages.is_err());
-            let rival = rivals.flat_map(|rival| read_as(rival.full_name())).find(Reading::knows_all_fields);
+            let rivals = contest
+                .candidates()
+                .into_iter()
+                .filter(|rival| *rival != winner && reading.messages.is_err());
+            let rival = rivals
+                .flat_map(|rival| read_as(rival.full_name()))
+                .find(Reading::knows_all_fields);
             Ok(rival.unwrap_or(reading))
         }
-        None => declared.ok_or_else(|| unsure::explain(sample, &outlines, &contest.candidates()).in_file(sample.name)),
+        None => declared.ok_or_else(|| {
+            unsure::explain(sample, &outlines, &contest.candidates()).in_file(sample.name)
+        }),
     };
-    Ok(Judgement { reading, better: None })
+    Ok(Judgement {
+        reading,
+        better: None,
+    })
 }
 
 fn note_better(better: Option<MessageType>, named: &MessageType, file: &str) {
@@ -180,7 +247,10 @@ fn note_better(better: Option<MessageType>, named: &MessageType, file: &str) {
 
 fn explain(error: Error, ty: &MessageType, args: &InputArgs) -> Failure {
     if error.kind() == ErrorKind::LimitExceeded && error.message().contains("levels") {
-        Failure::from(error).with_hint(format!("--max-depth raises the limit, to {} at most", Limits::DEPTH_CEILING))
+        Failure::from(error).with_hint(format!(
+            "--max-depth raises the limit, to {} at most",
+            Limits::DEPTH_CEILING
+        ))
     } else if args.type_name.is_none() {
         Failure::from(error).with_hint(format!("it was read as {ty}; --type names another type"))
     } else {

@@ -37,21 +37,44 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub fn new(text: &'a [u8], is_json: bool) -> Self {
-        let (mut scanner, mut entries) = (Scanner { rest: text, is_json, room: MOST_ENTRIES }, Vec::new());
+        let (mut scanner, mut entries) = (
+            Scanner {
+                rest: text,
+                is_json,
+                room: MOST_ENTRIES,
+            },
+            Vec::new(),
+        );
         if is_json {
             scanner.eat(b"{");
         }
         scanner.entries(&mut entries, 0);
         let is_broken = scanner.room > 0 && !scanner.rest.is_empty();
-        let line = || 1 + text[..text.len() - scanner.rest.len()].iter().filter(|&&byte| byte == b'\n').count();
-        let culprit = scanner.rest.split(u8::is_ascii_whitespace).next().filter(|_| is_broken);
-        Self { entries, fault: culprit.map(|culprit| (line(), culprit)) }
+        let line = || {
+            1 + text[..text.len() - scanner.rest.len()]
+                .iter()
+                .filter(|&&byte| byte == b'\n')
+                .count()
+        };
+        let culprit = scanner
+            .rest
+            .split(u8::is_ascii_whitespace)
+            .next()
+            .filter(|_| is_broken);
+        Self {
+            entries,
+            fault: culprit.map(|culprit| (line(), culprit)),
+        }
     }
 }
 
 /// The first field that `text`, a message in the text format, gives by its number.
 pub fn first_numbered_field(text: &[u8]) -> Option<u32> {
-    let mut scanner = Scanner { rest: text, is_json: false, room: 0 };
+    let mut scanner = Scanner {
+        rest: text,
+        is_json: false,
+        room: 0,
+    };
     loop {
         while scanner.quoted().is_some() {}
         match scanner.word() {
@@ -102,7 +125,10 @@ impl<'a> Scanner<'a> {
         }
         self.room = self.room.checked_sub(1)?;
         let at = entries.len();
-        entries.push(Entry { name, value: Value::Unseen });
+        entries.push(Entry {
+            name,
+            value: Value::Unseen,
+        });
         if self.eat(b"[") {
             while !self.eat(b"]") {
                 self.value(name, entries, depth + 1)?;
@@ -128,14 +154,21 @@ impl<'a> Scanner<'a> {
     }
 
     fn word(&mut self) -> Option<&'a [u8]> {
-        let length = self.rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.+-".contains(byte)).count();
+        let length = self
+            .rest
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"_.+-".contains(byte))
+            .count();
         (length > 0).then(|| self.take(length))
     }
 
     /// What stands between quotes. The sample may end before they do.
     fn quoted(&mut self) -> Option<&'a [u8]> {
         self.skip_blank();
-        let (quote, text) = self.rest.split_first().filter(|(quote, _)| b"\"'".contains(quote))?;
+        let (quote, text) = self
+            .rest
+            .split_first()
+            .filter(|(quote, _)| b"\"'".contains(quote))?;
         let mut length = 0;
         while text.get(length).is_some_and(|byte| byte != quote) {
             length += if text[length] == b'\\' { 2 } else { 1 };
@@ -160,7 +193,11 @@ impl<'a> Scanner<'a> {
         loop {
             let length = match self.rest.first() {
                 Some(b'#') => self.rest.iter().take_while(|&&byte| byte != b'\n').count(),
-                _ => self.rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t'..=b'\r')).count(),
+                _ => self
+                    .rest
+                    .iter()
+                    .take_while(|byte| matches!(byte, b' ' | b'\t'..=b'\r'))
+                    .count(),
             };
             if self.take(length).is_empty() {
                 return;

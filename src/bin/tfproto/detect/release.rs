@@ -27,29 +27,41 @@ impl Reading {
             }
             Ok((messages, all_warnings))
         };
-        Self { messages: read(), ty }
+        Self {
+            messages: read(),
+            ty,
+        }
     }
 
     /// Whether the type has a field for all of the sample.
     pub fn knows_all_fields(&self) -> bool {
         self.messages.as_ref().is_ok_and(|(messages, warnings)| {
-            warnings.is_empty() && !messages.iter().any(|message| message.as_view().has_unknown_fields())
+            warnings.is_empty()
+                && !messages
+                    .iter()
+                    .any(|message| message.as_view().has_unknown_fields())
         })
     }
 
     /// Whether the sample was read, and sets no field.
     pub fn is_empty(&self) -> bool {
-        self.messages.as_ref().is_ok_and(|(messages, _)| messages.iter().all(|message| message.as_view().is_empty()))
+        self.messages
+            .as_ref()
+            .is_ok_and(|(messages, _)| messages.iter().all(|message| message.as_view().is_empty()))
     }
 
     fn is_whole(&self) -> bool {
         let mut messages = self.messages.iter().flat_map(|(messages, _)| messages);
-        self.knows_all_fields() && !messages.any(|message| message.as_view().has_unnamed_enum_values())
+        self.knows_all_fields()
+            && !messages.any(|message| message.as_view().has_unnamed_enum_values())
     }
 
     fn may_depend_on_release(&self) -> bool {
         let kind = self.messages.as_ref().err().map(Error::kind);
-        matches!(kind, None | Some(ErrorKind::UnknownName | ErrorKind::InvalidValue))
+        matches!(
+            kind,
+            None | Some(ErrorKind::UnknownName | ErrorKind::InvalidValue)
+        )
     }
 }
 
@@ -66,16 +78,23 @@ pub fn best_reading(
     let is_ambiguous = || newest.messages().filter(|ty| ty.name() == name).count() > 1;
     let ty = newest.message(name).or_else(|error| match is_ambiguous() {
         true => Err(error),
-        false => schemas.find_map(|schema| schema.message(name).ok()).ok_or(error),
+        false => schemas
+            .find_map(|schema| schema.message(name).ok())
+            .ok_or(error),
     })?;
     let first = Reading::new(ty, sample);
     let is_pinned = schemas.size_hint().1 == Some(0);
-    if is_pinned || !first.may_depend_on_release() || first.is_whole() || is_wholly_the_users(&first.ty) {
+    if is_pinned
+        || !first.may_depend_on_release()
+        || first.is_whole()
+        || is_wholly_the_users(&first.ty)
+    {
         return Ok(first);
     }
 
     // The type of an `Any`'s payload is in no vocabulary.
-    let names_payloads = |text: &Bytes| memchr::memmem::find(text, b"type.googleapis.com/").is_some();
+    let names_payloads =
+        |text: &Bytes| memchr::memmem::find(text, b"type.googleapis.com/").is_some();
     let compares = sample.messages.iter().map(Bytes::len).sum::<usize>() > WORTH_COMPARING
         && !(sample.format.has_names() && sample.messages.iter().any(names_payloads));
     let mut failed = Vec::from_iter(compares.then(|| vocabulary(&first.ty)));
@@ -97,9 +116,13 @@ pub fn best_reading(
 
 /// Whether nothing that a message of `root` can hold comes from the release under its schema.
 fn is_wholly_the_users(root: &MessageType) -> bool {
-    let Some(Ok(release)) = root.schema().release().map(Schema::tensorflow) else { return false };
+    let Some(Ok(release)) = root.schema().release().map(Schema::tensorflow) else {
+        return false;
+    };
     let of_messages = release.messages().map(|ty| ty.file_name().to_owned());
-    let files: HashSet<_> = of_messages.chain(release.enums().map(|ty| ty.file_name().to_owned())).collect();
+    let files: HashSet<_> = of_messages
+        .chain(release.enums().map(|ty| ty.file_name().to_owned()))
+        .collect();
     !reachable(root).iter().any(|ty| {
         let mut enums = ty.fields().filter_map(|field| field.enum_type());
         files.contains(ty.file_name()) || enums.any(|names| files.contains(names.file_name()))
@@ -111,9 +134,17 @@ fn vocabulary(root: &MessageType) -> HashSet<String> {
     let mut words = HashSet::new();
     for field in reachable(root).iter().flat_map(MessageType::fields) {
         let inner = field.message_type();
-        let shape = (field.number(), field.kind(), field.is_list(), inner.as_ref().map(MessageType::full_name));
+        let shape = (
+            field.number(),
+            field.kind(),
+            field.is_list(),
+            inner.as_ref().map(MessageType::full_name),
+        );
         words.insert(format!("{} {shape:?}", field.full_name()));
-        let values = field.enum_type().into_iter().flat_map(|names| names.values());
+        let values = field
+            .enum_type()
+            .into_iter()
+            .flat_map(|names| names.values());
         words.extend(values.map(|value| format!("{} {value:?}", field.full_name())));
     }
     words

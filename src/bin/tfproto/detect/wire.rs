@@ -22,7 +22,11 @@ const END_GROUP: u64 = 4;
 
 impl<'a> Fields<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, is_cut_off: false, longest_group: 1_000 }
+        Self {
+            rest: bytes,
+            is_cut_off: false,
+            longest_group: 1_000,
+        }
     }
 
     /// Whether the fields so far have used up the data. If there are no more, the rest is malformed.
@@ -35,22 +39,33 @@ impl<'a> Fields<'a> {
             self.is_cut_off = self.rest.len() < 10;
             return None;
         };
-        Some(self.take(last as u64 + 1).iter().rfold(0, |value, &byte| value << 7 | u64::from(byte & 0x7F)))
+        Some(
+            self.take(last as u64 + 1)
+                .iter()
+                .rfold(0, |value, &byte| value << 7 | u64::from(byte & 0x7F)),
+        )
     }
 
     fn take(&mut self, length: u64) -> &'a [u8] {
         self.is_cut_off |= length > self.rest.len() as u64;
         let taken;
-        (taken, self.rest) = self.rest.split_at(length.min(self.rest.len() as u64) as usize);
+        (taken, self.rest) = self
+            .rest
+            .split_at(length.min(self.rest.len() as u64) as usize);
         taken
     }
 
     fn value(&mut self, wire_type: u64) -> Option<Wire<'a>> {
-        let mut fixed = |width| Wire::Fixed { width, is_zero: self.take(width as u64).iter().all(|&byte| byte == 0) };
+        let mut fixed = |width| Wire::Fixed {
+            width,
+            is_zero: self.take(width as u64).iter().all(|&byte| byte == 0),
+        };
         match wire_type {
             0 => self.varint().map(Wire::Varint),
             1 => Some(fixed(8)),
-            2 => self.varint().map(|length| Wire::Delimited(self.take(length))),
+            2 => self
+                .varint()
+                .map(|length| Wire::Delimited(self.take(length))),
             START_GROUP => self.group().map(Wire::Group),
             5 => Some(fixed(4)),
             _ => None,
@@ -82,7 +97,10 @@ impl<'a> Iterator for Fields<'a> {
         if start.is_empty() {
             return None;
         }
-        let tag = self.varint().and_then(|tag| u32::try_from(tag).ok()).filter(|tag| tag >> 3 != 0);
+        let tag = self
+            .varint()
+            .and_then(|tag| u32::try_from(tag).ok())
+            .filter(|tag| tag >> 3 != 0);
         let field = tag.and_then(|tag| Some((tag >> 3, self.value(u64::from(tag & 7))?)));
         if field.is_none() {
             self.rest = start;
@@ -93,7 +111,10 @@ impl<'a> Iterator for Fields<'a> {
 
 /// Where the first field starts that is malformed or cut off.
 pub fn first_fault(bytes: &[u8]) -> Option<usize> {
-    let mut fields = Fields { longest_group: usize::MAX, ..Fields::new(bytes) };
+    let mut fields = Fields {
+        longest_group: usize::MAX,
+        ..Fields::new(bytes)
+    };
     while !fields.is_at_end() {
         let start = bytes.len() - fields.rest.len();
         if fields.next().is_none() || fields.is_cut_off {

@@ -27,7 +27,10 @@ impl<'a> Side<'a> {
 
     /// The message that was taken out of this value.
     fn opened(self, message: &'a DynamicMessage) -> Self {
-        Self { value: message.into(), around: self.around.deeper() }
+        Self {
+            value: message.into(),
+            around: self.around.deeper(),
+        }
     }
 }
 
@@ -45,12 +48,26 @@ pub struct Differ<'w> {
 
 impl<'w> Differ<'w> {
     pub fn new(screen: Screen<'w>, detail: Detail, ignores_order: bool) -> Self {
-        Self { screen, detail, ignores_order, path: String::new(), prefix: String::new(), has_found: false }
+        Self {
+            screen,
+            detail,
+            ignores_order,
+            path: String::new(),
+            prefix: String::new(),
+            has_found: false,
+        }
     }
 
     /// Either may be missing, as a record can be.
-    pub fn compare(&mut self, old: Option<MessageRef<'_>>, new: Option<MessageRef<'_>>) -> io::Result<()> {
-        let side = |message| Side { value: Value::Message(message), around: Surroundings::default() };
+    pub fn compare(
+        &mut self,
+        old: Option<MessageRef<'_>>,
+        new: Option<MessageRef<'_>>,
+    ) -> io::Result<()> {
+        let side = |message| Side {
+            value: Value::Message(message),
+            around: Surroundings::default(),
+        };
         self.at(String::new(), old.map(side), new.map(side))
     }
 
@@ -64,9 +81,17 @@ impl<'w> Differ<'w> {
         })
     }
 
-    fn within(&mut self, step: String, compare: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
+    fn within(
+        &mut self,
+        step: String,
+        compare: impl FnOnce(&mut Self) -> io::Result<()>,
+    ) -> io::Result<()> {
         let length = self.path.len();
-        self.path += if length == 0 { step.trim_start_matches('.') } else { &step };
+        self.path += if length == 0 {
+            step.trim_start_matches('.')
+        } else {
+            &step
+        };
         let outcome = compare(self);
         self.path.truncate(length);
         outcome
@@ -80,8 +105,15 @@ impl<'w> Differ<'w> {
             _ => '~',
         };
         let place = [&self.prefix, &self.path].map(String::as_str);
-        let place = place.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ");
-        self.screen.paint(Some(tone), &format!("{sign} {}", if place.is_empty() { "." } else { &place }))?;
+        let place = place
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(": ");
+        self.screen.paint(
+            Some(tone),
+            &format!("{sign} {}", if place.is_empty() { "." } else { &place }),
+        )?;
         self.screen.paint(None, &format!(": {text}\n"))
     }
 
@@ -94,7 +126,10 @@ impl<'w> Differ<'w> {
         {
             let envelope = |side: Side<'_>| {
                 let any = side.value.as_message()?;
-                Some((any.get("type_url").ok()?.to_string(), format!("{:?}", any.unknown_fields().collect::<Vec<_>>())))
+                Some((
+                    any.get("type_url").ok()?.to_string(),
+                    format!("{:?}", any.unknown_fields().collect::<Vec<_>>()),
+                ))
             };
             return match envelope(old) == envelope(new) {
                 true => self.values(old.opened(&mine), new.opened(&theirs)),
@@ -102,15 +137,19 @@ impl<'w> Differ<'w> {
             };
         }
         match (old.value, new.value) {
-            (Value::Message(mine), Value::Message(theirs)) => match as_tensor(mine).zip(as_tensor(theirs)) {
-                Some((mine, theirs)) => match wording::tensors(&mine, &theirs, self.detail) {
-                    Some(change) => self.say(Tone::Changed, &change),
-                    None => Ok(()),
-                },
-                None => self.messages((mine, old.around), (theirs, new.around)),
-            },
+            (Value::Message(mine), Value::Message(theirs)) => {
+                match as_tensor(mine).zip(as_tensor(theirs)) {
+                    Some((mine, theirs)) => match wording::tensors(&mine, &theirs, self.detail) {
+                        Some(change) => self.say(Tone::Changed, &change),
+                        None => Ok(()),
+                    },
+                    None => self.messages((mine, old.around), (theirs, new.around)),
+                }
+            }
             (Value::List(mine), Value::List(theirs)) => self.lists((mine, old), (theirs, new)),
-            (Value::Map(mine), Value::Map(theirs)) => self.maps((mine, old.around), (theirs, new.around)),
+            (Value::Map(mine), Value::Map(theirs)) => {
+                self.maps((mine, old.around), (theirs, new.around))
+            }
             _ => self.say(Tone::Changed, &wording::change(old, new, self.detail)),
         }
     }
@@ -120,7 +159,10 @@ impl<'w> Differ<'w> {
         (old, old_around): (MessageRef<'a>, Surroundings<'a>),
         (new, new_around): (MessageRef<'a>, Surroundings<'a>),
     ) -> io::Result<()> {
-        let mut pairs: Vec<_> = old.fields().map(|(field, _)| (Some(field), counterpart(field, old, new))).collect();
+        let mut pairs: Vec<_> = old
+            .fields()
+            .map(|(field, _)| (Some(field), counterpart(field, old, new)))
+            .collect();
         for (field, _) in new.fields() {
             if !pairs.iter().any(|(_, theirs)| *theirs == Some(field)) {
                 pairs.push((counterpart(field, new, old), Some(field)));
@@ -128,23 +170,31 @@ impl<'w> Differ<'w> {
         }
         pairs.sort_by_key(|(mine, theirs)| theirs.or(*mine).map(Field::number));
         for (mine, theirs) in pairs {
-            let Some(named) = theirs.or(mine) else { continue };
+            let Some(named) = theirs.or(mine) else {
+                continue;
+            };
             let step = match named.is_extension() {
                 true => format!(".({})", named.full_name()),
                 false => format!(".{}", named.name()),
             };
-            let side = |message: MessageRef<'a>, around: Surroundings<'a>, field: Option<Field<'a>>| {
-                Some((
-                    Side { value: message.get(field?).ok()?, around: around.in_field(field?) },
-                    message.has(field?).ok()?,
-                ))
-            };
+            let side =
+                |message: MessageRef<'a>, around: Surroundings<'a>, field: Option<Field<'a>>| {
+                    Some((
+                        Side {
+                            value: message.get(field?).ok()?,
+                            around: around.in_field(field?),
+                        },
+                        message.has(field?).ok()?,
+                    ))
+                };
             let (old, new) = (side(old, old_around, mine), side(new, new_around, theirs));
             let reads_as_default = |other: Option<(Side<'_>, bool)>| {
-                !named.has_presence() || other.is_some_and(|(other, _)| is_mere_grouping(named, other))
+                !named.has_presence()
+                    || other.is_some_and(|(other, _)| is_mere_grouping(named, other))
             };
             let present = |own: Option<(Side<'a>, bool)>, other| {
-                own.filter(|(_, is_set)| *is_set || reads_as_default(other)).map(|(side, _)| side)
+                own.filter(|(_, is_set)| *is_set || reads_as_default(other))
+                    .map(|(side, _)| side)
             };
             self.at(step, present(old, new), present(new, old))?;
         }
@@ -156,13 +206,24 @@ impl<'w> Differ<'w> {
         (old, old_around): (Map<'a>, Surroundings<'a>),
         (new, new_around): (Map<'a>, Surroundings<'a>),
     ) -> io::Result<()> {
-        let added = sorted(new).into_iter().filter(|(key, _)| !old.contains_key(*key));
+        let added = sorted(new)
+            .into_iter()
+            .filter(|(key, _)| !old.contains_key(*key));
         for (key, _) in sorted(old).into_iter().chain(added) {
             let side = |map: Map<'a>, around: Surroundings<'a>| {
-                Some(Side { value: map.get(key)?, around: around.under_key(key) })
+                Some(Side {
+                    value: map.get(key)?,
+                    around: around.under_key(key),
+                })
             };
-            let spelt = key.as_bytes().map_or_else(|| key.to_string(), FieldPath::quote_key);
-            self.at(format!("[{spelt}]"), side(old, old_around), side(new, new_around))?;
+            let spelt = key
+                .as_bytes()
+                .map_or_else(|| key.to_string(), FieldPath::quote_key);
+            self.at(
+                format!("[{spelt}]"),
+                side(old, old_around),
+                side(new, new_around),
+            )?;
         }
         Ok(())
     }
@@ -171,17 +232,26 @@ impl<'w> Differ<'w> {
     fn unknown_fields<'a>(&mut self, old: MessageRef<'a>, new: MessageRef<'a>) -> io::Result<()> {
         let mut by_number = BTreeMap::<u32, [Vec<_>; 2]>::new();
         for (side, message) in [old, new].into_iter().enumerate() {
-            message.unknown_fields().for_each(|field| by_number.entry(field.number()).or_default()[side].push(field));
+            message
+                .unknown_fields()
+                .for_each(|field| by_number.entry(field.number()).or_default()[side].push(field));
         }
-        for (number, sides) in by_number.into_iter().filter(|(_, [mine, theirs])| mine != theirs) {
+        for (number, sides) in by_number
+            .into_iter()
+            .filter(|(_, [mine, theirs])| mine != theirs)
+        {
             let [mine, theirs] = sides.map(|fields| {
-                let spell = |field| wording::flat(&display::unknown(field, self.detail).content, self.detail);
+                let spell = |field| {
+                    wording::flat(&display::unknown(field, self.detail).content, self.detail)
+                };
                 fields.into_iter().map(spell).collect::<Vec<_>>().join(", ")
             });
-            self.within(format!(".{number}"), |differ| match (mine.is_empty(), theirs.is_empty()) {
-                (true, _) => differ.say(Tone::Added, &theirs),
-                (_, true) => differ.say(Tone::Removed, &mine),
-                _ => differ.say(Tone::Changed, &format!("{mine} -> {theirs}")),
+            self.within(format!(".{number}"), |differ| {
+                match (mine.is_empty(), theirs.is_empty()) {
+                    (true, _) => differ.say(Tone::Added, &theirs),
+                    (_, true) => differ.say(Tone::Removed, &mine),
+                    _ => differ.say(Tone::Changed, &format!("{mine} -> {theirs}")),
+                }
             })?;
         }
         Ok(())
@@ -190,14 +260,23 @@ impl<'w> Differ<'w> {
 
 /// Text and JSON do not keep the bits of a NaN.
 fn is_same(old: Value<'_>, new: Value<'_>) -> bool {
-    old == new || [old, new].iter().all(|value| value.as_f64().is_some_and(f64::is_nan))
+    old == new
+        || [old, new]
+            .iter()
+            .all(|value| value.as_f64().is_some_and(f64::is_nan))
 }
 
 /// The field of `other` that stands for `field` of `own`: the one with its name, or if a release
 /// has renamed it, the one with its number.
-fn counterpart<'a>(field: Field<'_>, own: MessageRef<'_>, other: MessageRef<'a>) -> Option<Field<'a>> {
+fn counterpart<'a>(
+    field: Field<'_>,
+    own: MessageRef<'_>,
+    other: MessageRef<'a>,
+) -> Option<Field<'a>> {
     let renamed = || {
-        let is_renaming = |theirs: &Field<'_>| theirs.kind() == field.kind() && own.field(theirs.text_name()).is_err();
+        let is_renaming = |theirs: &Field<'_>| {
+            theirs.kind() == field.kind() && own.field(theirs.text_name()).is_err()
+        };
         other.field(field.number()).ok().filter(is_renaming)
     };
     other.field(field.text_name()).ok().or_else(renamed)
@@ -206,6 +285,9 @@ fn counterpart<'a>(field: Field<'_>, own: MessageRef<'_>, other: MessageRef<'a>)
 /// Whether a message that only one side has is better told field by field, as `gpu_options` is.
 fn is_mere_grouping(field: Field<'_>, side: Side<'_>) -> bool {
     side.value.as_message().is_some_and(|message| {
-        field.oneof().is_none() && !message.is_empty() && as_tensor(message).is_none() && message.unpack_any().is_none()
+        field.oneof().is_none()
+            && !message.is_empty()
+            && as_tensor(message).is_none()
+            && message.unpack_any().is_none()
     })
 }

@@ -63,7 +63,14 @@ impl<'t> Flat<'t> {
 
     fn line(&mut self, line: &'t Line) -> Option<()> {
         self.push(Some(Tone::Label), &line.label)?;
-        self.push(None, if matches!(line.content, Content::Scalar(..)) { ": " } else { " " })?;
+        self.push(
+            None,
+            if matches!(line.content, Content::Scalar(..)) {
+                ": "
+            } else {
+                " "
+            },
+        )?;
         self.content(&line.content)
     }
 
@@ -73,7 +80,9 @@ impl<'t> Flat<'t> {
             Content::Block(lines, _) if lines.is_empty() => self.push(None, "{}"),
             Content::Block(lines, _) => {
                 self.push(None, "{ ")?;
-                lines.iter().try_for_each(|line| self.line(line).and_then(|()| self.push(None, " ")))?;
+                lines
+                    .iter()
+                    .try_for_each(|line| self.line(line).and_then(|()| self.push(None, " ")))?;
                 self.push(None, "}")
             }
         }
@@ -83,9 +92,20 @@ impl<'t> Flat<'t> {
 impl Content {
     /// On one line without colour, cut off after `room` characters.
     pub fn flat(&self, room: usize) -> String {
-        let mut flat = Flat { pieces: Vec::new(), room };
-        let end = if flat.content(self).is_some() { "" } else { "…" };
-        flat.pieces.iter().map(|(_, text)| text.replace('\n', " ")).collect::<String>() + end
+        let mut flat = Flat {
+            pieces: Vec::new(),
+            room,
+        };
+        let end = if flat.content(self).is_some() {
+            ""
+        } else {
+            "…"
+        };
+        flat.pieces
+            .iter()
+            .map(|(_, text)| text.replace('\n', " "))
+            .collect::<String>()
+            + end
     }
 
     fn has_remark(&self) -> bool {
@@ -135,9 +155,14 @@ impl<'w> Screen<'w> {
 
     fn line(&mut self, line: &Line, indent: usize) -> io::Result<()> {
         write!(self.out, "{:indent$}", "")?;
-        let mut flat = Flat { pieces: Vec::new(), room: WIDTH.saturating_sub(indent) };
+        let mut flat = Flat {
+            pieces: Vec::new(),
+            room: WIDTH.saturating_sub(indent),
+        };
         if flat.line(line).is_some() && !line.content.has_remark() {
-            flat.pieces.iter().try_for_each(|(tone, text)| self.paint(*tone, &text.replace('\n', " ")))?;
+            flat.pieces
+                .iter()
+                .try_for_each(|(tone, text)| self.paint(*tone, &text.replace('\n', " ")))?;
             return self.paint(None, "\n");
         }
         self.paint(Some(Tone::Label), &line.label)?;
@@ -148,7 +173,9 @@ impl<'w> Screen<'w> {
             }
             Content::Block(lines, remark) => {
                 match remark {
-                    Some(remark) => self.paint(None, " {  ").and_then(|()| self.remark(remark))?,
+                    Some(remark) => self
+                        .paint(None, " {  ")
+                        .and_then(|()| self.remark(remark))?,
                     None => self.paint(None, " {\n")?,
                 }
                 self.lines(lines, indent + 2)?;
@@ -158,7 +185,13 @@ impl<'w> Screen<'w> {
     }
 
     /// The rest of a line that has reached `column`, continued on further ones if need be.
-    fn wrapped(&mut self, tone: Tone, text: &str, mut column: usize, indent: usize) -> io::Result<()> {
+    fn wrapped(
+        &mut self,
+        tone: Tone,
+        text: &str,
+        mut column: usize,
+        indent: usize,
+    ) -> io::Result<()> {
         let hanging = indent + 4;
         for (index, word) in text.split('\n').enumerate() {
             let length = word.chars().count();

@@ -42,7 +42,13 @@ fn line(field: UnknownField<'_>, room: usize, detail: Detail) -> Line {
 }
 
 fn block(message: &DynamicMessage, room: usize, detail: Detail) -> Content {
-    Content::Block(message.unknown_fields().map(|field| line(field, room, detail)).collect(), None)
+    Content::Block(
+        message
+            .unknown_fields()
+            .map(|field| line(field, room, detail))
+            .collect(),
+        None,
+    )
 }
 
 /// To a type without fields, all are unknown.
@@ -50,7 +56,9 @@ fn message(bytes: &[u8]) -> Option<DynamicMessage> {
     /// The descriptor set of a file `e` that says `message E {}`.
     const DESCRIPTORS: &[u8] = b"\x0a\x08\x0a\x01e\x22\x03\x0a\x01E";
     static EMPTY: LazyLock<MessageType> = LazyLock::new(|| {
-        Schema::from_descriptor_set(DESCRIPTORS).and_then(|schema| schema.message("E")).expect("the set is valid")
+        Schema::from_descriptor_set(DESCRIPTORS)
+            .and_then(|schema| schema.message("E"))
+            .expect("the set is valid")
     });
     EMPTY.decode_slice(bytes).ok()
 }

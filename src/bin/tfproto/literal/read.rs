@@ -4,8 +4,19 @@
 use crate::failure::Failure;
 
 /// What comes before the data in one language or another, and says nothing about it.
-const PREFIXES: [&str; 11] =
-    ["new ", "byte[]", "byte []", "[]byte", "[]uint8", "bytearray", "bytes", "vec!", "&", "*", "("];
+const PREFIXES: [&str; 11] = [
+    "new ",
+    "byte[]",
+    "byte []",
+    "[]byte",
+    "[]uint8",
+    "bytearray",
+    "bytes",
+    "vec!",
+    "&",
+    "*",
+    "(",
+];
 
 #[derive(Debug)]
 pub struct Fault {
@@ -17,19 +28,36 @@ pub struct Fault {
 }
 
 impl From<Fault> for Failure {
-    fn from(Fault { problem, line, column, .. }: Fault) -> Self {
+    fn from(
+        Fault {
+            problem,
+            line,
+            column,
+            ..
+        }: Fault,
+    ) -> Self {
         Self::new(format!("{problem}, at line {line}, column {column}"))
     }
 }
 
 pub fn read(text: &[u8]) -> Result<Vec<u8>, Fault> {
-    let mut reader = Reader { rest: text, bytes: Vec::new() };
+    let mut reader = Reader {
+        rest: text,
+        bytes: Vec::new(),
+    };
     match reader.statement() {
         Ok(()) => Ok(reader.bytes),
         Err(problem) => {
             let lines = || text[..text.len() - reader.rest.len()].rsplit(|&byte| byte == b'\n');
-            let column = 1 + lines().next().map_or(0, |line| String::from_utf8_lossy(line).chars().count());
-            Err(Fault { problem, line: lines().count(), column, bytes_read: reader.bytes.len() })
+            let column = 1 + lines()
+                .next()
+                .map_or(0, |line| String::from_utf8_lossy(line).chars().count());
+            Err(Fault {
+                problem,
+                line: lines().count(),
+                column,
+                bytes_read: reader.bytes.len(),
+            })
         }
     }
 }
@@ -71,7 +99,11 @@ impl<'a> Reader<'a> {
             return Err("expected the length of the array");
         }
         self.skip_blank();
-        if self.rest.is_empty() { Ok(()) } else { Err("expected nothing more after the bytes") }
+        if self.rest.is_empty() {
+            Ok(())
+        } else {
+            Err("expected nothing more after the bytes")
+        }
     }
 
     /// Passes over the likes of `const uint8_t config[4] =`.
@@ -96,7 +128,11 @@ impl<'a> Reader<'a> {
                 return Ok(());
             }
             let is_marked = ["0x", "0X", "\\x"].into_iter().any(|mark| self.eat(mark));
-            let length = self.rest.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+            let length = self
+                .rest
+                .iter()
+                .take_while(|byte| byte.is_ascii_hexdigit())
+                .count();
             if length == 0 {
                 return Err("expected a hex digit");
             }
@@ -133,7 +169,11 @@ impl<'a> Reader<'a> {
     fn number(&mut self) -> Step {
         const EXPECTED: &str = "expected a byte, such as 0x2a or 42";
         let is_negative = self.eat("-");
-        let length = self.rest.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+        let length = self
+            .rest
+            .iter()
+            .take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            .count();
         let word = str::from_utf8(&self.rest[..length]).map_err(|_| EXPECTED)?;
         let word = word.trim_end_matches("u8").trim_end_matches('_');
         let magnitude = match word.as_bytes() {
@@ -142,8 +182,14 @@ impl<'a> Reader<'a> {
             [b'0', _, ..] => None,
             _ => word.parse().ok(),
         };
-        let magnitude = magnitude.filter(|&magnitude| !is_negative || magnitude <= 128).ok_or(EXPECTED)?;
-        self.bytes.push(if is_negative { magnitude.wrapping_neg() } else { magnitude });
+        let magnitude = magnitude
+            .filter(|&magnitude| !is_negative || magnitude <= 128)
+            .ok_or(EXPECTED)?;
+        self.bytes.push(if is_negative {
+            magnitude.wrapping_neg()
+        } else {
+            magnitude
+        });
         self.rest = &self.rest[length..];
         Ok(())
     }
@@ -182,16 +228,24 @@ impl<'a> Reader<'a> {
         const ESCAPES: &[u8] = b"abfnrtv\\'\"?";
         const MEANINGS: &[u8] = b"\x07\x08\x0C\n\r\t\x0B\\'\"?";
         match self.rest {
-            [b'0'..=b'7', ..] => {
-                self.push_digits(8, self.rest.iter().take(3).take_while(|byte| matches!(byte, b'0'..=b'7')).count())
-            }
+            [b'0'..=b'7', ..] => self.push_digits(
+                8,
+                self.rest
+                    .iter()
+                    .take(3)
+                    .take_while(|byte| matches!(byte, b'0'..=b'7'))
+                    .count(),
+            ),
             [b'x', rest @ ..] => {
                 self.rest = rest;
                 self.push_digits(16, 2)
             }
             _ => {
-                let known = ESCAPES.iter().position(|escape| self.rest.first() == Some(escape));
-                self.bytes.push(MEANINGS[known.ok_or("this escape is not known")?]);
+                let known = ESCAPES
+                    .iter()
+                    .position(|escape| self.rest.first() == Some(escape));
+                self.bytes
+                    .push(MEANINGS[known.ok_or("this escape is not known")?]);
                 self.rest = &self.rest[1..];
                 Ok(())
             }
@@ -201,8 +255,14 @@ impl<'a> Reader<'a> {
     fn push_digits(&mut self, radix: u32, count: usize) -> Step {
         const EXPECTED: &str = "expected the digits of one byte";
         let (digits, rest) = self.rest.split_at_checked(count).ok_or(EXPECTED)?;
-        let value = digits.iter().try_fold(0, |value, &digit| Some(value * radix + char::from(digit).to_digit(radix)?));
-        self.bytes.push(value.and_then(|value| u8::try_from(value).ok()).ok_or(EXPECTED)?);
+        let value = digits.iter().try_fold(0, |value, &digit| {
+            Some(value * radix + char::from(digit).to_digit(radix)?)
+        });
+        self.bytes.push(
+            value
+                .and_then(|value| u8::try_from(value).ok())
+                .ok_or(EXPECTED)?,
+        );
         self.rest = rest;
         Ok(())
     }
@@ -210,7 +270,10 @@ impl<'a> Reader<'a> {
     /// Passes over blanks, and then over `token` if that is next.
     fn eat(&mut self, token: &str) -> bool {
         self.skip_blank();
-        self.rest.strip_prefix(token.as_bytes()).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(token.as_bytes())
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     /// Passes over white space and comments.
@@ -218,10 +281,15 @@ impl<'a> Reader<'a> {
         loop {
             self.rest = self.rest.trim_ascii_start();
             let comment = match self.rest {
-                [b'#', ..] | [b'/', b'/', ..] => {
-                    self.rest.iter().position(|&byte| byte == b'\n').or(Some(self.rest.len()))
-                }
-                [b'/', b'*', rest @ ..] => rest.windows(2).position(|pair| pair == b"*/").map(|end| end + 4),
+                [b'#', ..] | [b'/', b'/', ..] => self
+                    .rest
+                    .iter()
+                    .position(|&byte| byte == b'\n')
+                    .or(Some(self.rest.len())),
+                [b'/', b'*', rest @ ..] => rest
+                    .windows(2)
+                    .position(|pair| pair == b"*/")
+                    .map(|end| end + 4),
                 _ => None,
             };
             let Some(length) = comment else { return };

@@ -24,7 +24,9 @@ pub fn write(bytes: &[u8], syntax: Syntax, out: &mut dyn Write) -> io::Result<()
     let is_short = bytes.len() <= BYTES_PER_LINE;
     let (open, close) = match syntax {
         Syntax::Hex => {
-            bytes.chunks(1 << 12).try_for_each(|chunk| out.write_all(&run(chunk, syntax)))?;
+            bytes
+                .chunks(1 << 12)
+                .try_for_each(|chunk| out.write_all(&run(chunk, syntax)))?;
             return writeln!(out);
         }
         Syntax::C => ("{", "}"),
@@ -72,7 +74,11 @@ fn run(bytes: &[u8], syntax: Syntax) -> Vec<u8> {
         if !text.is_empty() {
             text.extend(separator.bytes());
         }
-        text.extend(prefix.bytes().chain([byte >> 4, byte & 15].map(|digit| DIGITS[usize::from(digit)])));
+        text.extend(
+            prefix
+                .bytes()
+                .chain([byte >> 4, byte & 15].map(|digit| DIGITS[usize::from(digit)])),
+        );
     }
     text
 }

@@ -32,16 +32,27 @@ impl Page {
     pub fn new(destination: Destination<'_>, top: usize) -> Self {
         let is_stdout = matches!(destination, Destination::Stdout);
         let columns = terminal_size::terminal_size_of(io::stdout()).filter(|_| is_stdout);
-        let width = columns.map_or(NARROWEST, |(columns, _)| usize::from(columns.0).clamp(NARROWEST, WIDEST));
+        let width = columns.map_or(NARROWEST, |(columns, _)| {
+            usize::from(columns.0).clamp(NARROWEST, WIDEST)
+        });
         let is_styled = is_stdout && AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-        Self { text: String::new(), width, is_styled, top }
+        Self {
+            text: String::new(),
+            width,
+            is_styled,
+            top,
+        }
     }
 
     pub fn heading(&mut self, title: &str) {
         if !self.text.is_empty() {
             self.text.push('\n');
         }
-        let (bold, plain) = if self.is_styled { ("\x1b[1m", "\x1b[0m") } else { ("", "") };
+        let (bold, plain) = if self.is_styled {
+            ("\x1b[1m", "\x1b[0m")
+        } else {
+            ("", "")
+        };
         self.text += &format!("{bold}{}{plain}\n", printable(title));
     }
 
@@ -59,7 +70,13 @@ impl Page {
     /// Items with commas between them, on as many lines as they need.
     pub fn enumeration(&mut self, items: &[String]) {
         let comma = |index: usize| if index + 1 < items.len() { "," } else { "" };
-        self.wrap(INDENT, items.iter().enumerate().map(|(index, item)| format!("{item}{}", comma(index))));
+        self.wrap(
+            INDENT,
+            items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| format!("{item}{}", comma(index))),
+        );
     }
 
     fn wrap(&mut self, lead: &str, words: impl Iterator<Item: AsRef<str>>) {

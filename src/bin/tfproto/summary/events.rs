@@ -40,16 +40,25 @@ impl Summary for Events {
     fn add(&mut self, message: MessageRef<'_>, _file: &str) -> Result<()> {
         let event = Event::from_dynamic(message)?;
         if event.has_source_metadata() {
-            event.source_metadata().writer().clone_into(&mut self.writer);
+            event
+                .source_metadata()
+                .writer()
+                .clone_into(&mut self.writer);
         }
         if !event.has_summary() {
-            if let Some(what) = message.which_oneof("what")?.filter(|_| !event.has_file_version()) {
+            if let Some(what) = message
+                .which_oneof("what")?
+                .filter(|_| !event.has_file_version())
+            {
                 *entry(&mut self.others, what.name()) += 1;
             }
             return Ok(());
         }
         let time = event.wall_time();
-        self.period = Some(self.period.map_or([time; 2], |[start, end]| [start.min(time), end.max(time)]));
+        self.period = Some(
+            self.period
+                .map_or([time; 2], |[start, end]| [start.min(time), end.max(time)]),
+        );
         for value in event.summary().value() {
             let sample = self.plugins.read(value)?;
             entry(&mut self.tags, sample.tag).add(sample, event.step());
@@ -58,7 +67,11 @@ impl Summary for Events {
     }
 
     fn json(&self) -> Value {
-        let tags: Value = self.tags.iter().map(|(name, tag)| (name, tag.json())).collect();
+        let tags: Value = self
+            .tags
+            .iter()
+            .map(|(name, tag)| (name, tag.json()))
+            .collect();
         let period = self.period.map(|times| times.map(json_float));
         json!({ "writer": self.writer, "wall_times": period, "other_events": self.others, "tags": tags })
     }
@@ -67,25 +80,47 @@ impl Summary for Events {
         page.fact("written by", &self.writer);
         page.fact(
             "spans",
-            &self.period.map(|[start, end]| figures::micros(((end - start) * 1e6) as u64)).unwrap_or_default(),
+            &self
+                .period
+                .map(|[start, end]| figures::micros(((end - start) * 1e6) as u64))
+                .unwrap_or_default(),
         );
-        let others: Vec<_> = self.others.iter().map(|(what, count)| format!("{} {what}", grouped(*count))).collect();
+        let others: Vec<_> = self
+            .others
+            .iter()
+            .map(|(what, count)| format!("{} {what}", grouped(*count)))
+            .collect();
         page.fact("also holds", &others.join(", "));
 
         let (mut scalars, mut rest) = (Vec::new(), Vec::new());
         for (name, tag) in &self.tags {
-            let (name, count, steps) = (name.clone(), grouped(tag.count), figures::span(tag.first_step, tag.last_step));
+            let (name, count, steps) = (
+                name.clone(),
+                grouped(tag.count),
+                figures::span(tag.first_step, tag.last_step),
+            );
             match &tag.series {
-                Some(series) => {
-                    scalars.push([name, count, steps, figures::rounded(series.last), series.sparkline(SPARKLINE_WIDTH)])
-                }
+                Some(series) => scalars.push([
+                    name,
+                    count,
+                    steps,
+                    figures::rounded(series.last),
+                    series.sparkline(SPARKLINE_WIDTH),
+                ]),
                 None => rest.push([name, count, steps, tag.kind.clone()]),
             }
         }
-        let (tag, count, steps) = (Column::Whole("tag"), Column::Number("count"), Column::Fixed("steps"));
+        let (tag, count, steps) = (
+            Column::Whole("tag"),
+            Column::Number("count"),
+            Column::Fixed("steps"),
+        );
         if !scalars.is_empty() {
             page.heading("Scalars");
-            page.table(Table::new([tag, count, steps, Column::Number("last"), Column::Fixed("")], scalars));
+            page.table(Table::new(
+                [tag, count, steps, Column::Number("last"), Column::Fixed("")],
+                scalars,
+            ));
         }
         if !rest.is_empty() {
             page.heading("Other summaries");
@@ -107,7 +142,13 @@ impl Tag {
     }
 
     fn json(&self) -> Value {
-        let Self { kind, count, first_step, last_step, series } = self;
+        let Self {
+            kind,
+            count,
+            first_step,
+            last_step,
+            series,
+        } = self;
         let mut json = json!({ "kind": kind, "count": count, "first_step": first_step, "last_step": last_step });
         if let Some(series) = series {
             json["last_value"] = json_float(series.last);

@@ -65,7 +65,9 @@ impl<T: Copy + PartialOrd> Extent<T> {
     }
 
     fn spell(self, spell: impl Fn(T) -> String) -> String {
-        self.0.map(|[low, high]| figures::span(spell(low), spell(high))).unwrap_or_default()
+        self.0
+            .map(|[low, high]| figures::span(spell(low), spell(high)))
+            .unwrap_or_default()
     }
 }
 
@@ -82,29 +84,51 @@ impl Summary for Features {
             let usage = entry(&mut self.feature_lists, name);
             usage.records += 1;
             usage.steps.include(list.feature().len());
-            list.feature().iter().for_each(|feature| usage.add(feature, self.records));
+            list.feature()
+                .iter()
+                .for_each(|feature| usage.add(feature, self.records));
         }
         Ok(())
     }
 
     fn json(&self) -> Value {
         let describe = |usages: &BTreeMap<String, Usage>| {
-            usages.iter().map(|(name, usage)| (name, usage.json())).collect::<Value>()
+            usages
+                .iter()
+                .map(|(name, usage)| (name, usage.json()))
+                .collect::<Value>()
         };
         let conflicts: Vec<_> = self.conflicts().map(|(name, _)| name).collect();
         json!({ "features": describe(&self.features), "feature_lists": describe(&self.feature_lists), "conflicts": conflicts })
     }
 
     fn print(&self, page: &mut Page) {
-        self.print_usages(if self.feature_lists.is_empty() { "Features" } else { "Context" }, &self.features, page);
+        self.print_usages(
+            if self.feature_lists.is_empty() {
+                "Features"
+            } else {
+                "Context"
+            },
+            &self.features,
+            page,
+        );
         self.print_usages("Feature lists", &self.feature_lists, page);
         let conflicts: Vec<_> = self.conflicts().collect();
-        page.ranking("Kinds that conflict", [Column::Whole(""), Column::Fixed("")], &conflicts, |(name, usage)| {
-            let kinds = usage
-                .set_kinds()
-                .map(|(kind, values)| format!("{} in {}", kind.name(), figures::counted(values.records, "record")));
-            [name.to_string(), kinds.collect::<Vec<_>>().join(", ")]
-        });
+        page.ranking(
+            "Kinds that conflict",
+            [Column::Whole(""), Column::Fixed("")],
+            &conflicts,
+            |(name, usage)| {
+                let kinds = usage.set_kinds().map(|(kind, values)| {
+                    format!(
+                        "{} in {}",
+                        kind.name(),
+                        figures::counted(values.records, "record")
+                    )
+                });
+                [name.to_string(), kinds.collect::<Vec<_>>().join(", ")]
+            },
+        );
     }
 }
 
@@ -118,7 +142,10 @@ impl Features {
     }
 
     fn conflicts(&self) -> impl Iterator<Item = (&String, &Usage)> {
-        self.features.iter().chain(&self.feature_lists).filter(|(_, usage)| usage.set_kinds().count() > 1)
+        self.features
+            .iter()
+            .chain(&self.feature_lists)
+            .filter(|(_, usage)| usage.set_kinds().count() > 1)
     }
 
     fn print_usages(&self, title: &str, usages: &BTreeMap<String, Usage>, page: &mut Page) {
@@ -129,7 +156,10 @@ impl Features {
         let mut rows = Vec::new();
         for (name, usage) in usages {
             let mut add_row = |kind: Kind, values: &Values| {
-                let (share, steps) = (figures::percent(values.records, self.records), usage.steps.spell(count));
+                let (share, steps) = (
+                    figures::percent(values.records, self.records),
+                    usage.steps.spell(count),
+                );
                 rows.push([
                     name.clone(),
                     kind.name().into(),
@@ -140,9 +170,18 @@ impl Features {
                 ]);
             };
             if usage.kinds.is_empty() {
-                add_row(Kind::Unset, &Values { records: usage.records, ..Values::default() });
+                add_row(
+                    Kind::Unset,
+                    &Values {
+                        records: usage.records,
+                        ..Values::default()
+                    },
+                );
             }
-            usage.kinds.iter().for_each(|(&kind, values)| add_row(kind, values));
+            usage
+                .kinds
+                .iter()
+                .for_each(|(&kind, values)| add_row(kind, values));
         }
         page.heading(title);
         let columns = [
@@ -163,17 +202,25 @@ impl Usage {
         match feature.kind() {
             Some(BytesList(list)) => {
                 let values = self.count(Kind::Bytes, list.value().len(), record);
-                list.value().iter().for_each(|bytes| values.integers.include(bytes.len() as i64));
+                list.value()
+                    .iter()
+                    .for_each(|bytes| values.integers.include(bytes.len() as i64));
             }
             Some(FloatList(list)) => {
                 let values = self.count(Kind::Float, list.value().len(), record);
-                list.value()
-                    .iter()
-                    .for_each(|value| if value.is_nan() { values.nans += 1 } else { values.floats.include(value) });
+                list.value().iter().for_each(|value| {
+                    if value.is_nan() {
+                        values.nans += 1
+                    } else {
+                        values.floats.include(value)
+                    }
+                });
             }
             Some(Int64List(list)) => {
                 let values = self.count(Kind::Int64, list.value().len(), record);
-                list.value().iter().for_each(|value| values.integers.include(value));
+                list.value()
+                    .iter()
+                    .for_each(|value| values.integers.include(value));
             }
             _ => _ = self.count(Kind::Unset, 0, record),
         }
@@ -191,7 +238,11 @@ impl Usage {
     }
 
     fn json(&self) -> Value {
-        let kinds: Value = self.kinds.iter().map(|(&kind, values)| (kind.name(), values.json(kind))).collect();
+        let kinds: Value = self
+            .kinds
+            .iter()
+            .map(|(&kind, values)| (kind.name(), values.json(kind)))
+            .collect();
         let mut json = json!({ "records": self.records, "kinds": kinds });
         if let Some(steps) = self.steps.0 {
             json["steps"] = json!(steps);
@@ -231,7 +282,11 @@ impl Values {
             Kind::Bytes => json["sizes"] = json!(self.integers),
             Kind::Int64 => json["range"] = json!(self.integers),
             Kind::Float => {
-                json["range"] = json!(self.floats.0.map(|ends| ends.map(|end| json_float(end.into()))));
+                json["range"] = json!(
+                    self.floats
+                        .0
+                        .map(|ends| ends.map(|end| json_float(end.into())))
+                );
                 json["nans"] = self.nans.into();
             }
             Kind::Unset => {}

@@ -52,8 +52,13 @@ impl Topic {
             ("tensorflow", "Example" | "SequenceExample") => return Some(Self::Features),
             ("tensorflow", "Event") => return Some(Self::Events),
             ("tensorflow", "SavedModel" | "MetaGraphDef" | "GraphDef") => Self::Model,
-            ("tensorflow", "CondContextDef" | "WhileContextDef" | "ControlFlowContextDef") => Self::ControlFlow,
-            ("tensorflow", "ConfigProto" | "RewriterConfig" | "GPUOptions" | "GraphOptions" | "RunOptions")
+            ("tensorflow", "CondContextDef" | "WhileContextDef" | "ControlFlowContextDef") => {
+                Self::ControlFlow
+            }
+            (
+                "tensorflow",
+                "ConfigProto" | "RewriterConfig" | "GPUOptions" | "GraphOptions" | "RunOptions",
+            )
             | ("toco" | "tflite", "TocoFlags" | "ConverterFlags" | "ModelFlags") => Self::Settings,
             _ => return None,
         };
@@ -89,15 +94,19 @@ impl Reports {
     pub fn begin(&mut self, file: Identity) -> &mut Report {
         let topic = Topic::of(&file);
         let adds_up = matches!(topic, Some(Topic::Steps | Topic::Features));
-        let index = self.0.iter().position(|report| adds_up && report.topic == topic).unwrap_or_else(|| {
-            self.0.push(Report {
-                files: Vec::new(),
-                topic,
-                summary: topic.map(Topic::summary),
-                sizes: Sizes::default(),
+        let index = self
+            .0
+            .iter()
+            .position(|report| adds_up && report.topic == topic)
+            .unwrap_or_else(|| {
+                self.0.push(Report {
+                    files: Vec::new(),
+                    topic,
+                    summary: topic.map(Topic::summary),
+                    sizes: Sizes::default(),
+                });
+                self.0.len() - 1
             });
-            self.0.len() - 1
-        });
         self.0[index].files.push(file);
         &mut self.0[index]
     }
@@ -114,13 +123,20 @@ impl Report {
         file.records = file.records.map(|count| count + 1);
         match binary {
             Some(binary) => self.sizes.add(message.message_type(), binary),
-            None => self.sizes.add(message.message_type(), &message.encode_to_vec()?),
+            None => self
+                .sizes
+                .add(message.message_type(), &message.encode_to_vec()?),
         }
-        self.summary.as_mut().map_or(Ok(()), |summary| summary.add(message, &file.file))
+        self.summary
+            .as_mut()
+            .map_or(Ok(()), |summary| summary.add(message, &file.file))
     }
 
     pub fn json(&self) -> Value {
-        let mut report = self.summary.as_ref().map_or(json!({}), |summary| summary.json());
+        let mut report = self
+            .summary
+            .as_ref()
+            .map_or(json!({}), |summary| summary.json());
         let first = &self.files[0];
         report["type"] = json!(first.type_name);
         report["format"] = json!(first.format);
@@ -137,7 +153,10 @@ impl Report {
     pub fn print(&self, page: &mut Page) {
         identity::print(&self.files, page);
         if let bytes @ 1.. = self.sizes.unknown() {
-            page.fact("unknown", &format!("{} in fields that this schema lacks", figures::bytes(bytes)));
+            page.fact(
+                "unknown",
+                &format!("{} in fields that this schema lacks", figures::bytes(bytes)),
+            );
         }
         if let Some(summary) = &self.summary {
             summary.print(page);

@@ -40,7 +40,12 @@ struct GraphSummary {
 
 impl Summary for Model {
     fn add(&mut self, message: MessageRef<'_>, file: &str) -> Result<()> {
-        self.graphs.extend(graphs_in(message)?.into_iter().flatten().map(|graph| GraphSummary::of(graph, file)));
+        self.graphs.extend(
+            graphs_in(message)?
+                .into_iter()
+                .flatten()
+                .map(|graph| GraphSummary::of(graph, file)),
+        );
         Ok(())
     }
 
@@ -53,7 +58,11 @@ impl Summary for Model {
         let mut json = json!({ "graphs": self.graphs, "ops": ops });
         if self.graphs.iter().all(|graph| graph.signatures.is_some()) {
             // Of two signatures with one name, the first graph's is kept.
-            let signatures = self.graphs.iter().rev().flat_map(|graph| graph.signatures.iter().flatten());
+            let signatures = self
+                .graphs
+                .iter()
+                .rev()
+                .flat_map(|graph| graph.signatures.iter().flatten());
             json["signatures"] = json!(signatures.collect::<BTreeMap<_, _>>());
         }
         json
@@ -74,14 +83,23 @@ impl GraphSummary {
         let info = graph.meta.map(|meta| meta.meta_info_def());
         Self {
             tensorflow_version: info.map_or("", |info| info.tensorflow_version()).to_owned(),
-            tensorflow_git_version: info.map_or("", |info| info.tensorflow_git_version()).to_owned(),
+            tensorflow_git_version: info
+                .map_or("", |info| info.tensorflow_git_version())
+                .to_owned(),
             producer: graph.def.versions().producer(),
             min_consumer: graph.def.versions().min_consumer(),
-            tags: info.iter().flat_map(|info| info.tags()).map(str::to_owned).collect(),
+            tags: info
+                .iter()
+                .flat_map(|info| info.tags())
+                .map(str::to_owned)
+                .collect(),
             signatures: graph.meta.map(signature::all_in),
             contents: Contents::of(graph, file),
             wiring: Wiring::of(graph),
-            control_flow: graph.meta.map(|meta| ControlFlow::inside(meta, file)).unwrap_or_default(),
+            control_flow: graph
+                .meta
+                .map(|meta| ControlFlow::inside(meta, file))
+                .unwrap_or_default(),
         }
     }
 
@@ -100,7 +118,12 @@ impl GraphSummary {
             signature.print(name, page);
         }
         // Signatures say for certain what these only guess.
-        if !self.signatures.iter().flatten().any(|(name, _)| !signature::is_internal(name)) {
+        if !self
+            .signatures
+            .iter()
+            .flatten()
+            .any(|(name, _)| !signature::is_internal(name))
+        {
             self.wiring.print_ends(page);
         }
         self.contents.print_rankings(page);

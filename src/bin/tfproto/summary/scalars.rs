@@ -30,8 +30,14 @@ pub struct Sample<'a> {
 impl Plugins {
     /// Fails for a tensor that claims to be a scalar and is malformed.
     pub fn read<'a>(&'a mut self, value: summary::Value<MessageRef<'a>>) -> Result<Sample<'a>> {
-        use summary::value::Value::{Audio, Histo, Image, ObsoleteOldStyleHistogram, SimpleValue, Tensor};
-        let tag = if value.tag().is_empty() { value.node_name() } else { value.tag() };
+        use summary::value::Value::{
+            Audio, Histo, Image, ObsoleteOldStyleHistogram, SimpleValue, Tensor,
+        };
+        let tag = if value.tag().is_empty() {
+            value.node_name()
+        } else {
+            value.tag()
+        };
         let (kind, scalar) = match value.value() {
             Some(SimpleValue(number)) => (SCALARS_PLUGIN, Some(Element::Float32(number))),
             Some(Histo(_) | ObsoleteOldStyleHistogram(_)) => ("histograms", None),
@@ -79,13 +85,27 @@ pub struct Csv<'o> {
 
 impl<'o> Csv<'o> {
     pub fn new(out: &'o mut dyn Write, names_files: bool, is_terminal: bool) -> Self {
-        Self { out, names_files, is_terminal, file: None, plugins: Plugins::default() }
+        Self {
+            out,
+            names_files,
+            is_terminal,
+            file: None,
+            plugins: Plugins::default(),
+        }
     }
 
     pub fn begin(&mut self, file: &str) -> Result<()> {
         self.plugins = Plugins::default();
-        if self.file.replace(cell(file, self.is_terminal).into_owned()).is_none() {
-            writeln!(self.out, "tag,step,wall_time,value{}", if self.names_files { ",file" } else { "" })?;
+        if self
+            .file
+            .replace(cell(file, self.is_terminal).into_owned())
+            .is_none()
+        {
+            writeln!(
+                self.out,
+                "tag,step,wall_time,value{}",
+                if self.names_files { ",file" } else { "" }
+            )?;
         }
         Ok(())
     }
@@ -93,8 +113,19 @@ impl<'o> Csv<'o> {
     pub fn add(&mut self, message: MessageRef<'_>) -> Result<()> {
         let event = Event::from_dynamic(message)?;
         for value in event.summary().value() {
-            let Sample { tag, scalar: Some(scalar), .. } = self.plugins.read(value)? else { continue };
-            let scalar = if let Element::Bool(value) = scalar { Element::Integer(value.into()) } else { scalar };
+            let Sample {
+                tag,
+                scalar: Some(scalar),
+                ..
+            } = self.plugins.read(value)?
+            else {
+                continue;
+            };
+            let scalar = if let Element::Bool(value) = scalar {
+                Element::Integer(value.into())
+            } else {
+                scalar
+            };
             write!(
                 self.out,
                 "{},{},{},{scalar}",
@@ -113,8 +144,13 @@ impl<'o> Csv<'o> {
 
 /// An apostrophe keeps a spreadsheet from taking text for a formula or a number.
 fn cell(text: &str, is_terminal: bool) -> Cow<'_, str> {
-    let mut cell = if is_terminal { printable(text) } else { text.into() };
-    let is_formula = text.starts_with(['\t', '\r', '\n', '\'']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    let mut cell = if is_terminal {
+        printable(text)
+    } else {
+        text.into()
+    };
+    let is_formula = text.starts_with(['\t', '\r', '\n', '\''])
+        || text.trim_start().starts_with(['=', '+', '-', '@']);
     if is_formula || text.trim().parse().is_ok_and(f64::is_finite) {
         cell = format!("'{cell}").into();
     }

@@ -19,9 +19,16 @@ impl Series {
     pub fn push(&mut self, value: f64) {
         self.last = value;
         if !value.is_nan() {
-            self.range = Some(self.range.map_or([value; 2], |[low, high]| [low.min(value), high.max(value)]));
+            self.range = Some(
+                self.range
+                    .map_or([value; 2], |[low, high]| [low.min(value), high.max(value)]),
+            );
         }
-        if let Some(bucket) = self.buckets.last_mut().filter(|(_, count)| *count < 1 << self.halvings) {
+        if let Some(bucket) = self
+            .buckets
+            .last_mut()
+            .filter(|(_, count)| *count < 1 << self.halvings)
+        {
             *bucket = merged(&[*bucket, (value, 1)]);
             return;
         }
@@ -34,7 +41,9 @@ impl Series {
 
     pub fn sparkline(&self, width: usize) -> String {
         let (length, width) = (self.buckets.len(), width.min(self.buckets.len()));
-        let mean = |column: usize| merged(&self.buckets[column * length / width..(column + 1) * length / width]).0;
+        let mean = |column: usize| {
+            merged(&self.buckets[column * length / width..(column + 1) * length / width]).0
+        };
         figures::sparkline(&(0..width).map(mean).collect::<Vec<_>>())
     }
 }
@@ -42,7 +51,10 @@ impl Series {
 /// The mean moves by differences, so that of equal values is exactly that value, and draws a flat line.
 fn merged(buckets: &[(f64, u64)]) -> (f64, u64) {
     let join = |(mean, total): (f64, u64), (other, count): (f64, u64)| {
-        (mean + (other - mean) * (count as f64 / (total + count) as f64), total + count)
+        (
+            mean + (other - mean) * (count as f64 / (total + count) as f64),
+            total + count,
+        )
     };
     buckets.iter().copied().reduce(join).unwrap_or_default()
 }

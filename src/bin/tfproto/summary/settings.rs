@@ -41,9 +41,18 @@ impl Summary for Settings {
         self.schema = message.schema().to_string();
         let mut sections = Vec::<String>::new();
         message.walk(|visit| {
-            let (Some(field), path) = (visit.field(), visit.path()) else { return Flow::Enter };
-            while sections.pop_if(|section| !path.starts_with(section.as_str())).is_some() {}
-            let place = Place { depth: sections.len(), name_start: sections.last().map_or(0, String::len), path };
+            let (Some(field), path) = (visit.field(), visit.path()) else {
+                return Flow::Enter;
+            };
+            while sections
+                .pop_if(|section| !path.starts_with(section.as_str()))
+                .is_some()
+            {}
+            let place = Place {
+                depth: sections.len(),
+                name_start: sections.last().map_or(0, String::len),
+                path,
+            };
             match Spelling::of(visit.value()) {
                 Some(value) => self.add_value(place, field, value),
                 None => {
@@ -65,7 +74,11 @@ impl Summary for Settings {
         if self.settings.is_empty() {
             return page.paragraph("Nothing is set.");
         }
-        let columns = [Column::Whole("field"), Column::Whole("value"), Column::Fixed("default")];
+        let columns = [
+            Column::Whole("field"),
+            Column::Whole("value"),
+            Column::Fixed("default"),
+        ];
         page.table(Table::new(columns, self.settings.iter().map(Setting::row)));
     }
 }
@@ -74,7 +87,11 @@ impl Settings {
     /// The elements of a list of plain values join in one setting.
     fn add_value(&mut self, place: Place, field: Field<'_>, value: Spelling) {
         let setting = Setting::new(place, field, vec![value]);
-        match self.settings.last_mut().filter(|last| last.place.path == setting.place.path) {
+        match self
+            .settings
+            .last_mut()
+            .filter(|last| last.place.path == setting.place.path)
+        {
             Some(list) => list.values.extend(setting.values),
             None => self.settings.push(setting),
         }
@@ -89,23 +106,57 @@ impl Setting {
             place.path.truncate(index);
         }
         let default = Spelling::of(field.default_value()).filter(|_| !is_message);
-        Self { place, values, is_list, default, is_deprecated: field.is_deprecated() }
+        Self {
+            place,
+            values,
+            is_list,
+            default,
+            is_deprecated: field.is_deprecated(),
+        }
     }
 
     fn json(&self) -> Option<serde_json::Value> {
         let first = self.values.first()?.json.clone();
-        let value = if self.is_list { self.values.iter().map(|value| value.json.clone()).collect() } else { first };
+        let value = if self.is_list {
+            self.values.iter().map(|value| value.json.clone()).collect()
+        } else {
+            first
+        };
         let default = self.default.as_ref().map(|default| &default.json);
-        Some(json!({ "path": self.place.path, "value": value, "default": default, "deprecated": self.is_deprecated }))
+        Some(
+            json!({ "path": self.place.path, "value": value, "default": default, "deprecated": self.is_deprecated }),
+        )
     }
 
     fn row(&self) -> [String; 3] {
-        let Place { path, name_start, depth } = &self.place;
-        let values = self.values.iter().map(|value| value.text.as_str()).collect::<Vec<_>>().join(", ");
+        let Place {
+            path,
+            name_start,
+            depth,
+        } = &self.place;
+        let values = self
+            .values
+            .iter()
+            .map(|value| value.text.as_str())
+            .collect::<Vec<_>>()
+            .join(", ");
         [
-            "  ".repeat(*depth) + &path[*name_start..] + if self.is_deprecated { " (deprecated)" } else { "" },
-            if self.is_list { format!("[{values}]") } else { values },
-            self.default.as_ref().map(|default| default.text.clone()).unwrap_or_default(),
+            "  ".repeat(*depth)
+                + &path[*name_start..]
+                + if self.is_deprecated {
+                    " (deprecated)"
+                } else {
+                    ""
+                },
+            if self.is_list {
+                format!("[{values}]")
+            } else {
+                values
+            },
+            self.default
+                .as_ref()
+                .map(|default| default.text.clone())
+                .unwrap_or_default(),
         ]
     }
 }
@@ -113,23 +164,40 @@ impl Setting {
 impl Spelling {
     /// `None` for a value that is made of others.
     fn of(value: Value<'_>) -> Option<Self> {
-        let plain = |json: serde_json::Value| Self { text: json.to_string(), json };
+        let plain = |json: serde_json::Value| Self {
+            text: json.to_string(),
+            json,
+        };
         let float = |element: Element<'_>| {
             // By way of its text, so that a float of 0.1 is 0.1 as a double too.
             let text = element.to_string();
-            Some(Self { json: json_float(text.parse().ok()?), text })
+            Some(Self {
+                json: json_float(text.parse().ok()?),
+                text,
+            })
         };
         match value {
             Value::Bool(value) => Some(plain(value.into())),
             Value::F32(value) => float(Element::Float32(value)),
             Value::F64(value) => float(Element::Float64(value)),
-            Value::Enum(value) => Some(Self { text: value.to_string(), json: value.to_string().into() }),
-            Value::String(text) => Some(Self { text: Element::String(text.as_bytes()).to_string(), json: text.into() }),
-            Value::Bytes(bytes) => {
-                Some(Self { text: Element::String(bytes).to_string(), json: bytes.escape_ascii().to_string().into() })
-            }
+            Value::Enum(value) => Some(Self {
+                text: value.to_string(),
+                json: value.to_string().into(),
+            }),
+            Value::String(text) => Some(Self {
+                text: Element::String(text.as_bytes()).to_string(),
+                json: text.into(),
+            }),
+            Value::Bytes(bytes) => Some(Self {
+                text: Element::String(bytes).to_string(),
+                json: bytes.escape_ascii().to_string().into(),
+            }),
             Value::Message(message) => message.is_empty().then(|| plain(json!({}))),
-            _ => value.as_i64().map(Into::into).or(value.as_u64().map(Into::into)).map(plain),
+            _ => value
+                .as_i64()
+                .map(Into::into)
+                .or(value.as_u64().map(Into::into))
+                .map(plain),
         }
     }
 }

@@ -34,10 +34,18 @@ struct Share {
 
 impl Sizes {
     pub fn add(&mut self, ty: MessageType, binary: &[u8]) {
-        let index = self.0.iter().position(|root| root.name == ty.full_name()).unwrap_or_else(|| {
-            self.0.push(Share { name: ty.full_name().to_owned(), ty: Some(ty), ..Share::default() });
-            self.0.len() - 1
-        });
+        let index = self
+            .0
+            .iter()
+            .position(|root| root.name == ty.full_name())
+            .unwrap_or_else(|| {
+                self.0.push(Share {
+                    name: ty.full_name().to_owned(),
+                    ty: Some(ty),
+                    ..Share::default()
+                });
+                self.0.len() - 1
+            });
         self.0[index].bytes += binary.len() as u64;
         self.0[index].divide(binary, DEEPEST);
     }
@@ -48,7 +56,10 @@ impl Sizes {
     }
 
     pub fn json(&self) -> Value {
-        self.0.iter().flat_map(|root| root.json_parts(0, root.bytes)).collect()
+        self.0
+            .iter()
+            .flat_map(|root| root.json_parts(0, root.bytes))
+            .collect()
     }
 
     pub fn print(&self, page: &mut Page) {
@@ -56,9 +67,18 @@ impl Sizes {
             let fields = root.largest_parts(0);
             let (shown, rest) = page.split(&fields);
             let mut rows = Vec::new();
-            shown.iter().for_each(|field| field.add_rows(0, root.bytes, &mut rows));
-            let of_type = if self.0.len() > 1 { format!(" of {}", root.name) } else { String::new() };
-            page.heading(&format!("Size by field{of_type} ({} in binary)", figures::bytes(root.bytes)));
+            shown
+                .iter()
+                .for_each(|field| field.add_rows(0, root.bytes, &mut rows));
+            let of_type = if self.0.len() > 1 {
+                format!(" of {}", root.name)
+            } else {
+                String::new()
+            };
+            page.heading(&format!(
+                "Size by field{of_type} ({} in binary)",
+                figures::bytes(root.bytes)
+            ));
             let columns = [
                 Column::Short("field"),
                 Column::Number("count"),
@@ -77,7 +97,8 @@ impl Share {
         while !binary.is_empty() {
             let before = binary.len();
             // The message was decoded already. What this simpler reader cannot follow counts as unknown.
-            let (number, payload) = next_field(&mut binary).unwrap_or_else(|| (0, Some(std::mem::take(&mut binary))));
+            let (number, payload) =
+                next_field(&mut binary).unwrap_or_else(|| (0, Some(std::mem::take(&mut binary))));
             let part = self.part(number);
             part.count += 1;
             part.bytes += (before - binary.len()) as u64;
@@ -93,10 +114,23 @@ impl Share {
         }
         let part = match self.ty.as_ref().and_then(|ty| ty.field(number).ok()) {
             Some(field) => {
-                let (name, ty, is_map) = (field.text_name().to_owned(), field.message_type(), field.is_map());
-                Self { number, name, ty, is_map, ..Self::default() }
+                let (name, ty, is_map) = (
+                    field.text_name().to_owned(),
+                    field.message_type(),
+                    field.is_map(),
+                );
+                Self {
+                    number,
+                    name,
+                    ty,
+                    is_map,
+                    ..Self::default()
+                }
             }
-            None if number == 0 => Self { name: "(unknown fields)".into(), ..Self::default() },
+            None if number == 0 => Self {
+                name: "(unknown fields)".into(),
+                ..Self::default()
+            },
             None => return self.part(0),
         };
         self.parts.push(part);
@@ -104,23 +138,48 @@ impl Share {
     }
 
     fn unknown(&self) -> u64 {
-        self.parts.iter().map(|part| if part.number == 0 { part.bytes } else { part.unknown() }).sum()
+        self.parts
+            .iter()
+            .map(|part| {
+                if part.number == 0 {
+                    part.bytes
+                } else {
+                    part.unknown()
+                }
+            })
+            .sum()
     }
 
     /// The parts of at least `least` bytes, largest first. Those of a map are those of its values, as in a path.
     fn largest_parts(&self, least: u64) -> Vec<&Self> {
         if self.is_map {
-            return self.parts.iter().flat_map(|key_or_value| key_or_value.largest_parts(least)).collect();
+            return self
+                .parts
+                .iter()
+                .flat_map(|key_or_value| key_or_value.largest_parts(least))
+                .collect();
         }
-        let mut parts: Vec<_> = self.parts.iter().filter(|part| part.bytes >= least).collect();
+        let mut parts: Vec<_> = self
+            .parts
+            .iter()
+            .filter(|part| part.bytes >= least)
+            .collect();
         parts.sort_by_key(|part| Reverse(part.bytes));
         parts
     }
 
     fn add_rows(&self, depth: usize, whole: u64, rows: &mut Vec<[String; 5]>) {
-        let Self { name, count, bytes, .. } = self;
+        let Self {
+            name, count, bytes, ..
+        } = self;
         let (share, bar) = (figures::percent(*bytes, whole), figures::bar(*bytes, whole));
-        rows.push(["  ".repeat(depth) + name, grouped(*count), figures::bytes(*bytes), share, bar]);
+        rows.push([
+            "  ".repeat(depth) + name,
+            grouped(*count),
+            figures::bytes(*bytes),
+            share,
+            bar,
+        ]);
         self.largest_parts(whole.div_ceil(NOTABLE_FRACTION))
             .iter()
             .for_each(|part| part.add_rows(depth + 1, whole, rows));
@@ -129,7 +188,10 @@ impl Share {
     fn json_parts(&self, least: u64, whole: u64) -> Vec<Value> {
         let notable = whole.div_ceil(NOTABLE_FRACTION);
         let describe = |part: &Self| json!({ "field": part.name, "count": part.count, "bytes": part.bytes, "fields": part.json_parts(notable, whole) });
-        self.largest_parts(least).into_iter().map(describe).collect()
+        self.largest_parts(least)
+            .into_iter()
+            .map(describe)
+            .collect()
     }
 }
 

@@ -51,11 +51,19 @@ struct Peaks {
 
 impl Summary for Steps {
     fn add(&mut self, message: MessageRef<'_>, _file: &str) -> Result<()> {
-        let Some(step) = Step::of(message)? else { return Ok(()) };
+        let Some(step) = Step::of(message)? else {
+            return Ok(());
+        };
         self.count += 1;
-        let start = step.executions().map(|execution| execution.start).min().unwrap_or(0);
+        let start = step
+            .executions()
+            .map(|execution| execution.start)
+            .min()
+            .unwrap_or(0);
         let end = step.executions().map(Execution::end).max().unwrap_or(0);
-        self.wall_micros = self.wall_micros.saturating_add(positive(end.saturating_sub(start)));
+        self.wall_micros = self
+            .wall_micros
+            .saturating_add(positive(end.saturating_sub(start)));
         self.add_times(&step);
         self.add_memory(&step);
         Ok(())
@@ -68,7 +76,10 @@ impl Summary for Steps {
                 json["name"] = name.into();
                 json
             };
-            slowest_first(times).into_iter().map(named).collect::<Value>()
+            slowest_first(times)
+                .into_iter()
+                .map(named)
+                .collect::<Value>()
         };
         json!({
             "steps": self.count,
@@ -82,24 +93,54 @@ impl Summary for Steps {
 
     fn print(&self, page: &mut Page) {
         if self.nodes.is_empty() {
-            return page.fact("steps", "no node was timed; RunOptions(trace_level=FULL_TRACE) does that");
+            return page.fact(
+                "steps",
+                "no node was timed; RunOptions(trace_level=FULL_TRACE) does that",
+            );
         }
         let mut wall_time = figures::micros(self.wall_micros);
         if self.count > 1 {
             page.fact("steps", &grouped(self.count));
-            wall_time += &format!(", or {} a step", figures::micros(self.wall_micros / self.count));
+            wall_time += &format!(
+                ", or {} a step",
+                figures::micros(self.wall_micros / self.count)
+            );
         }
         page.fact("wall time", &wall_time);
 
-        let longest = self.devices.values().map(|time| time.micros).max().unwrap_or(0);
-        let columns = [Column::Short("device"), Column::Number("runs"), Column::Number("time"), Column::Fixed("")];
-        page.ranking("Time by device, summed over threads", columns, &slowest_first(&self.devices), |(name, time)| {
-            [name.to_string(), grouped(time.runs), figures::micros(time.micros), figures::bar(time.micros, longest)]
-        });
+        let longest = self
+            .devices
+            .values()
+            .map(|time| time.micros)
+            .max()
+            .unwrap_or(0);
+        let columns = [
+            Column::Short("device"),
+            Column::Number("runs"),
+            Column::Number("time"),
+            Column::Fixed(""),
+        ];
+        page.ranking(
+            "Time by device, summed over threads",
+            columns,
+            &slowest_first(&self.devices),
+            |(name, time)| {
+                [
+                    name.to_string(),
+                    grouped(time.runs),
+                    figures::micros(time.micros),
+                    figures::bar(time.micros, longest),
+                ]
+            },
+        );
         print_slowest("Slowest op types", "op", &self.op_types, page);
         print_slowest("Slowest nodes", "node", &self.nodes, page);
 
-        let mut allocators: Vec<_> = self.allocators.iter().filter(|(_, peaks)| peaks.highest() > 0).collect();
+        let mut allocators: Vec<_> = self
+            .allocators
+            .iter()
+            .filter(|(_, peaks)| peaks.highest() > 0)
+            .collect();
         allocators.sort_by_key(|(_, peaks)| Reverse(peaks.highest()));
         let columns = [
             Column::Short("allocator"),
@@ -109,9 +150,19 @@ impl Summary for Steps {
             Column::Fixed(""),
         ];
         page.ranking("Peak memory", columns, &allocators, |(name, peaks)| {
-            let [node, outputs, all] =
-                [peaks.peak_node_bytes, peaks.peak_output_bytes, peaks.peak_bytes].map(figures::bytes);
-            [name.to_string(), node, outputs, all, figures::bar(peaks.highest(), allocators[0].1.highest())]
+            let [node, outputs, all] = [
+                peaks.peak_node_bytes,
+                peaks.peak_output_bytes,
+                peaks.peak_bytes,
+            ]
+            .map(figures::bytes);
+            [
+                name.to_string(),
+                node,
+                outputs,
+                all,
+                figures::bar(peaks.highest(), allocators[0].1.highest()),
+            ]
         });
     }
 }
@@ -126,29 +177,59 @@ impl Steps {
         };
         for device in &step.devices {
             let total = entry(&mut self.devices, device.name);
-            device.executions.iter().for_each(|execution| total.add(execution));
+            device
+                .executions
+                .iter()
+                .for_each(|execution| total.add(execution));
             // On a GPU a node only launches its kernels, so their time is listed apart from its own.
-            let suffix = if runs_kernels(device.name) { " (kernel)" } else { "" };
+            let suffix = if runs_kernels(device.name) {
+                " (kernel)"
+            } else {
+                ""
+            };
             for execution in device.executions.iter().filter(|_| !is_repeat(device)) {
                 let label = &execution.label;
-                let op = label.op.or_else(|| Some(label.node.rsplit_once(':')?.1)).unwrap_or("unknown");
-                let node = self.nodes.entry(format!("{}{suffix}", label.node)).or_default();
+                let op = label
+                    .op
+                    .or_else(|| Some(label.node.rsplit_once(':')?.1))
+                    .unwrap_or("unknown");
+                let node = self
+                    .nodes
+                    .entry(format!("{}{suffix}", label.node))
+                    .or_default();
                 node.add(execution);
                 op.clone_into(&mut node.op);
-                self.op_types.entry(format!("{op}{suffix}")).or_default().add(execution);
+                self.op_types
+                    .entry(format!("{op}{suffix}"))
+                    .or_default()
+                    .add(execution);
             }
         }
     }
 
     fn add_memory(&mut self, step: &Step<'_>) {
-        let highest = |levels: &[(i64, i64)]| positive(levels.iter().map(|&(_, level)| level).max().unwrap_or(0));
+        let highest = |levels: &[(i64, i64)]| {
+            positive(levels.iter().map(|&(_, level)| level).max().unwrap_or(0))
+        };
         let mut changes = BTreeMap::<_, Vec<_>>::new();
-        for used in step.executions().flat_map(|execution| execution.stats.memory()) {
+        for used in step
+            .executions()
+            .flat_map(|execution| execution.stats.memory())
+        {
             let peaks = entry(&mut self.allocators, used.allocator_name());
             peaks.peak_node_bytes = peaks.peak_node_bytes.max(positive(used.peak_bytes()));
-            peaks.peak_bytes = peaks.peak_bytes.max(peaks.peak_node_bytes).max(positive(used.allocator_bytes_in_use()));
-            let records = used.allocation_records().iter().map(|record| (record.alloc_micros(), record.alloc_bytes()));
-            changes.entry(used.allocator_name()).or_default().extend(records);
+            peaks.peak_bytes = peaks
+                .peak_bytes
+                .max(peaks.peak_node_bytes)
+                .max(positive(used.allocator_bytes_in_use()));
+            let records = used
+                .allocation_records()
+                .iter()
+                .map(|record| (record.alloc_micros(), record.alloc_bytes()));
+            changes
+                .entry(used.allocator_name())
+                .or_default()
+                .extend(records);
         }
         for (allocator, mut changes) in changes {
             accumulate(&mut changes);
@@ -180,18 +261,40 @@ fn positive(number: i64) -> u64 {
 }
 
 fn slowest_first(times: &BTreeMap<String, Time>) -> Vec<(&str, &Time)> {
-    let mut times: Vec<_> = times.iter().map(|(name, time)| (name.as_str(), time)).collect();
+    let mut times: Vec<_> = times
+        .iter()
+        .map(|(name, time)| (name.as_str(), time))
+        .collect();
     times.sort_by_key(|(_, time)| Reverse(time.micros));
     times
 }
 
 fn print_slowest(title: &str, noun: &'static str, times: &BTreeMap<String, Time>, page: &mut Page) {
     let times = slowest_first(times);
-    let total = times.iter().map(|(_, time)| time.micros).fold(0, u64::saturating_add);
-    let columns =
-        [Column::Short(noun), Column::Number("runs"), Column::Number("time"), Column::Number(""), Column::Fixed("")];
-    page.ranking(title, columns, &times, |&(name, &Time { runs, micros, .. })| {
-        let bar = figures::bar(micros, times[0].1.micros);
-        [name.to_owned(), grouped(runs), figures::micros(micros), figures::percent(micros, total), bar]
-    });
+    let total = times
+        .iter()
+        .map(|(_, time)| time.micros)
+        .fold(0, u64::saturating_add);
+    let columns = [
+        Column::Short(noun),
+        Column::Number("runs"),
+        Column::Number("time"),
+        Column::Number(""),
+        Column::Fixed(""),
+    ];
+    page.ranking(
+        title,
+        columns,
+        &times,
+        |&(name, &Time { runs, micros, .. })| {
+            let bar = figures::bar(micros, times[0].1.micros);
+            [
+                name.to_owned(),
+                grouped(runs),
+                figures::micros(micros),
+                figures::percent(micros, total),
+                bar,
+            ]
+        },
+    );
 }

@@ -20,15 +20,26 @@ impl Tensor<'_> {
         if self.ty != other.ty {
             return None;
         }
-        let mut changes = Changes { changed: 0, elements: self.elements, largest: None };
+        let mut changes = Changes {
+            changed: 0,
+            elements: self.elements,
+            largest: None,
+        };
         let distinct = self.distinct().max(other.distinct());
         for index in 0..distinct {
             let (old, new) = (self.get(index), other.get(index));
             if old != new {
                 // The last pair stands for all that follow it.
-                changes.changed += if index + 1 == distinct { self.elements - index } else { 1 };
+                changes.changed += if index + 1 == distinct {
+                    self.elements - index
+                } else {
+                    1
+                };
                 // In this order a NaN without a sign is above every number.
-                let distances = changes.largest.into_iter().chain(old.distance(new).map(f64::abs));
+                let distances = changes
+                    .largest
+                    .into_iter()
+                    .chain(old.distance(new).map(f64::abs));
                 changes.largest = distances.max_by(f64::total_cmp);
             }
         }
@@ -38,7 +49,12 @@ impl Tensor<'_> {
 
 impl fmt::Display for Changes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {} changed", grouped(self.changed), counted(self.elements, "element"))?;
+        write!(
+            f,
+            "{} of {} changed",
+            grouped(self.changed),
+            counted(self.elements, "element")
+        )?;
         match self.largest {
             Some(largest) if largest.is_nan() => f.write_str(", to or from nan"),
             // Seven digits are enough, where they can hold the number.

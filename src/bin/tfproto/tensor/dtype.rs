@@ -30,7 +30,12 @@ pub const FLOAT16: Encoding = mini(5, 10, 15, Specials::Ieee);
 const REFERENCE_OFFSET: i32 = 100;
 
 const fn mini(exponent_bits: u32, mantissa_bits: u32, bias: i32, specials: Specials) -> Encoding {
-    Encoding::Mini(MiniFloat { exponent_bits, mantissa_bits, bias, specials })
+    Encoding::Mini(MiniFloat {
+        exponent_bits,
+        mantissa_bits,
+        bias,
+        specials,
+    })
 }
 
 /// Each type's name in Python and its encoding, at the index of its number.
@@ -61,9 +66,18 @@ const TYPES: [(&str, Option<Encoding>); 34] = [
     ("uint64", Some(Encoding::Unsigned { bits: 64 })),
     ("float8_e5m2", Some(mini(5, 2, 15, Specials::Ieee))),
     ("float8_e4m3fn", Some(mini(4, 3, 7, Specials::AllOnesIsNan))),
-    ("float8_e4m3fnuz", Some(mini(4, 3, 8, Specials::NegativeZeroIsNan))),
-    ("float8_e4m3b11fnuz", Some(mini(4, 3, 11, Specials::NegativeZeroIsNan))),
-    ("float8_e5m2fnuz", Some(mini(5, 2, 16, Specials::NegativeZeroIsNan))),
+    (
+        "float8_e4m3fnuz",
+        Some(mini(4, 3, 8, Specials::NegativeZeroIsNan)),
+    ),
+    (
+        "float8_e4m3b11fnuz",
+        Some(mini(4, 3, 11, Specials::NegativeZeroIsNan)),
+    ),
+    (
+        "float8_e5m2fnuz",
+        Some(mini(5, 2, 16, Specials::NegativeZeroIsNan)),
+    ),
     ("int4", Some(Encoding::Signed { bits: 4 })),
     ("uint4", Some(Encoding::Unsigned { bits: 4 })),
     ("int2", Some(Encoding::Signed { bits: 2 })),
@@ -77,7 +91,11 @@ impl DType {
     }
 
     fn entry(self) -> Option<(&'static str, Option<Encoding>)> {
-        let base = if self.is_reference() { self.0 - REFERENCE_OFFSET } else { self.0 };
+        let base = if self.is_reference() {
+            self.0 - REFERENCE_OFFSET
+        } else {
+            self.0
+        };
         TYPES.get(usize::try_from(base).ok()?).copied()
     }
 
@@ -122,7 +140,11 @@ impl Encoding {
 
     /// How many numbers make one element.
     pub fn parts(self) -> usize {
-        if matches!(self, Self::Complex64 | Self::Complex128) { 2 } else { 1 }
+        if matches!(self, Self::Complex64 | Self::Complex128) {
+            2
+        } else {
+            1
+        }
     }
 
     /// The field of TensorProto that lists the values where `tensor_content` is empty.

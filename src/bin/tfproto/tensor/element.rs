@@ -22,7 +22,9 @@ impl Element<'_> {
         let [raw, _] = parts;
         match encoding {
             Encoding::Bool => Self::Bool(raw != 0),
-            Encoding::Signed { bits } => Self::Integer(((raw << (64 - bits)) as i64 >> (64 - bits)).into()),
+            Encoding::Signed { bits } => {
+                Self::Integer(((raw << (64 - bits)) as i64 >> (64 - bits)).into())
+            }
             Encoding::Unsigned { bits } => Self::Integer((raw & u64::MAX >> (64 - bits)).into()),
             Encoding::Mini(format) => Self::Float32(format.widen(raw as u32)),
             Encoding::Float32 => Self::Float32(f32::from_bits(raw as u32)),
@@ -50,7 +52,9 @@ impl Element<'_> {
         match (self, other) {
             (Self::Bool(_), _) => None,
             (Self::Integer(a), Self::Integer(b)) => Some(a.abs_diff(b) as f64),
-            (Self::Complex64(a), Self::Complex64(b)) => Some(between(a.map(f64::from), b.map(f64::from))),
+            (Self::Complex64(a), Self::Complex64(b)) => {
+                Some(between(a.map(f64::from), b.map(f64::from)))
+            }
             (Self::Complex128(a), Self::Complex128(b)) => Some(between(a, b)),
             _ => Some((self.as_f64()? - other.as_f64()?).abs()),
         }
@@ -66,7 +70,9 @@ impl PartialEq for Element<'_> {
             (Self::Float32(a), Self::Float32(b)) => a.to_bits() == b.to_bits(),
             (Self::Float64(a), Self::Float64(b)) => a.to_bits() == b.to_bits(),
             (Self::Complex64(a), Self::Complex64(b)) => a.map(f32::to_bits) == b.map(f32::to_bits),
-            (Self::Complex128(a), Self::Complex128(b)) => a.map(f64::to_bits) == b.map(f64::to_bits),
+            (Self::Complex128(a), Self::Complex128(b)) => {
+                a.map(f64::to_bits) == b.map(f64::to_bits)
+            }
             (Self::String(a), Self::String(b)) => a == b,
             _ => false,
         }
@@ -92,7 +98,11 @@ impl fmt::Display for Element<'_> {
 
 fn write_complex(f: &mut fmt::Formatter<'_>, [real, imaginary]: [Element<'_>; 2]) -> fmt::Result {
     let imaginary = imaginary.to_string();
-    write!(f, "{real}{}{imaginary}j", if imaginary.starts_with('-') { "" } else { "+" })
+    write!(
+        f,
+        "{real}{}{imaginary}j",
+        if imaginary.starts_with('-') { "" } else { "+" }
+    )
 }
 
 fn write_string(f: &mut fmt::Formatter<'_>, bytes: &[u8]) -> fmt::Result {
@@ -108,5 +118,9 @@ fn write_string(f: &mut fmt::Formatter<'_>, bytes: &[u8]) -> fmt::Result {
         }
         write!(f, "{}", chunk.invalid().escape_ascii())?;
     }
-    f.write_str(if shown.len() < bytes.len() { "\"…" } else { "\"" })
+    f.write_str(if shown.len() < bytes.len() {
+        "\"…"
+    } else {
+        "\""
+    })
 }

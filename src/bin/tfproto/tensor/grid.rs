@@ -23,7 +23,12 @@ impl Tensor<'_> {
         if is_repetitive || self.elements == 0 || !(1..=HIGHEST_RANK).contains(&self.sizes.len()) {
             return writeln!(out, "{}", self.values_line(detail));
         }
-        let mut grid = Grid { tensor: self, detail, cell_width: 0, out };
+        let mut grid = Grid {
+            tensor: self,
+            detail,
+            cell_width: 0,
+            out,
+        };
         if self.strings().is_empty() {
             grid.cell_width = grid.widest(0, 0);
         }
@@ -43,16 +48,27 @@ impl Grid<'_, '_> {
     /// The parts along `axis` of the block with this index, each by its own index; `None` for an elision.
     fn parts(&self, axis: usize, block: u64) -> impl Iterator<Item = Option<u64>> + use<> {
         let size = self.tensor.sizes[axis];
-        let gap = if self.detail == Detail::Elided && size > 2 * EDGE { EDGE..size - EDGE } else { size..size };
+        let gap = if self.detail == Detail::Elided && size > 2 * EDGE {
+            EDGE..size - EDGE
+        } else {
+            size..size
+        };
         let part = move |index| Some(block * size + index);
-        (0..gap.start).map(part).chain((!gap.is_empty()).then_some(None)).chain((gap.end..size).map(part))
+        (0..gap.start)
+            .map(part)
+            .chain((!gap.is_empty()).then_some(None))
+            .chain((gap.end..size).map(part))
     }
 
     fn widest(&self, axis: usize, block: u64) -> usize {
         if axis == self.tensor.sizes.len() {
             return self.tensor.spell(block, self.detail).len();
         }
-        self.parts(axis, block).flatten().map(|part| self.widest(axis + 1, part)).max().unwrap_or(0)
+        self.parts(axis, block)
+            .flatten()
+            .map(|part| self.widest(axis + 1, part))
+            .max()
+            .unwrap_or(0)
     }
 
     fn write(&mut self, axis: usize, block: u64) -> io::Result<()> {
@@ -60,7 +76,11 @@ impl Grid<'_, '_> {
         if axis + 1 == rank {
             return self.write_row(block);
         }
-        let separator = format!(",{}{}", "\n".repeat((rank - axis - 1).min(2)), " ".repeat(axis + 1));
+        let separator = format!(
+            ",{}{}",
+            "\n".repeat((rank - axis - 1).min(2)),
+            " ".repeat(axis + 1)
+        );
         for (position, part) in self.parts(axis, block).enumerate() {
             write!(self.out, "{}", if position == 0 { "[" } else { &separator })?;
             match part {
@@ -75,7 +95,13 @@ impl Grid<'_, '_> {
         let rank = self.tensor.sizes.len();
         let mut column = rank;
         for (position, part) in self.parts(rank - 1, block).enumerate() {
-            let spell = |index| format!("{:>1$}", self.tensor.spell(index, self.detail), self.cell_width);
+            let spell = |index| {
+                format!(
+                    "{:>1$}",
+                    self.tensor.spell(index, self.detail),
+                    self.cell_width
+                )
+            };
             let cell = part.map_or("…".into(), spell);
             let width = cell.chars().count();
             if position == 0 {

@@ -24,18 +24,31 @@ impl MiniFloat {
     }
 
     pub fn widen(self, bits: u32) -> f32 {
-        let (top_exponent, top_mantissa) = ((1 << self.exponent_bits) - 1, (1 << self.mantissa_bits) - 1);
-        let (exponent, mantissa) = (bits >> self.mantissa_bits & top_exponent, bits & top_mantissa);
+        let (top_exponent, top_mantissa) =
+            ((1 << self.exponent_bits) - 1, (1 << self.mantissa_bits) - 1);
+        let (exponent, mantissa) = (
+            bits >> self.mantissa_bits & top_exponent,
+            bits & top_mantissa,
+        );
         let is_negative = bits >> (self.bits() - 1) & 1 == 1;
         let magnitude = match self.specials {
             // The mantissa tells an infinity from a NaN, and is a NaN's payload.
-            Specials::Ieee if exponent == top_exponent => {
-                f32::from_bits(f32::INFINITY.to_bits() | mantissa << (f32::MANTISSA_DIGITS - 1 - self.mantissa_bits))
+            Specials::Ieee if exponent == top_exponent => f32::from_bits(
+                f32::INFINITY.to_bits()
+                    | mantissa << (f32::MANTISSA_DIGITS - 1 - self.mantissa_bits),
+            ),
+            Specials::AllOnesIsNan if (exponent, mantissa) == (top_exponent, top_mantissa) => {
+                f32::NAN
             }
-            Specials::AllOnesIsNan if (exponent, mantissa) == (top_exponent, top_mantissa) => f32::NAN,
-            Specials::NegativeZeroIsNan if is_negative && (exponent, mantissa) == (0, 0) => f32::NAN,
+            Specials::NegativeZeroIsNan if is_negative && (exponent, mantissa) == (0, 0) => {
+                f32::NAN
+            }
             _ => {
-                let significand = if exponent == 0 { mantissa } else { mantissa | 1 << self.mantissa_bits };
+                let significand = if exponent == 0 {
+                    mantissa
+                } else {
+                    mantissa | 1 << self.mantissa_bits
+                };
                 let power = exponent.max(1) as i32 - self.bias - self.mantissa_bits as i32;
                 (f64::from(significand) * power_of_two(power)) as f32
             }

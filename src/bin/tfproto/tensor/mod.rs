@@ -37,9 +37,19 @@ pub struct TensorType {
 impl TensorType {
     /// What a TensorProto says of itself, whether or not its values agree.
     pub fn of(proto: MessageRef<'_>) -> Self {
-        let dtype = proto.get("dtype").ok().and_then(|dtype| dtype.as_enum()).map_or(0, |dtype| dtype.number());
-        let shape = proto.get("tensor_shape").ok().and_then(|shape| shape.as_message());
-        Self { dtype: DType(dtype), shape: shape.map_or(Shape(None), Shape::of) }
+        let dtype = proto
+            .get("dtype")
+            .ok()
+            .and_then(|dtype| dtype.as_enum())
+            .map_or(0, |dtype| dtype.number());
+        let shape = proto
+            .get("tensor_shape")
+            .ok()
+            .and_then(|shape| shape.as_message());
+        Self {
+            dtype: DType(dtype),
+            shape: shape.map_or(Shape(None), Shape::of),
+        }
     }
 }
 
@@ -71,14 +81,34 @@ impl<'a> Tensor<'a> {
     fn read(proto: MessageRef<'a>, subject: fmt::Arguments<'_>) -> Result<Self> {
         let ty = TensorType::of(proto);
         let invalid = |predicate: &str| Failure::new(format!("{subject} of {ty} {predicate}"));
-        let encoding = ty.dtype.encoding().ok_or_else(|| invalid("has no values that can be decoded"))?;
-        let sizes: Result<Vec<u64>, _> = ty.shape.0.iter().flatten().map(|&size| size.try_into()).collect();
+        let encoding = ty
+            .dtype
+            .encoding()
+            .ok_or_else(|| invalid("has no values that can be decoded"))?;
+        let sizes: Result<Vec<u64>, _> = ty
+            .shape
+            .0
+            .iter()
+            .flatten()
+            .map(|&size| size.try_into())
+            .collect();
         let sizes = sizes.map_err(|_| invalid("has a dimension of unknown size"))?;
         // `make_ndarray` takes a shape without a rank for a scalar's.
-        let elements = if sizes.is_empty() { Some(1) } else { ty.shape.elements() };
+        let elements = if sizes.is_empty() {
+            Some(1)
+        } else {
+            ty.shape.elements()
+        };
         let elements = elements.ok_or_else(|| invalid("has more elements than can be counted"))?;
-        let values = Values::of(proto, encoding, elements).map_err(|predicate| invalid(&predicate))?;
-        Ok(Self { ty, encoding, sizes, elements, values })
+        let values =
+            Values::of(proto, encoding, elements).map_err(|predicate| invalid(&predicate))?;
+        Ok(Self {
+            ty,
+            encoding,
+            sizes,
+            elements,
+            values,
+        })
     }
 
     /// How many elements the shape has.
@@ -94,17 +124,26 @@ impl<'a> Tensor<'a> {
     /// The bytes that the elements would take in memory.
     pub fn size(&self) -> u64 {
         let Some(last) = self.strings().last() else {
-            let size =
-                if self.encoding == Encoding::String { 0 } else { self.encoding.width() * self.encoding.parts() };
+            let size = if self.encoding == Encoding::String {
+                0
+            } else {
+                self.encoding.width() * self.encoding.parts()
+            };
             return self.elements.saturating_mul(size as u64);
         };
         let stored: usize = self.strings().iter().map(|string| string.len()).sum();
-        (self.elements - self.distinct()).saturating_mul(last.len() as u64).saturating_add(stored as u64)
+        (self.elements - self.distinct())
+            .saturating_mul(last.len() as u64)
+            .saturating_add(stored as u64)
     }
 
     /// The strings that are stored; none in a tensor of numbers.
     fn strings(&self) -> &[&'a [u8]] {
-        if let Values::Strings(strings) = &self.values { strings } else { &[] }
+        if let Values::Strings(strings) = &self.values {
+            strings
+        } else {
+            &[]
+        }
     }
 
     /// How many elements come before the tail that only repeats the last of them.

@@ -32,9 +32,22 @@ impl<'a> Array<'a> {
             Encoding::Mini(_) => ('f', size_of::<f32>(), Some("float32")),
             Encoding::Complex64 | Encoding::Complex128 => ('c', size, None),
             // Objects would need a pickle, which NumPy does not load unless told to.
-            Encoding::String => ('S', tensor.strings().iter().map(|string| string.len()).fold(1, usize::max), None),
+            Encoding::String => (
+                'S',
+                tensor
+                    .strings()
+                    .iter()
+                    .map(|string| string.len())
+                    .fold(1, usize::max),
+                None,
+            ),
         };
-        Self { tensor, kind, item_size, widened_to }
+        Self {
+            tensor,
+            kind,
+            item_size,
+            widened_to,
+        }
     }
 
     /// The size of the file, less its header.
@@ -45,7 +58,12 @@ impl<'a> Array<'a> {
     /// How much of that size only repeats a value or pads a string, and so is not bounded by the input.
     pub fn filling(&self) -> u64 {
         let stored = match self.tensor.encoding {
-            Encoding::String => self.tensor.strings().iter().map(|string| string.len() as u64).sum(),
+            Encoding::String => self
+                .tensor
+                .strings()
+                .iter()
+                .map(|string| string.len() as u64)
+                .sum(),
             _ => self.tensor.distinct() * self.item_size as u64,
         };
         self.size().saturating_sub(stored)
@@ -54,13 +72,18 @@ impl<'a> Array<'a> {
     /// NumPy limits the rank, and the product of the sizes other than zero.
     pub fn has_loadable_shape(&self) -> bool {
         let mut sizes = self.tensor.sizes.iter().filter(|&&size| size > 0);
-        let extent = sizes.try_fold(self.item_size as i64, |extent, &size| extent.checked_mul(size as i64));
+        let extent = sizes.try_fold(self.item_size as i64, |extent, &size| {
+            extent.checked_mul(size as i64)
+        });
         self.tensor.sizes.len() <= HIGHEST_RANK && extent.is_some()
     }
 
     /// NumPy takes NUL bytes at the end of a string for padding.
     pub fn loses_trailing_nuls(&self) -> bool {
-        self.tensor.strings().iter().any(|string| string.ends_with(&[0]))
+        self.tensor
+            .strings()
+            .iter()
+            .any(|string| string.ends_with(&[0]))
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -76,14 +99,18 @@ impl<'a> Array<'a> {
             }
             out.write_all(&item)?;
         }
-        out.into_inner().map(drop).map_err(io::IntoInnerError::into_error)
+        out.into_inner()
+            .map(drop)
+            .map_err(io::IntoInnerError::into_error)
     }
 
     fn encode(&self, index: u64, item: &mut Vec<u8>) {
         item.clear();
         let tensor = &self.tensor;
         match tensor.get(index) {
-            _ if tensor.encoding == FLOAT16 => item.extend(tensor.values.bits(FLOAT16, index as usize).to_le_bytes()),
+            _ if tensor.encoding == FLOAT16 => {
+                item.extend(tensor.values.bits(FLOAT16, index as usize).to_le_bytes())
+            }
             Element::Bool(value) => item.push(value.into()),
             Element::Integer(value) => item.extend(value.to_le_bytes()),
             Element::Float32(value) => item.extend(value.to_le_bytes()),
@@ -97,13 +124,31 @@ impl<'a> Array<'a> {
     }
 
     fn header(&self) -> Vec<u8> {
-        let order = if self.item_size == 1 || self.kind == 'S' { '|' } else { '<' };
-        let sizes: String = self.tensor.sizes.iter().map(|size| format!("{size},")).collect();
-        let Self { kind, item_size, .. } = self;
-        let fields = format!("{{'descr': '{order}{kind}{item_size}', 'fortran_order': False, 'shape': ({sizes})}}");
+        let order = if self.item_size == 1 || self.kind == 'S' {
+            '|'
+        } else {
+            '<'
+        };
+        let sizes: String = self
+            .tensor
+            .sizes
+            .iter()
+            .map(|size| format!("{size},"))
+            .collect();
+        let Self {
+            kind, item_size, ..
+        } = self;
+        let fields = format!(
+            "{{'descr': '{order}{kind}{item_size}', 'fortran_order': False, 'shape': ({sizes})}}"
+        );
         let start = MAGIC_AND_VERSION.len() + size_of::<u16>();
         let length = (start + fields.len() + 1).next_multiple_of(HEADER_ALIGNMENT) - start;
         let padded = format!("{fields:0$}\n", length - 1);
-        [MAGIC_AND_VERSION, &(length as u16).to_le_bytes(), padded.as_bytes()].concat()
+        [
+            MAGIC_AND_VERSION,
+            &(length as u16).to_le_bytes(),
+            padded.as_bytes(),
+        ]
+        .concat()
     }
 }

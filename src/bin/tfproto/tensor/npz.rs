@@ -9,13 +9,22 @@ use zip::{CompressionMethod, ZipWriter};
 use super::Array;
 
 /// Writes arrays under keys that [`key`] made, and that differ.
-pub fn write<'a>(arrays: impl Iterator<Item = (Cow<'a, str>, &'a Array<'a>)>, out: &mut dyn Write) -> io::Result<()> {
+pub fn write<'a>(
+    arrays: impl Iterator<Item = (Cow<'a, str>, &'a Array<'a>)>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut archive = ZipWriter::new_stream(out).set_auto_large_file();
     for (key, array) in arrays {
         // Weights hardly shrink, but a repeated value does.
         let is_repetitive = array.filling() > array.size() / 2;
-        let method = if is_repetitive { CompressionMethod::Deflated } else { CompressionMethod::Stored };
-        let options = SimpleFileOptions::DEFAULT.compression_method(method).large_file(array.size() > i32::MAX as u64);
+        let method = if is_repetitive {
+            CompressionMethod::Deflated
+        } else {
+            CompressionMethod::Stored
+        };
+        let options = SimpleFileOptions::DEFAULT
+            .compression_method(method)
+            .large_file(array.size() > i32::MAX as u64);
         archive.start_file(format!("{key}.npy"), options)?;
         array.write(&mut archive)?;
     }
@@ -28,7 +37,11 @@ pub fn write<'a>(arrays: impl Iterator<Item = (Cow<'a, str>, &'a Array<'a>)>, ou
 pub fn key(name: &str) -> Cow<'_, str> {
     let is_odd = |character: char| character.is_control() || matches!(character, '\\' | ':' | '%');
     let is_entry = name.ends_with(".npy");
-    if !is_entry && !name.contains(is_odd) && !name.starts_with('/') && name.split('/').all(|part| part != "..") {
+    if !is_entry
+        && !name.contains(is_odd)
+        && !name.starts_with('/')
+        && name.split('/').all(|part| part != "..")
+    {
         return name.into();
     }
     let encode = |character: char| match character {

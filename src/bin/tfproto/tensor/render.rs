@@ -23,12 +23,20 @@ impl Tensor<'_> {
     /// The type and the values in row-major order: `float32[2, 2] [-1.5, 0.5, 1.0, 3.0]`, `int64[] 7`,
     /// `float32[1000, 1000] [0.0 × 1,000,000]`. It is safe for a terminal.
     pub fn line(&self, detail: Detail) -> impl fmt::Display {
-        Line { tensor: self, detail, with_type: true }
+        Line {
+            tensor: self,
+            detail,
+            with_type: true,
+        }
     }
 
     /// [`Self::line`] without the type.
     pub fn values_line(&self, detail: Detail) -> impl fmt::Display {
-        Line { tensor: self, detail, with_type: false }
+        Line {
+            tensor: self,
+            detail,
+            with_type: false,
+        }
     }
 
     pub(super) fn spell(&self, index: u64, detail: Detail) -> String {
@@ -47,19 +55,36 @@ struct Line<'t, 'a> {
 
 impl fmt::Display for Line<'_, '_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { tensor, detail, with_type } = *self;
+        let Self {
+            tensor,
+            detail,
+            with_type,
+        } = *self;
         if with_type {
             write!(f, "{} ", tensor.ty)?;
         }
         if tensor.sizes.is_empty() {
             return f.write_str(&tensor.spell(0, detail));
         }
-        let listed = if tensor.elements <= SHORT { tensor.elements } else { tensor.distinct() };
-        let gap = if detail == Detail::Elided && listed > SHORT { EDGE..listed - EDGE } else { listed..listed };
+        let listed = if tensor.elements <= SHORT {
+            tensor.elements
+        } else {
+            tensor.distinct()
+        };
+        let gap = if detail == Detail::Elided && listed > SHORT {
+            EDGE..listed - EDGE
+        } else {
+            listed..listed
+        };
         f.write_str("[")?;
         for index in (0..gap.start).chain(gap.end..listed) {
             let separator = if index == gap.end { ", …, " } else { ", " };
-            write!(f, "{}{}", if index == 0 { "" } else { separator }, tensor.spell(index, detail))?;
+            write!(
+                f,
+                "{}{}",
+                if index == 0 { "" } else { separator },
+                tensor.spell(index, detail)
+            )?;
         }
         if listed < tensor.elements {
             write!(f, " × {}", grouped(tensor.elements - listed + 1))?;

@@ -17,17 +17,30 @@ pub enum Values<'a> {
 impl<'a> Values<'a> {
     /// The values of a tensor of `elements` elements, or the end of a sentence about what is wrong with them.
     pub fn of(proto: MessageRef<'a>, encoding: Encoding, elements: u64) -> Result<Self, String> {
-        match proto.get("tensor_content").ok().and_then(Value::as_bytes).unwrap_or_default() {
+        match proto
+            .get("tensor_content")
+            .ok()
+            .and_then(Value::as_bytes)
+            .unwrap_or_default()
+        {
             [] => Self::listed(proto, encoding, elements),
             content if encoding == Encoding::String => split_strings(content, elements)
                 .map(Self::Strings)
-                .ok_or_else(|| format!("has a tensor_content that is not {} strings", grouped(elements))),
+                .ok_or_else(|| {
+                    format!(
+                        "has a tensor_content that is not {} strings",
+                        grouped(elements)
+                    )
+                }),
             content => {
                 let needed = u128::from(elements) * (encoding.width() * encoding.parts()) as u128;
                 if needed == content.len() as u128 {
                     return Ok(Self::Packed(content));
                 }
-                Err(format!("needs {needed} bytes, but its tensor_content has {}", content.len()))
+                Err(format!(
+                    "needs {needed} bytes, but its tensor_content has {}",
+                    content.len()
+                ))
             }
         }
     }
@@ -43,17 +56,30 @@ impl<'a> Values<'a> {
                 Self::Numbers(list)
             }
             Ok(Value::Bytes(bytes)) => Self::Packed(bytes),
-            _ => return Err(format!("keeps its values in {name}, which {} lacks", proto.schema())),
+            _ => {
+                return Err(format!(
+                    "keeps its values in {name}, which {} lacks",
+                    proto.schema()
+                ));
+            }
         };
         let stored = values.len(encoding);
         // One value fills any shape, even an empty one: `tf.zeros([0])` is written so.
         if stored as u64 > elements.max(1) {
-            return Err(format!("has room for {}, but its {name} holds {stored} values", grouped(elements)));
+            return Err(format!(
+                "has room for {}, but its {name} holds {stored} values",
+                grouped(elements)
+            ));
         }
         // Reading such a tensor as zeros would hide its data.
-        let mut lists = proto.fields().map(|(field, _)| field.name()).filter(|name| name.ends_with("_val"));
+        let mut lists = proto
+            .fields()
+            .map(|(field, _)| field.name())
+            .filter(|name| name.ends_with("_val"));
         match lists.next().filter(|_| stored == 0) {
-            Some(other) => Err(format!("has its values in {other}, where {name} should hold them")),
+            Some(other) => Err(format!(
+                "has its values in {other}, where {name} should hold them"
+            )),
             None => Ok(values),
         }
     }
@@ -69,10 +95,13 @@ impl<'a> Values<'a> {
     /// The stored element at `index`, or zero past the end.
     pub fn get(&self, encoding: Encoding, index: usize) -> Element<'a> {
         match self {
-            Self::Strings(strings) => Element::String(strings.get(index).copied().unwrap_or_default()),
-            _ if encoding.parts() == 2 => {
-                Element::from_bits(encoding, [2 * index, 2 * index + 1].map(|index| self.bits(encoding, index)))
+            Self::Strings(strings) => {
+                Element::String(strings.get(index).copied().unwrap_or_default())
             }
+            _ if encoding.parts() == 2 => Element::from_bits(
+                encoding,
+                [2 * index, 2 * index + 1].map(|index| self.bits(encoding, index)),
+            ),
             _ => Element::from_bits(encoding, [self.bits(encoding, index), 0]),
         }
     }
@@ -81,8 +110,13 @@ impl<'a> Values<'a> {
     pub fn bits(&self, encoding: Encoding, index: usize) -> u64 {
         match self {
             Self::Packed(bytes) => {
-                let number = bytes.get(index * encoding.width()..(index + 1) * encoding.width()).unwrap_or_default();
-                number.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+                let number = bytes
+                    .get(index * encoding.width()..(index + 1) * encoding.width())
+                    .unwrap_or_default();
+                number
+                    .iter()
+                    .rev()
+                    .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
             }
             Self::Numbers(list) => match list.get(index) {
                 Some(Value::Bool(value)) => value.into(),
@@ -100,7 +134,9 @@ fn check_numbers(list: List<'_>, encoding: Encoding) -> Result<(), String> {
     let name = encoding.list_field();
     let range = match encoding {
         _ if !list.len().is_multiple_of(encoding.parts()) => {
-            return Err(format!("has an odd count of numbers in {name}, which holds pairs"));
+            return Err(format!(
+                "has an odd count of numbers in {name}, which holds pairs"
+            ));
         }
         Encoding::Signed { bits: bits @ ..32 } => -(1 << (bits - 1))..1 << (bits - 1),
         Encoding::Unsigned { bits: bits @ ..32 } => 0..1 << bits,
@@ -108,7 +144,11 @@ fn check_numbers(list: List<'_>, encoding: Encoding) -> Result<(), String> {
         Encoding::Mini(_) => i16::MIN.into()..1 << 16,
         _ => return Ok(()),
     };
-    match list.iter().filter_map(Value::as_i64).find(|value| !range.contains(value)) {
+    match list
+        .iter()
+        .filter_map(Value::as_i64)
+        .find(|value| !range.contains(value))
+    {
         Some(value) => Err(format!("has {value} in {name}, which is out of its range")),
         None => Ok(()),
     }
@@ -116,8 +156,13 @@ fn check_numbers(list: List<'_>, encoding: Encoding) -> Result<(), String> {
 
 /// C++ packs strings as all their lengths, which are varints, and then all their bytes.
 fn split_strings(mut content: &[u8], count: u64) -> Option<Vec<&[u8]>> {
-    let lengths: Vec<u64> =
-        (0..count).map(|_| prost::encoding::decode_varint(&mut content).ok()).collect::<Option<_>>()?;
-    let strings = lengths.into_iter().map(|length| content.split_off(..usize::try_from(length).ok()?));
-    strings.collect::<Option<_>>().filter(|_| content.is_empty())
+    let lengths: Vec<u64> = (0..count)
+        .map(|_| prost::encoding::decode_varint(&mut content).ok())
+        .collect::<Option<_>>()?;
+    let strings = lengths
+        .into_iter()
+        .map(|length| content.split_off(..usize::try_from(length).ok()?));
+    strings
+        .collect::<Option<_>>()
+        .filter(|_| content.is_empty())
 }

@@ -34,13 +34,22 @@ enum Phase {
     #[serde(rename = "M")]
     Metadata { args: Value },
     #[serde(rename = "X")]
-    Complete { cat: &'static str, ts: i64, dur: i64, args: Value },
+    Complete {
+        cat: &'static str,
+        ts: i64,
+        dur: i64,
+        args: Value,
+    },
     #[serde(rename = "s")]
     FlowStart { cat: &'static str, ts: i64, id: u64 },
     #[serde(rename = "t")]
     FlowStep { cat: &'static str, ts: i64, id: u64 },
     #[serde(rename = "C")]
-    Counter { cat: &'static str, ts: i64, args: Value },
+    Counter {
+        cat: &'static str,
+        ts: i64,
+        args: Value,
+    },
 }
 
 /// A device, which the viewer shows as a process. Steps share it, and so line up on one time axis.
@@ -60,7 +69,12 @@ pub struct Trace<'a, 'o> {
 impl<'a, 'o> Trace<'a, 'o> {
     pub fn write(steps: &[Step<'a>], with_memory: bool, out: &'o mut dyn Write) -> io::Result<()> {
         write!(out, r#"{{"traceEvents":["#)?;
-        let mut trace = Self { out, processes: BTreeMap::new(), named_tracks: BTreeSet::new(), events: 0 };
+        let mut trace = Self {
+            out,
+            processes: BTreeMap::new(),
+            named_tracks: BTreeSet::new(),
+            events: 0,
+        };
         if with_memory {
             trace.name("process_name", ALLOCATORS, "Allocators")?;
         }
@@ -90,25 +104,42 @@ impl<'a, 'o> Trace<'a, 'o> {
             *has_thread_names |= !device.thread_names.is_empty();
         }
         for device in devices() {
-            let Some((executions, has_thread_names)) = loads.remove(device.name) else { continue };
+            let Some((executions, has_thread_names)) = loads.remove(device.name) else {
+                continue;
+            };
             // The same number and name as in TensorFlow's timeline.
             let pid = 2 * self.processes.len() + 1;
-            self.name("process_name", Track { pid, tid: 0 }, &format!("{} Compute", device.name))?;
-            self.processes
-                .insert(device.name, Process { pid, lanes: (!has_thread_names).then(|| Lanes::new(executions)) });
+            self.name(
+                "process_name",
+                Track { pid, tid: 0 },
+                &format!("{} Compute", device.name),
+            )?;
+            self.processes.insert(
+                device.name,
+                Process {
+                    pid,
+                    lanes: (!has_thread_names).then(|| Lanes::new(executions)),
+                },
+            );
         }
         Ok(())
     }
 
     fn execution(&mut self, device: &Device<'a>, execution: &Execution<'a>) -> io::Result<Track> {
-        let Process { pid, lanes } = self.processes.get_mut(device.name).expect("every device has a process");
+        let Process { pid, lanes } = self
+            .processes
+            .get_mut(device.name)
+            .expect("every device has a process");
         let (tid, noun) = match lanes {
             Some(lanes) => (lanes.occupy(execution.start, execution.end()), "lane"),
             None => (execution.stats.thread_id(), "thread"),
         };
         let track = Track { pid: *pid, tid };
         if self.named_tracks.insert(track) {
-            let name = device.thread_names.get(&tid).map_or_else(|| format!("{noun} {tid}"), |&name| name.to_owned());
+            let name = device
+                .thread_names
+                .get(&tid)
+                .map_or_else(|| format!("{noun} {tid}"), |&name| name.to_owned());
             self.name("thread_name", track, &name)?;
         }
         let op = execution.label.op.unwrap_or("unknown");
@@ -116,18 +147,48 @@ impl<'a, 'o> Trace<'a, 'o> {
         for (index, input) in execution.label.inputs().enumerate() {
             args[format!("input{index}")] = input.into();
         }
-        self.emit(op, track, Phase::Complete { cat: "Op", ts: execution.start, dur: execution.duration, args })?;
+        self.emit(
+            op,
+            track,
+            Phase::Complete {
+                cat: "Op",
+                ts: execution.start,
+                dur: execution.duration,
+                args,
+            },
+        )?;
         Ok(track)
     }
 
     /// Within a lane, order says enough.
-    fn arrows(&mut self, tensors: &Tensors<'_>, placed: &[(&Execution<'_>, Track)]) -> io::Result<()> {
+    fn arrows(
+        &mut self,
+        tensors: &Tensors<'_>,
+        placed: &[(&Execution<'_>, Track)],
+    ) -> io::Result<()> {
         for transfer in &tensors.transfers {
-            let ((producer, from), (consumer, to)) = (placed[transfer.producer], placed[transfer.consumer]);
+            let ((producer, from), (consumer, to)) =
+                (placed[transfer.producer], placed[transfer.consumer]);
             if from != to {
                 let (cat, id) = ("DataFlow", self.events);
-                self.emit(transfer.tensor, from, Phase::FlowStart { cat, ts: producer.end(), id })?;
-                self.emit(transfer.tensor, to, Phase::FlowStep { cat, ts: consumer.start, id })?;
+                self.emit(
+                    transfer.tensor,
+                    from,
+                    Phase::FlowStart {
+                        cat,
+                        ts: producer.end(),
+                        id,
+                    },
+                )?;
+                self.emit(
+                    transfer.tensor,
+                    to,
+                    Phase::FlowStep {
+                        cat,
+                        ts: consumer.start,
+                        id,
+                    },
+                )?;
             }
         }
         Ok(())
@@ -139,7 +200,11 @@ impl<'a, 'o> Trace<'a, 'o> {
                 self.emit(
                     allocator,
                     ALLOCATORS,
-                    Phase::Counter { cat: "Memory", ts, args: json!({ allocator: bytes }) },
+                    Phase::Counter {
+                        cat: "Memory",
+                        ts,
+                        args: json!({ allocator: bytes }),
+                    },
                 )?;
             }
         }
@@ -147,12 +212,21 @@ impl<'a, 'o> Trace<'a, 'o> {
     }
 
     fn name(&mut self, what: &str, track: Track, name: &str) -> io::Result<()> {
-        self.emit(what, track, Phase::Metadata { args: json!({ "name": name }) })
+        self.emit(
+            what,
+            track,
+            Phase::Metadata {
+                args: json!({ "name": name }),
+            },
+        )
     }
 
     fn emit(&mut self, name: &str, track: Track, phase: Phase) -> io::Result<()> {
         writeln!(self.out, "{}", if self.events == 0 { "" } else { "," })?;
         self.events += 1;
-        Ok(serde_json::to_writer(&mut *self.out, &Event { phase, name, track })?)
+        Ok(serde_json::to_writer(
+            &mut *self.out,
+            &Event { phase, name, track },
+        )?)
     }
 }

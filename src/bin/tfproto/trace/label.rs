@@ -14,18 +14,49 @@ impl<'a> Label<'a> {
     pub fn of_node(stats: NodeExecStats<MessageRef<'a>>) -> Self {
         let node = stats.node_name();
         let call = || {
-            let (before, inputs) = stats.timeline_label().lines().next()?.rsplit_once(')')?.0.rsplit_once('(')?;
+            let (before, inputs) = stats
+                .timeline_label()
+                .lines()
+                .next()?
+                .rsplit_once(')')?
+                .0
+                .rsplit_once('(')?;
             Some((before.rsplit_once(" = ")?.1, inputs))
         };
-        let (op, inputs) = if node == "RecvTensor" { Some((node, "")) } else { call() }.unzip();
-        Self { node, op, inputs: inputs.unwrap_or_default() }
+        let (op, inputs) = if node == "RecvTensor" {
+            Some((node, ""))
+        } else {
+            call()
+        }
+        .unzip();
+        Self {
+            node,
+            op,
+            inputs: inputs.unwrap_or_default(),
+        }
     }
 
     /// A kernel is named `node:op`, in its label between `@@` and `#` or else in place of a node.
     pub fn of_kernel(stats: NodeExecStats<MessageRef<'a>>) -> Self {
-        let marked = || Some(stats.timeline_label().split_once('#')?.0.split_once("@@")?.1);
-        let mut parts = marked().filter(|name| !name.is_empty()).unwrap_or(stats.node_name()).split(':');
-        Self { node: parts.next().unwrap_or_default(), op: parts.next(), inputs: "" }
+        let marked = || {
+            Some(
+                stats
+                    .timeline_label()
+                    .split_once('#')?
+                    .0
+                    .split_once("@@")?
+                    .1,
+            )
+        };
+        let mut parts = marked()
+            .filter(|name| !name.is_empty())
+            .unwrap_or(stats.node_name())
+            .split(':');
+        Self {
+            node: parts.next().unwrap_or_default(),
+            op: parts.next(),
+            inputs: "",
+        }
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &'a str> + use<'a> {

@@ -14,7 +14,11 @@ impl Lanes {
         let (tree, mut node) = (&mut self.0, 1);
         let first_leaf = tree.len() / 2;
         while node < first_leaf {
-            node = if tree[2 * node] < start { 2 * node } else { 2 * node + 1 };
+            node = if tree[2 * node] < start {
+                2 * node
+            } else {
+                2 * node + 1
+            };
         }
         let lane = (node - first_leaf) as u32;
         tree[node] = end;

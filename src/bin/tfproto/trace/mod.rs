@@ -43,14 +43,24 @@ impl<'a> Step<'a> {
         let devices = stats.dev_stats().iter().map(|device| {
             let name = device.device();
             let executions = device.node_stats().iter().map(|stats| Execution {
-                label: if runs_kernels(name) { Label::of_kernel(stats) } else { Label::of_node(stats) },
+                label: if runs_kernels(name) {
+                    Label::of_kernel(stats)
+                } else {
+                    Label::of_node(stats)
+                },
                 start: stats.all_start_micros(),
                 duration: stats.all_end_rel_micros(),
                 stats,
             });
-            Device { name, thread_names: device.thread_names().iter().collect(), executions: executions.collect() }
+            Device {
+                name,
+                thread_names: device.thread_names().iter().collect(),
+                executions: executions.collect(),
+            }
         });
-        Ok(Some(Self { devices: devices.collect() }))
+        Ok(Some(Self {
+            devices: devices.collect(),
+        }))
     }
 
     pub fn executions(&self) -> impl Iterator<Item = &Execution<'a>> {

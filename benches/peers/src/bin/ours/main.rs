@@ -16,7 +16,11 @@ fn main() -> Result {
     let evidence = |message: DynamicMessage| canonical(&message);
     match job.row.as_str() {
         "decode" => serve(&job.inputs, decode, evidence),
-        "read" => serve(&job.inputs, |input| Ok(read(decode(input)?.as_view())), checksum::evidence),
+        "read" => serve(
+            &job.inputs,
+            |input| Ok(read(decode(input)?.as_view())),
+            checksum::evidence,
+        ),
         "encode" => serve(&job.prepare(decode)?, canonical, output),
         "edit" => {
             let steps = resolve(&ty, &job.edit_path)?;
@@ -24,7 +28,10 @@ fn main() -> Result {
         }
         "build" => {
             let originals = job.prepare(decode)?;
-            let plans: Vec<_> = originals.iter().map(|original| Plan::of(original.as_view())).collect();
+            let plans: Vec<_> = originals
+                .iter()
+                .map(|original| Plan::of(original.as_view()))
+                .collect();
             let build = |plan: &Plan| {
                 let mut message = ty.new_message();
                 plan.fill(message.as_mut())?;
@@ -32,9 +39,17 @@ fn main() -> Result {
             };
             serve(&plans, build, output)
         }
-        "print-text" => serve(&job.prepare(decode)?, |message| Ok(message.to_text()), output),
+        "print-text" => serve(
+            &job.prepare(decode)?,
+            |message| Ok(message.to_text()),
+            output,
+        ),
         "parse-text" => serve(&job.texts()?, |text| Ok(ty.parse_text(text)?), evidence),
-        "print-json" => serve(&job.prepare(decode)?, |message| Ok(message.to_json()?), output),
+        "print-json" => serve(
+            &job.prepare(decode)?,
+            |message| Ok(message.to_json()?),
+            output,
+        ),
         "parse-json" => serve(&job.texts()?, |text| Ok(ty.parse_json(text)?), evidence),
         _ => Ok(()),
     }
@@ -45,10 +60,15 @@ fn canonical(message: &DynamicMessage) -> Result<Vec<u8>> {
 }
 
 fn read(message: MessageRef<'_>) -> u64 {
-    checksum::message(message.fields().map(|(_, value)| match value {
-        Value::List(list) => checksum::list(list.iter().map(read_value)),
-        Value::Map(map) => checksum::map(map.iter().map(|(key, value)| (read_value(key), read_value(value)))),
-        single => read_value(single),
+    checksum::message(message.fields().map(|(_, value)| {
+        match value {
+            Value::List(list) => checksum::list(list.iter().map(read_value)),
+            Value::Map(map) => checksum::map(
+                map.iter()
+                    .map(|(key, value)| (read_value(key), read_value(value))),
+            ),
+            single => read_value(single),
+        }
     }))
 }
 
@@ -81,7 +101,10 @@ enum Step<'a> {
 fn resolve<'a>(root: &MessageType, path: &'a str) -> Result<Vec<Step<'a>>> {
     let (mut ty, mut steps) = (Some(root.clone()), Vec::new());
     for step in path.split('.') {
-        let (name, element) = step.trim_end_matches(']').split_once('[').unwrap_or((step, ""));
+        let (name, element) = step
+            .trim_end_matches(']')
+            .split_once('[')
+            .unwrap_or((step, ""));
         let parent = ty.ok_or("the path goes through a scalar")?;
         let field = parent.field(name)?;
         steps.push(match element {
@@ -89,18 +112,23 @@ fn resolve<'a>(root: &MessageType, path: &'a str) -> Result<Vec<Step<'a>>> {
             key if field.is_map() => Step::Key(field.number(), key),
             index => Step::Index(field.number(), index.parse()?),
         });
-        ty = field.map_key_and_value().map_or(field, |(_, value)| value).message_type();
+        ty = field
+            .map_key_and_value()
+            .map_or(field, |(_, value)| value)
+            .message_type();
     }
     Ok(steps)
 }
 
 fn edit(mut message: DynamicMessage, steps: &[Step]) -> Result<Vec<u8>> {
     let (last, way) = steps.split_last().ok_or("the path is empty")?;
-    let mut parent = way.iter().try_fold(message.as_mut(), |parent, step| match *step {
-        Step::Field(field) => parent.into_message_mut(field),
-        Step::Index(field, index) => parent.into_list_mut(field)?.into_message_mut(index),
-        Step::Key(field, key) => parent.into_map_mut(field)?.into_message_mut(key),
-    })?;
+    let mut parent = way
+        .iter()
+        .try_fold(message.as_mut(), |parent, step| match *step {
+            Step::Field(field) => parent.into_message_mut(field),
+            Step::Index(field, index) => parent.into_list_mut(field)?.into_message_mut(index),
+            Step::Key(field, key) => parent.into_map_mut(field)?.into_message_mut(key),
+        })?;
     match *last {
         Step::Field(field) => parent.set(field, EDITED)?,
         Step::Index(field, index) => parent.list_mut(field)?.set(index, EDITED.as_bytes())?,

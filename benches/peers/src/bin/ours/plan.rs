@@ -18,14 +18,25 @@ enum Element<'a> {
 impl<'a> Plan<'a> {
     pub fn of(message: MessageRef<'a>) -> Self {
         let element = |value: Value<'a>| {
-            value.as_message().map_or(Element::Scalar(value), |inner| Element::Message(Self::of(inner)))
+            value.as_message().map_or(Element::Scalar(value), |inner| {
+                Element::Message(Self::of(inner))
+            })
         };
         let part = |value| match value {
             Value::List(list) => Part::List(list.iter().map(element).collect()),
-            Value::Map(map) => Part::Map(map.iter().map(|(key, value)| (key, element(value))).collect()),
+            Value::Map(map) => Part::Map(
+                map.iter()
+                    .map(|(key, value)| (key, element(value)))
+                    .collect(),
+            ),
             _ => Part::One(element(value)),
         };
-        Self(message.fields().map(|(field, value)| (field, part(value))).collect())
+        Self(
+            message
+                .fields()
+                .map(|(field, value)| (field, part(value)))
+                .collect(),
+        )
     }
 
     pub fn fill(&self, mut message: MessageMut<'_>) -> Result<()> {
@@ -42,10 +53,12 @@ impl<'a> Plan<'a> {
                 }
                 Part::Map(entries) => {
                     let mut map = message.map_mut(field)?;
-                    entries.iter().try_for_each(|(key, element)| match element {
-                        Element::Scalar(value) => map.insert(*key, *value),
-                        Element::Message(plan) => plan.fill(map.message_mut(*key)?),
-                    })?;
+                    entries
+                        .iter()
+                        .try_for_each(|(key, element)| match element {
+                            Element::Scalar(value) => map.insert(*key, *value),
+                            Element::Message(plan) => plan.fill(map.message_mut(*key)?),
+                        })?;
                 }
             }
         }

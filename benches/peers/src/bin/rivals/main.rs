@@ -31,5 +31,9 @@ fn memcpy(job: &Job) -> Result {
         copy.extend_from_slice(input);
         black_box(&copy);
     };
-    serve(&job.inputs, |input| Ok(&input[..]).inspect(|input| copy_of(input)), output)
+    serve(
+        &job.inputs,
+        |input| Ok(&input[..]).inspect(|input| copy_of(input)),
+        output,
+    )
 }

@@ -14,17 +14,21 @@ mod generated {
 
 pub fn run(job: &Job) -> Result {
     match (job.row.as_str(), job.type_name.as_str()) {
-        ("edit", "tensorflow.ConfigProto") => {
-            edit(job, |config: &mut ConfigProto| set(&mut config.gpu_options.get_or_insert_default().allocator_type))
-        }
-        ("edit", "tensorflow.StepStats") => edit(job, |stats: &mut StepStats| set(&mut stats.dev_stats[0].device)),
+        ("edit", "tensorflow.ConfigProto") => edit(job, |config: &mut ConfigProto| {
+            set(&mut config.gpu_options.get_or_insert_default().allocator_type)
+        }),
+        ("edit", "tensorflow.StepStats") => edit(job, |stats: &mut StepStats| {
+            set(&mut stats.dev_stats[0].device)
+        }),
         ("edit", "tensorflow.GraphDef") => edit(job, edit_graph),
-        ("edit", "tensorflow.SavedModel") => {
-            edit(job, |model: &mut SavedModel| edit_graph(model.meta_graphs[0].graph_def.as_mut()?))
-        }
+        ("edit", "tensorflow.SavedModel") => edit(job, |model: &mut SavedModel| {
+            edit_graph(model.meta_graphs[0].graph_def.as_mut()?)
+        }),
         ("edit", "tensorflow.Example") => edit(job, |example: &mut Example| {
             let city = example.features.as_mut()?.feature.get_mut("city")?;
-            let feature::Kind::BytesList(list) = city.kind.as_mut()? else { return None };
+            let feature::Kind::BytesList(list) = city.kind.as_mut()? else {
+                return None;
+            };
             list.value[0] = Bytes::from_static(EDITED.as_bytes());
             Some(())
         }),
@@ -40,10 +44,18 @@ fn run_row<M: Message + Default + Clone + Checksum>(job: &Job) -> Result {
     let encode = |message: &M| Ok(message.encode_to_vec());
     match job.row.as_str() {
         "decode" => serve(&job.inputs, decode, |message| encode(&message)),
-        "read" => serve(&job.inputs, |input| Ok(decode::<M>(input)?.checksum()), checksum::evidence),
+        "read" => serve(
+            &job.inputs,
+            |input| Ok(decode::<M>(input)?.checksum()),
+            checksum::evidence,
+        ),
         "encode" => serve(&job.prepare(decode)?, encode, output),
         // A clone makes the allocations and stores that struct literals would.
-        "build" => serve(&job.prepare(decode)?, |message: &M| encode(&message.clone()), output),
+        "build" => serve(
+            &job.prepare(decode)?,
+            |message: &M| encode(&message.clone()),
+            output,
+        ),
         _ => Ok(()),
     }
 }

@@ -4,7 +4,8 @@ use bytes::Bytes;
 use prost::Message;
 use prost_reflect::text_format::FormatOptions;
 use prost_reflect::{
-    DescriptorPool, DynamicMessage, FieldDescriptor, MapKey, MessageDescriptor, ReflectMessage, Value,
+    DescriptorPool, DynamicMessage, FieldDescriptor, MapKey, MessageDescriptor, ReflectMessage,
+    Value,
 };
 use tfproto_peers::{EDITED, Job, Result, checksum, output, serve};
 
@@ -12,20 +13,38 @@ use crate::Checksum;
 
 pub fn run(job: &Job) -> Result {
     let pool = DescriptorPool::decode(job.schema.as_slice())?;
-    let ty = pool.get_message_by_name(&job.type_name).ok_or("the schema has no such type")?;
-    let decode = |input: &Bytes| -> Result<_> { Ok(DynamicMessage::decode(ty.clone(), input.clone())?) };
+    let ty = pool
+        .get_message_by_name(&job.type_name)
+        .ok_or("the schema has no such type")?;
+    let decode =
+        |input: &Bytes| -> Result<_> { Ok(DynamicMessage::decode(ty.clone(), input.clone())?) };
     let encode = |message: DynamicMessage| Ok(message.encode_to_vec());
     let as_protoc = FormatOptions::new().pretty(true).expand_any(false);
     match job.row.as_str() {
         "decode" => serve(&job.inputs, decode, encode),
-        "read" => serve(&job.inputs, |input| Ok(decode(input)?.checksum()), checksum::evidence),
-        "encode" => serve(&job.prepare(decode)?, |message| Ok(message.encode_to_vec()), output),
+        "read" => serve(
+            &job.inputs,
+            |input| Ok(decode(input)?.checksum()),
+            checksum::evidence,
+        ),
+        "encode" => serve(
+            &job.prepare(decode)?,
+            |message| Ok(message.encode_to_vec()),
+            output,
+        ),
         "edit" => {
-            let steps: Vec<_> = job.edit_path.split(['.', '[', ']']).filter(|step| !step.is_empty()).collect();
+            let steps: Vec<_> = job
+                .edit_path
+                .split(['.', '[', ']'])
+                .filter(|step| !step.is_empty())
+                .collect();
             let work = |input| {
                 let mut root = Value::Message(decode(input)?);
                 edit(&mut root, &steps).ok_or("the field to edit is missing")?;
-                Ok(root.as_message().map(Message::encode_to_vec).unwrap_or_default())
+                Ok(root
+                    .as_message()
+                    .map(Message::encode_to_vec)
+                    .unwrap_or_default())
             };
             serve(&job.inputs, work, output)
         }
@@ -33,14 +52,28 @@ pub fn run(job: &Job) -> Result {
             let plans = job.prepare(|input| Ok(Plan::of(&decode(input)?)))?;
             serve(&plans, |plan| encode(plan.build()), output)
         }
-        "print-text" => {
-            serve(&job.prepare(decode)?, |message| Ok(message.to_text_format_with_options(&as_protoc)), output)
-        }
-        "parse-text" => serve(&job.texts()?, |text| Ok(DynamicMessage::parse_text_format(ty.clone(), text)?), encode),
-        "print-json" => serve(&job.prepare(decode)?, |message| Ok(serde_json::to_vec(message)?), output),
+        "print-text" => serve(
+            &job.prepare(decode)?,
+            |message| Ok(message.to_text_format_with_options(&as_protoc)),
+            output,
+        ),
+        "parse-text" => serve(
+            &job.texts()?,
+            |text| Ok(DynamicMessage::parse_text_format(ty.clone(), text)?),
+            encode,
+        ),
+        "print-json" => serve(
+            &job.prepare(decode)?,
+            |message| Ok(serde_json::to_vec(message)?),
+            output,
+        ),
         "parse-json" => {
-            let parse =
-                |text| Ok(DynamicMessage::deserialize(ty.clone(), &mut serde_json::Deserializer::from_str(text))?);
+            let parse = |text| {
+                Ok(DynamicMessage::deserialize(
+                    ty.clone(),
+                    &mut serde_json::Deserializer::from_str(text),
+                )?)
+            };
             serve(&job.texts()?, |&text| parse(text), encode)
         }
         _ => Ok(()),
@@ -54,7 +87,11 @@ fn edit(root: &mut Value, steps: &[&str]) -> Option<()> {
         Value::Map(map) => map.get_mut(&MapKey::String(step.to_string())),
         _ => None,
     })?;
-    *target = if target.as_str().is_some() { Value::String(EDITED.into()) } else { Value::Bytes(EDITED.into()) };
+    *target = if target.as_str().is_some() {
+        Value::String(EDITED.into())
+    } else {
+        Value::Bytes(EDITED.into())
+    };
     Some(())
 }
 
@@ -75,13 +112,18 @@ impl Plan {
     fn of(message: &DynamicMessage) -> Self {
         Self {
             ty: message.descriptor(),
-            fields: message.fields().map(|(field, value)| (field, Part::of(value))).collect(),
+            fields: message
+                .fields()
+                .map(|(field, value)| (field, Part::of(value)))
+                .collect(),
         }
     }
 
     fn build(&self) -> DynamicMessage {
         let mut message = DynamicMessage::new(self.ty.clone());
-        self.fields.iter().for_each(|(field, part)| message.set_field(field, part.build()));
+        self.fields
+            .iter()
+            .for_each(|(field, part)| message.set_field(field, part.build()));
         message
     }
 }
@@ -91,7 +133,11 @@ impl Part {
         match value {
             Value::Message(message) => Self::Message(Plan::of(message)),
             Value::List(list) => Self::List(list.iter().map(Self::of).collect()),
-            Value::Map(map) => Self::Map(map.iter().map(|(key, value)| (key.clone(), Self::of(value))).collect()),
+            Value::Map(map) => Self::Map(
+                map.iter()
+                    .map(|(key, value)| (key.clone(), Self::of(value)))
+                    .collect(),
+            ),
             scalar => Self::Scalar(scalar.clone()),
         }
     }
@@ -101,7 +147,11 @@ impl Part {
             Self::Scalar(scalar) => scalar.clone(),
             Self::Message(plan) => Value::Message(plan.build()),
             Self::List(list) => Value::List(list.iter().map(Self::build).collect()),
-            Self::Map(map) => Value::Map(map.iter().map(|(key, part)| (key.clone(), part.build())).collect()),
+            Self::Map(map) => Value::Map(
+                map.iter()
+                    .map(|(key, part)| (key.clone(), part.build()))
+                    .collect(),
+            ),
         }
     }
 }
@@ -126,7 +176,11 @@ impl Checksum for Value {
             Self::Bytes(value) => value.checksum(),
             Self::Message(value) => value.checksum(),
             Self::List(values) => values.checksum(),
-            Self::Map(entries) => checksum::map(entries.iter().map(|(key, value)| (key.checksum(), value.checksum()))),
+            Self::Map(entries) => checksum::map(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.checksum(), value.checksum())),
+            ),
         }
     }
 }

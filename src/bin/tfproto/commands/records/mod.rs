@@ -66,7 +66,8 @@ enum CompressionName {
 
 impl Records {
     pub fn run(self) -> Result<Outcome> {
-        let (Action::Count(files) | Action::Verify { files, .. } | Action::Salvage { files, .. }) = &self.action;
+        let (Action::Count(files) | Action::Verify { files, .. } | Action::Salvage { files, .. }) =
+            &self.action;
         let scanner = Scanner::new(&files.inputs, files.limits.limits()?.max_size())?;
         let destination = files.output.destination();
         let has_found = match &self.action {
@@ -79,16 +80,26 @@ impl Records {
                 destination.refuse_terminal()?;
                 let salvage = |out: &mut dyn Write| salvage(&scanner, out);
                 let total = match compression {
-                    Some(CompressionName::None) => destination.write_compressed(Compression::None, salvage),
-                    Some(CompressionName::Gzip) => destination.write_compressed(Compression::Gzip, salvage),
-                    Some(CompressionName::Zlib) => destination.write_compressed(Compression::Zlib, salvage),
+                    Some(CompressionName::None) => {
+                        destination.write_compressed(Compression::None, salvage)
+                    }
+                    Some(CompressionName::Gzip) => {
+                        destination.write_compressed(Compression::Gzip, salvage)
+                    }
+                    Some(CompressionName::Zlib) => {
+                        destination.write_compressed(Compression::Zlib, salvage)
+                    }
                     None => destination.write(salvage),
                 }?;
                 report::note(format!("salvaged {total}"));
                 total.damaged > 0
             }
         };
-        Ok(if has_found { Outcome::Finding } else { Outcome::Success })
+        Ok(if has_found {
+            Outcome::Finding
+        } else {
+            Outcome::Success
+        })
     }
 }
 
@@ -96,7 +107,9 @@ fn count(scanner: &Scanner, out: &mut dyn Write) -> Result<Tally> {
     let has_several = scanner.files().len() > 1;
     let total = scanner.scan_all(|name, event| match event {
         Event::Fault(fault) => warn(name, &fault),
-        Event::End(tally) if has_several => print(out, &format!("{}\t{}", tally.records, printable(name))),
+        Event::End(tally) if has_several => {
+            print(out, &format!("{}\t{}", tally.records, printable(name)))
+        }
         Event::End(tally) => print(out, &tally.records.to_string()),
     })?;
     if has_several {
@@ -117,7 +130,11 @@ fn salvage(scanner: &Scanner, out: &mut dyn Write) -> Result<Tally> {
     let (mut writer, mut total) = (Writer::new(out), Tally::default());
     for file in scanner.files() {
         let name = scan::name_of(file);
-        total += scanner.scan(file, |payload| Ok(writer.write(payload)?), |fault| warn(&name, &fault))?;
+        total += scanner.scan(
+            file,
+            |payload| Ok(writer.write(payload)?),
+            |fault| warn(&name, &fault),
+        )?;
     }
     writer.finish()?;
     Ok(total)
@@ -130,5 +147,7 @@ fn warn(name: &str, fault: &Fault) -> Result<()> {
 
 /// Each line appears at once, as the next may be long in coming.
 fn print(out: &mut dyn Write, line: &str) -> Result<()> {
-    Ok(progress::making_way(|| writeln!(out, "{line}").and_then(|()| out.flush()))?)
+    Ok(progress::making_way(|| {
+        writeln!(out, "{line}").and_then(|()| out.flush())
+    })?)
 }

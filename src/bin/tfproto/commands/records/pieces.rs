@@ -19,15 +19,23 @@ use crate::progress::Progress;
 const SMALLEST_PIECE: u64 = 1 << 20;
 
 /// How many records the file has, if it is worth cutting for so many `threads` and all of it is sound.
-pub fn count_if_sound(path: &Path, threads: usize, max_size: usize, progress: &Progress) -> Option<u64> {
+pub fn count_if_sound(
+    path: &Path,
+    threads: usize,
+    max_size: usize,
+    progress: &Progress,
+) -> Option<u64> {
     let size = path.metadata().ok().filter(|about| about.is_file())?.len();
     let cuts = cuts(path, size, (size / SMALLEST_PIECE).min(threads as u64))?;
     let has_failed = AtomicBool::new(false);
     let count = |piece: Range<u64>| {
         let input = open(path, piece).map(|input| progress.track(input));
-        let records = input.and_then(|input| Reader::new(input).ok()).map(|it| it.with_max_size(max_size));
-        let next =
-            |count, record: tfproto::Result<_>| (record.is_ok() && !has_failed.load(Relaxed)).then_some(count + 1);
+        let records = input
+            .and_then(|input| Reader::new(input).ok())
+            .map(|it| it.with_max_size(max_size));
+        let next = |count, record: tfproto::Result<_>| {
+            (record.is_ok() && !has_failed.load(Relaxed)).then_some(count + 1)
+        };
         let count = records.and_then(|mut records| records.try_fold(0, next));
         has_failed.fetch_or(count.is_none(), Relaxed);
         count
@@ -35,10 +43,15 @@ pub fn count_if_sound(path: &Path, threads: usize, max_size: usize, progress: &P
     let total = thread::scope(|scope| {
         let start = |ends: &[u64]| {
             let (count, piece) = (&count, ends[0]..ends[1]);
-            thread::Builder::new().spawn_scoped(scope, move || count(piece)).ok()
+            thread::Builder::new()
+                .spawn_scoped(scope, move || count(piece))
+                .ok()
         };
         let counters: Vec<_> = cuts.windows(2).map(start).collect();
-        counters.into_iter().map(|counter| counter?.join().ok()?).sum::<Option<u64>>()
+        counters
+            .into_iter()
+            .map(|counter| counter?.join().ok()?)
+            .sum::<Option<u64>>()
     });
     if total.is_none() {
         progress.expect_more(size);
@@ -57,9 +70,13 @@ fn cuts(path: &Path, size: u64, pieces: u64) -> Option<Vec<u64>> {
 
 fn header_after(path: &Path, start: u64) -> Option<u64> {
     let mut bytes = Vec::with_capacity(SMALLEST_PIECE as usize);
-    open(path, start..start + SMALLEST_PIECE)?.read_to_end(&mut bytes).ok()?;
+    open(path, start..start + SMALLEST_PIECE)?
+        .read_to_end(&mut bytes)
+        .ok()?;
     // The upper half of a length is zero, which spares nearly every position the checksum.
-    let at = bytes.windows(12).position(|header| header[4..8] == [0; 4] && starts_with_header(header))?;
+    let at = bytes
+        .windows(12)
+        .position(|header| header[4..8] == [0; 4] && starts_with_header(header))?;
     Some(start + at as u64)
 }
 

@@ -50,9 +50,19 @@ impl<'a> Scanner<'a> {
         if files.iter().filter(|file| is_stdin(file)).count() > 1 {
             return Err(Failure::new("standard input can be read only once"));
         }
-        let size =
-            |file: &PathBuf| Some(file.metadata().ok().filter(|about| about.is_file() && !is_stdin(file))?.len());
-        Ok(Self { files, max_size, progress: Progress::start(files.iter().map(size).sum()) })
+        let size = |file: &PathBuf| {
+            Some(
+                file.metadata()
+                    .ok()
+                    .filter(|about| about.is_file() && !is_stdin(file))?
+                    .len(),
+            )
+        };
+        Ok(Self {
+            files,
+            max_size,
+            progress: Progress::start(files.iter().map(size).sum()),
+        })
     }
 
     pub fn files(&self) -> &[PathBuf] {
@@ -68,10 +78,15 @@ impl<'a> Scanner<'a> {
     ) -> Result<Tally> {
         let name = name_of(file);
         if file.is_dir() && !is_stdin(file) {
-            return Err(Failure::new("this is a folder").in_file(name).with_hint("name the record files in it"));
+            return Err(Failure::new("this is a folder")
+                .in_file(name)
+                .with_hint("name the record files in it"));
         }
         let input = self.progress.track(Stream::open(file)?.reader);
-        let mut reader = Reader::new(input).in_file(&name)?.with_max_size(self.max_size).salvage();
+        let mut reader = Reader::new(input)
+            .in_file(&name)?
+            .with_max_size(self.max_size)
+            .salvage();
         let (mut tally, mut next) = (Tally::default(), reader.next());
         while let Some(item) = next {
             match item {
@@ -80,17 +95,29 @@ impl<'a> Scanner<'a> {
                     on_record(payload)?;
                     next = reader.next();
                 }
-                Err(error) if self.is_fatal(&error) => return Err(Failure::from(error).in_file(name)),
+                Err(error) if self.is_fatal(&error) => {
+                    return Err(Failure::from(error).in_file(name));
+                }
                 Err(error) => {
                     // Only what follows tells how far a fault reaches.
                     let start = reader.offset();
                     next = reader.next();
                     // The reader's only hint is that the file does not start like a record file.
                     if next.is_none() && error.hint().is_some() {
-                        return Err(Failure::new("this is not a TFRecord file: it has no sound record").in_file(name));
+                        return Err(Failure::new(
+                            "this is not a TFRecord file: it has no sound record",
+                        )
+                        .in_file(name));
                     }
-                    let fault = Fault { error, length: reader.offset() - start };
-                    *(if fault.is_cut() { &mut tally.cut_off } else { &mut tally.damaged }) += 1;
+                    let fault = Fault {
+                        error,
+                        length: reader.offset() - start,
+                    };
+                    *(if fault.is_cut() {
+                        &mut tally.cut_off
+                    } else {
+                        &mut tally.damaged
+                    }) += 1;
                     on_fault(fault)?;
                 }
             }
@@ -108,12 +135,14 @@ impl<'a> Scanner<'a> {
     ///
     /// A file that cannot be read does not stop the others, but makes the whole an error.
     pub fn scan_all(&self, mut on_event: impl FnMut(&str, Event) -> Result<()>) -> Result<Tally> {
-        let (senders, receivers): (Vec<_>, Vec<_>) = self.files.iter().map(|_| sync_channel(BACKLOG)).unzip();
+        let (senders, receivers): (Vec<_>, Vec<_>) =
+            self.files.iter().map(|_| sync_channel(BACKLOG)).unzip();
         let queue = Mutex::new(self.files.iter().zip(senders));
         let cores = core_count();
         let work = || {
             let next = || queue.lock().ok()?.next();
-            std::iter::from_fn(next).all(|(file, events)| self.scan_into(file, cores / self.files.len(), &events))
+            std::iter::from_fn(next)
+                .all(|(file, events)| self.scan_into(file, cores / self.files.len(), &events))
         };
         thread::scope(|scope| {
             for _ in 0..cores.min(self.files.len()) {
@@ -139,17 +168,28 @@ impl<'a> Scanner<'a> {
             }
             match unread {
                 0 => Ok(total),
-                _ => Err(Failure::new(format!("{unread} of {} files could not be read", self.files.len()))),
+                _ => Err(Failure::new(format!(
+                    "{unread} of {} files could not be read",
+                    self.files.len()
+                ))),
             }
         })
     }
 
     /// Tells whether anyone is still listening.
     fn scan_into(&self, file: &Path, threads: usize, events: &SyncSender<Result<Event>>) -> bool {
-        let send = |event| events.send(event).map_err(|_| Failure::new("the output has ended"));
-        let sound = (!is_stdin(file)).then(|| count_if_sound(file, threads, self.max_size, &self.progress));
+        let send = |event| {
+            events
+                .send(event)
+                .map_err(|_| Failure::new("the output has ended"))
+        };
+        let sound =
+            (!is_stdin(file)).then(|| count_if_sound(file, threads, self.max_size, &self.progress));
         let tally = match sound.flatten() {
-            Some(records) => Ok(Tally { records, ..Tally::default() }),
+            Some(records) => Ok(Tally {
+                records,
+                ..Tally::default()
+            }),
             None => self.scan(file, |_| Ok(()), |fault| send(Ok(Event::Fault(fault)))),
         };
         send(tally.map(Event::End)).is_ok()
@@ -161,7 +201,11 @@ fn is_stdin(file: &Path) -> bool {
 }
 
 pub fn name_of(file: &Path) -> String {
-    if is_stdin(file) { "standard input".into() } else { file.display().to_string() }
+    if is_stdin(file) {
+        "standard input".into()
+    } else {
+        file.display().to_string()
+    }
 }
 
 impl Fault {
@@ -173,7 +217,12 @@ impl Fault {
 /// The offset has no separators, as it is there to be pasted into other tools.
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, at offset {}", self.error.message(), self.error.offset().unwrap_or_default())?;
+        write!(
+            f,
+            "{}, at offset {}",
+            self.error.message(),
+            self.error.offset().unwrap_or_default()
+        )?;
         if self.is_cut() || self.length == 0 {
             Ok(())
         } else {

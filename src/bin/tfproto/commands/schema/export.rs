@@ -27,6 +27,9 @@ pub fn write_descriptor_set(schema: &Schema, output: &OutputArgs) -> Result<Outc
     /// A set of one file, `x`, which only imports the well-known file that describes descriptor sets.
     const IMPORTER: &[u8] = b"\x0a\x25\x0a\x01x\x1a\x20google/protobuf/descriptor.proto";
     let ty = Schema::from_descriptor_set(IMPORTER)?.message("google.protobuf.FileDescriptorSet")?;
-    output.write(ty.decode(schema.to_descriptor_set())?.as_view(), OutputFormat::Binary)?;
+    output.write(
+        ty.decode(schema.to_descriptor_set())?.as_view(),
+        OutputFormat::Binary,
+    )?;
     Ok(Outcome::Success)
 }

@@ -22,6 +22,12 @@ pub struct Import {
 
 impl Import {
     pub fn run(self) -> Result<Outcome> {
-        write_descriptor_set(&self.imports.builder(&self.sources, &self.imports.release()?)?.build()?, &self.output)
+        write_descriptor_set(
+            &self
+                .imports
+                .builder(&self.sources, &self.imports.release()?)?
+                .build()?,
+            &self.output,
+        )
     }
 }

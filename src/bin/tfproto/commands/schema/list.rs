@@ -15,7 +15,12 @@ impl List {
         Destination::Stdout.write(|out| {
             for version in Schema::releases() {
                 let schema = Schema::tensorflow(version)?;
-                writeln!(out, "{version:<8}{} messages, {} enums", schema.messages().count(), schema.enums().count())?;
+                writeln!(
+                    out,
+                    "{version:<8}{} messages, {} enums",
+                    schema.messages().count(),
+                    schema.enums().count()
+                )?;
             }
             Ok(Outcome::Success)
         })

@@ -24,7 +24,9 @@ impl Show {
             Some(name) => self.source_or_matches(name)?,
             None => type_names(&self.schema.load()?).concat(),
         };
-        self.output.destination().write(|out| Ok(out.write_all(text.as_bytes())?))?;
+        self.output
+            .destination()
+            .write(|out| Ok(out.write_all(text.as_bytes())?))?;
         Ok(Outcome::Success)
     }
 
@@ -39,19 +41,34 @@ impl Show {
             return Err(no_such_type.into());
         }
         // A type that the latest release has dropped is still worth showing.
-        if let Some(source) = self.schema.candidates()?.find_map(|older| evolve::proto_source(&older, name).ok()) {
+        if let Some(source) = self
+            .schema
+            .candidates()?
+            .find_map(|older| evolve::proto_source(&older, name).ok())
+        {
             return Ok(source);
         }
         let wanted = name.to_lowercase();
-        let matches: String = names.into_iter().filter(|line| line.to_lowercase().contains(&wanted)).collect();
-        if matches.is_empty() { Err(no_such_type.into()) } else { Ok(matches) }
+        let matches: String = names
+            .into_iter()
+            .filter(|line| line.to_lowercase().contains(&wanted))
+            .collect();
+        if matches.is_empty() {
+            Err(no_such_type.into())
+        } else {
+            Ok(matches)
+        }
     }
 }
 
 /// A line for each message and enum, sorted.
 fn type_names(schema: &Schema) -> Vec<String> {
     let enums = schema.enums().map(|ty| format!("{}\n", ty.full_name()));
-    let mut lines: Vec<_> = schema.messages().map(|ty| format!("{ty}\n")).chain(enums).collect();
+    let mut lines: Vec<_> = schema
+        .messages()
+        .map(|ty| format!("{ty}\n"))
+        .chain(enums)
+        .collect();
     lines.sort();
     lines
 }

@@ -32,7 +32,9 @@ impl Snapshot {
     pub fn run(self) -> Result<Outcome> {
         let current = evolve::snapshot(&self.schema.load_sources_alone()?);
         let Some(path) = &self.check else {
-            self.output.destination().write(|out| Ok(out.write_all(current.as_bytes())?))?;
+            self.output
+                .destination()
+                .write(|out| Ok(out.write_all(current.as_bytes())?))?;
             return Ok(Outcome::Success);
         };
         let saved = read_snapshot(path, &current).in_file(path.display())?;
@@ -40,24 +42,39 @@ impl Snapshot {
             return Ok(Outcome::Success);
         }
         let diff = TextDiff::from_lines(&saved, &current);
-        let diff = diff.unified_diff().context_radius(2).header(&path.to_string_lossy(), "the schema").to_string();
-        Destination::Stdout
-            .write(|out| Ok(diff.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?))?;
-        report::note(format!("the schema differs from {}; to accept that, write it again with -o", path.display()));
+        let diff = diff
+            .unified_diff()
+            .context_radius(2)
+            .header(&path.to_string_lossy(), "the schema")
+            .to_string();
+        Destination::Stdout.write(|out| {
+            Ok(diff
+                .lines()
+                .try_for_each(|line| writeln!(out, "{}", printable(line)))?)
+        })?;
+        report::note(format!(
+            "the schema differs from {}; to accept that, write it again with -o",
+            path.display()
+        ));
         Ok(Outcome::Finding)
     }
 }
 
 /// The saved snapshot, whatever its line ends, and without the front matter that insta adds.
 fn read_snapshot(path: &Path, current: &str) -> Result<String> {
-    let saved = String::from_utf8_lossy(&narrowed(&Stream::open(path)?.read(Limits::SIZE_CEILING)?.bytes))
-        .replace("\r\n", "\n");
-    let saved =
-        saved.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n")).map_or(&*saved, |(_, body)| body);
+    let saved = String::from_utf8_lossy(&narrowed(
+        &Stream::open(path)?.read(Limits::SIZE_CEILING)?.bytes,
+    ))
+    .replace("\r\n", "\n");
+    let saved = saved
+        .strip_prefix("---\n")
+        .and_then(|rest| rest.split_once("\n---\n"))
+        .map_or(&*saved, |(_, body)| body);
     let header = current.lines().next().unwrap_or_default();
     if saved.lines().next() != Some(header) {
-        let failure =
-            Failure::new(format!("it is no snapshot, or one of another format: its first line is not `{header}`"));
+        let failure = Failure::new(format!(
+            "it is no snapshot, or one of another format: its first line is not `{header}`"
+        ));
         return Err(failure.with_hint("`tfproto schema snapshot -o FILE` writes a new one"));
     }
     Ok(format!("{}\n", saved.trim_end()))
