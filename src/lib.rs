@@ -4,17 +4,27 @@
 #![deny(missing_docs, missing_debug_implementations)]
 
 mod codec;
+pub mod diff;
 mod error;
 mod escape;
 pub mod evolve;
+pub mod graph;
 #[cfg(feature = "import")]
 mod import;
 pub mod interop;
+#[cfg(feature = "typed")]
+pub mod logs;
 mod message;
+pub mod open;
 mod path;
 pub mod prelude;
+#[cfg(feature = "typed")]
+pub mod profile;
 pub mod records;
 mod schema;
+#[cfg(feature = "typed")]
+pub mod summary;
+pub mod tensor;
 #[cfg(feature = "typed")]
 pub mod typed;
 mod wire;
@@ -22,7 +32,7 @@ mod wire;
 #[doc(no_inline)]
 pub use bytes::Bytes;
 pub use codec::{JsonOptions, TextOptions};
-pub use error::{Error, ErrorKind, Excerpt, Result};
+pub use error::{Control, Error, ErrorKind, Excerpt, Result};
 pub use message::{
     DynamicMessage, List, ListIter, ListMut, Map, MapIter, MapMut, MessageMut, MessageRef,
     NewValue, UnknownField, UnknownValue, Value,

@@ -103,6 +103,10 @@ impl Excerpt {
         }
     }
 
+    pub(super) fn move_down(&mut self, lines: usize) {
+        self.line += lines;
+    }
+
     pub(crate) fn labelled(mut self, label: impl Into<String>) -> Self {
         self.label = Some(label.into());
         self

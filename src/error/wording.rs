@@ -21,16 +21,28 @@ pub(crate) struct Printable<'a>(pub &'a str);
 impl fmt::Display for Printable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const LONGEST: usize = 200;
-        let mut chars = self.0.chars();
-        for c in chars.by_ref().take(LONGEST) {
-            // The second kind reorders the text around it.
-            if c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}') {
-                write!(f, "{}", c.escape_default())?;
+        match self.0.char_indices().nth(LONGEST) {
+            Some((cut, _)) => write!(f, "{}…", Escaped(&self.0[..cut])),
+            None => Escaped(self.0).fmt(f),
+        }
+    }
+}
+
+/// As [`Printable`], but whole.
+pub(crate) struct Escaped<'a>(pub &'a str);
+
+impl fmt::Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for character in self.0.chars() {
+            let reorders_text =
+                matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+            if character.is_control() || reorders_text {
+                write!(f, "{}", character.escape_default())?;
             } else {
-                f.write_char(c)?;
+                f.write_char(character)?;
             }
         }
-        chars.next().map_or(Ok(()), |_| f.write_char('…'))
+        Ok(())
     }
 }
 

@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 
-use crate::error::Printable;
 use crate::{Error, ErrorKind, Result, SchemaBuilder};
 
 /// The most that one file may hold, also once decompressed. All of TensorFlow's descriptors take 0.3 MB.
@@ -80,7 +79,7 @@ fn invalid(message: impl Into<String>) -> Error {
 }
 
 fn about_path(path: &Path) -> impl Fn(Error) -> Error {
-    move |error| error.about(Printable(&path.to_string_lossy()))
+    move |error| error.about_file(&path.to_string_lossy())
 }
 
 fn read_bounded(reader: impl Read) -> Result<Vec<u8>> {

@@ -41,25 +41,31 @@ impl FieldPath {
         match reached
             .and_then(|(places, start)| explain(&start, &places, &self.steps[start.steps.len()]))
         {
-            Some(hint) => error.with_hint(hint),
+            Some(Explanation::Meant(path)) => error.with_suggestion(&path.to_string()),
+            Some(Explanation::Fact(hint)) => error.with_hint(hint),
             None => error,
         }
     }
 }
 
+enum Explanation {
+    Meant(FieldPath),
+    Fact(String),
+}
+
 /// Why `step` leads nowhere from `places`, which `start` selects.
-fn explain(start: &FieldPath, places: &[Match], step: &Step) -> Option<String> {
+fn explain(start: &FieldPath, places: &[Match], step: &Step) -> Option<Explanation> {
     let suggest =
         |wanted: &[u8], names: &mut dyn Iterator<Item = &str>, step: &dyn Fn(Vec<u8>) -> Step| {
             let name = closest(str::from_utf8(wanted).ok()?, names)?;
-            Some(format!("did you mean `{}`?", start.then(step(name.into()))))
+            Some(Explanation::Meant(start.then(step(name.into()))))
         };
     match (step, places[0].value()) {
         (_, Value::List(list)) if places.len() == 1 && list.is_empty() => {
-            Some(format!("`{start}` is empty"))
+            Some(Explanation::Fact(format!("`{start}` is empty")))
         }
         (_, Value::Map(map)) if places.len() == 1 && map.is_empty() => {
-            Some(format!("`{start}` is empty"))
+            Some(Explanation::Fact(format!("`{start}` is empty")))
         }
         (Step::Key(_), Value::List(list)) if places.len() == 1 => {
             let elements = if list.len() == 1 {
@@ -67,10 +73,10 @@ fn explain(start: &FieldPath, places: &[Match], step: &Step) -> Option<String> {
             } else {
                 "elements"
             };
-            Some(format!(
-                "`{start}` has {} {elements}",
-                Count(list.len() as u64)
-            ))
+            let count = Count(list.len() as u64);
+            Some(Explanation::Fact(format!(
+                "`{start}` has {count} {elements}"
+            )))
         }
         (Step::Key(key), Value::Map(_)) => {
             let entries = places
@@ -98,10 +104,8 @@ fn explain(start: &FieldPath, places: &[Match], step: &Step) -> Option<String> {
             let chosen = message
                 .which_oneof(message.field(name).ok()?.oneof()?.name())
                 .ok()??;
-            Some(format!(
-                "`{}` is set instead",
-                start.then(Step::Field(chosen.text_name().into()))
-            ))
+            let chosen = start.then(Step::Field(chosen.text_name().into()));
+            Some(Explanation::Fact(format!("`{chosen}` is set instead")))
         }
         _ => None,
     }

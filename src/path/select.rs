@@ -87,11 +87,7 @@ impl Misfits {
         match outcome {
             Err(error) if error.kind() == ErrorKind::UnknownName => {
                 // The type that has a similar name is the one that was meant.
-                let suggests = |error: &Error| {
-                    error
-                        .hint()
-                        .is_some_and(|hint| hint.starts_with("did you mean"))
-                };
+                let suggests = |error: &Error| error.suggestion().is_some();
                 self.0 = self
                     .0
                     .take()

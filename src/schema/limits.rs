@@ -1,6 +1,6 @@
 //! How deep and how large a message may be.
 
-use crate::error::{Count, Error, ErrorKind, Result};
+use crate::error::{Count, Error, ErrorKind, Reason, Result};
 
 /// Bounds on nesting and size, which hold for every format and for edits.
 ///
@@ -70,6 +70,7 @@ impl Limits {
             ErrorKind::LimitExceeded,
             format!("messages nest more than {} levels deep", self.max_depth),
         )
+        .because(Reason::TooDeep)
     }
 
     #[inline]

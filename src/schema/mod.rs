@@ -19,6 +19,7 @@ mod limits;
 mod message_type;
 mod outline;
 mod pool;
+mod reachable;
 mod table;
 mod validate;
 
@@ -310,7 +311,8 @@ impl Schema {
                 ErrorKind::UnknownName,
                 format!("`{shown}` names several types"),
             );
-            return Err(error.with_hint(format!("choose one of {}", choices.join(", "))));
+            let error = error.with_hint(format!("choose one of {}", choices.join(", ")));
+            return Err(error.with_candidates(choices));
         }
         let error = Error::new(
             ErrorKind::UnknownName,
@@ -321,7 +323,7 @@ impl Schema {
         let meant = full_names.filter(|full_name| Some(short_name(full_name)) == near);
         Err(
             match meant.min_by_key(|full_name| strsim::osa_distance(name, full_name)) {
-                Some(meant) => error.with_hint(format!("did you mean `{meant}`?")),
+                Some(meant) => error.with_suggestion(meant),
                 None => error,
             },
         )

@@ -1,12 +1,19 @@
 //! Tests of the library through its public API, in one binary, as each costs a link.
 
+mod diff;
 mod engine;
+mod errors;
 #[cfg(feature = "import")]
 mod evolve;
+mod graph;
 mod interop;
+mod open;
 mod paths;
 mod records;
+#[cfg(feature = "typed")]
+mod summary;
 mod support;
+mod tensor;
 mod text_edits;
 #[cfg(feature = "typed")]
 mod typed;

@@ -34,7 +34,10 @@ impl Failure {
 
     /// Names the file that the failure is about, unless one is named already.
     pub fn in_file(mut self, file: impl ToString) -> Self {
-        self.file.get_or_insert_with(|| file.to_string());
+        match self.cause {
+            Cause::Library(error) => self.cause = Cause::Library(error.in_file(file.to_string())),
+            Cause::Program(_) => _ = self.file.get_or_insert_with(|| file.to_string()),
+        }
         self
     }
 

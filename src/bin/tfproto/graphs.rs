@@ -7,8 +7,8 @@ use tfproto::typed::tensorflow::{
 };
 
 use crate::failure::{Failure, Result};
-use crate::report;
 use crate::tensor::{Shape, Tensor, TensorType};
+use crate::terminal::report;
 
 #[derive(Clone, Copy)]
 pub struct Graph<'a> {

@@ -7,14 +7,14 @@ use std::path::Path;
 
 use tfproto::{Bytes, DynamicMessage, MessageType};
 
+use crate::args::schema::{LimitArgs, SchemaArgs};
 use crate::detect::{self, Detected, Sample, Verdict};
 use crate::failure::{Failure, Result};
 use crate::format::InputFormat;
-use crate::progress::Progress;
 use crate::record_input::{Payloads, Records, Selection};
-use crate::report;
-use crate::schema_args::{LimitArgs, SchemaArgs};
 use crate::source::{Source, Stream};
+use crate::terminal::progress::Progress;
+use crate::terminal::report;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]

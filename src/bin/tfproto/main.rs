@@ -1,34 +1,26 @@
 //! The `tfproto` program. It uses nothing but the library's public API.
 
+mod args;
 mod commands;
 mod decompress;
-mod destination;
 mod detect;
 mod differ;
-mod display;
-mod edits;
 mod embedded;
 mod failure;
-mod figures;
 mod format;
 mod graphs;
 mod input;
 mod literal;
-mod output;
-mod page;
 mod parallel;
-mod printable;
-mod progress;
 mod query;
 mod reachable;
 mod record_input;
-mod report;
-mod schema_args;
+mod render;
 mod source;
 mod specimen;
 mod summary;
-mod target_args;
 mod tensor;
+mod terminal;
 mod trace;
 
 use std::process::ExitCode;
@@ -36,6 +28,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use commands::{Command, Outcome};
+use terminal::report;
 
 /// Open, query, edit and diff TensorFlow's protocol buffers, without TensorFlow
 #[derive(Parser)]

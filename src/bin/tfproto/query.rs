@@ -5,10 +5,10 @@ use std::io::Write;
 use tfproto::{DynamicMessage, FieldPath, Match, Value};
 
 use crate::commands::Outcome;
-use crate::destination::Destination;
 use crate::failure::{Failure, InFile, Result};
 use crate::input::Input;
-use crate::report;
+use crate::terminal::destination::Destination;
+use crate::terminal::report;
 
 /// What a path selects in one message.
 pub struct Found<'a> {
@@ -73,8 +73,8 @@ pub fn run(
                 let error = path.select_nonempty(&first).err();
                 let suggestion = error
                     .as_ref()
-                    .and_then(|error| error.hint())
-                    .filter(|hint| hint.ends_with('?'));
+                    .filter(|error| error.suggestion().is_some())
+                    .and_then(|error| error.hint());
                 suggestion
                     .into_iter()
                     .fold(miss, Failure::with_hint)

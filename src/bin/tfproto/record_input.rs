@@ -9,11 +9,11 @@ use tfproto::{Bytes, DynamicMessage, ErrorKind, MessageType};
 
 use crate::decompress::inflating;
 use crate::failure::{Failure, InFile, Result};
-use crate::figures::grouped;
 use crate::format::InputFormat;
-use crate::progress::Progress;
-use crate::report;
+use crate::render::figures::grouped;
 use crate::source::Stream;
+use crate::terminal::progress::Progress;
+use crate::terminal::report;
 
 /// The flags that select records.
 #[derive(clap::Args, Clone, Copy, Default)]

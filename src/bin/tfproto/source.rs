@@ -10,7 +10,7 @@ use tfproto::records::Compression;
 
 use crate::decompress::decompress;
 use crate::failure::{Failure, InFile, Result};
-use crate::figures::grouped;
+use crate::render::figures::grouped;
 
 /// An input that is open, but not yet read.
 pub struct Stream {

@@ -8,10 +8,10 @@ use tfproto::{Bytes, DynamicMessage, Error, Flow, MessageType, Schema, Value};
 
 use crate::detect::first_numbered_field;
 use crate::failure::{Failure, Result};
-use crate::figures::grouped;
 use crate::format::{InputFormat, narrowed};
 use crate::input::{Bar, Input, InputArgs};
 use crate::record_input::{Records, Selection};
+use crate::render::figures::grouped;
 
 /// The file's one message, or its records.
 pub struct Specimens {

@@ -197,9 +197,9 @@ impl<'a> Search<'a> {
         let bytes =
             |count: u64| format!("{} byte{}", Count(count), if count == 1 { "" } else { "s" });
         if let Some(missing) = self.missing {
-            let error = Error::new(
+            let error = Error::of_input(
                 ErrorKind::Truncated,
-                format!("the input ends {} early", bytes(missing)),
+                format_args!("ends {} early", bytes(missing)),
             );
             return error.at_offset(self.input.len() as u64);
         }

@@ -9,14 +9,14 @@ use tfproto::evolve::{Finding, FindingKind, Releases, Report, Target, Verdict, d
 use tfproto::{MessageType, Schema};
 
 use super::Outcome;
-use crate::destination::ReportFile;
+use crate::args::target::{TargetArgs, finding_lines};
 use crate::failure::{Failure, Result};
 use crate::input::{Bar, InputArgs};
 use crate::reachable::reachable;
 use crate::record_input::Selection;
-use crate::report;
 use crate::specimen::{Specimen, Specimens};
-use crate::target_args::{TargetArgs, finding_lines};
+use crate::terminal::destination::ReportFile;
+use crate::terminal::report;
 
 /// Tell whether a release can use a file: its fields, enum values, ops and attrs
 #[derive(clap::Args)]

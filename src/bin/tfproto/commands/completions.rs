@@ -4,8 +4,8 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::Outcome;
-use crate::destination::Destination;
 use crate::failure::Result;
+use crate::terminal::destination::Destination;
 
 /// Print a shell's completions for this program
 #[derive(clap::Args)]

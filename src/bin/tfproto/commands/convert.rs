@@ -4,10 +4,10 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::Outcome;
+use crate::args::output::{OutputArgs, write_record};
 use crate::failure::{Failure, Result};
 use crate::format::OutputFormat;
 use crate::input::{Input, InputArgs, Untyped};
-use crate::output::{OutputArgs, write_record};
 use crate::parallel::render_in_order;
 use crate::record_input::{Payload, Payloads, Records, Selection};
 

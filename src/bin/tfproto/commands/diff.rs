@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use tfproto::{DynamicMessage, ErrorKind, Field, FieldPath, MessageType};
 
 use super::Outcome;
-use crate::destination::OutputFile;
 use crate::differ::Differ;
-use crate::display::Screen;
 use crate::failure::{Failure, Result};
 use crate::input::{Bar, Input, InputArgs};
 use crate::record_input::Selection;
-use crate::report;
+use crate::render::display::Screen;
 use crate::tensor::Detail;
+use crate::terminal::destination::OutputFile;
+use crate::terminal::report;
 
 /// List the differences in content between two files, by path
 #[derive(clap::Args)]

@@ -7,18 +7,18 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use tfproto::{FieldPath, Match, MessageRef, Value};
 
 use super::Outcome;
-use crate::display::{quoted, sorted};
+use crate::args::output::OutputArgs;
 use crate::embedded::Surroundings;
 use crate::failure::{Failure, Result};
 use crate::format::OutputFormat;
 use crate::input::InputArgs;
 use crate::literal::{self, Syntax};
-use crate::output::OutputArgs;
-use crate::printable::printable;
 use crate::query;
 use crate::record_input::Selection;
-use crate::report;
+use crate::render::display::{quoted, sorted};
 use crate::tensor::Detail;
+use crate::terminal::printable::printable;
+use crate::terminal::report;
 
 /// Print the values at a path, one per line
 #[derive(clap::Args)]

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use tfproto::MessageRef;
 
 use super::Outcome;
-use crate::destination::{Destination, ReportFile};
 use crate::failure::{Failure, InFile, Result};
 use crate::input::{Bar, Input, InputArgs, Opened};
-use crate::page::Page;
 use crate::record_input::{Records, Selection};
+use crate::render::page::Page;
 use crate::summary::scalars::Csv;
 use crate::summary::{Identity, Reports};
+use crate::terminal::destination::{Destination, ReportFile};
 
 /// Say what a file is, with a summary that suits its type
 #[derive(clap::Args)]

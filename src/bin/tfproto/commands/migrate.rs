@@ -6,14 +6,14 @@ use tfproto::evolve::{FindingKind, MatchBy, Releases, Report, Target, Verdict, d
 use tfproto::{DynamicMessage, Error, ErrorKind, Schema};
 
 use super::Outcome;
+use crate::args::output::OutputArgs;
+use crate::args::target::{TargetArgs, finding_lines};
 use crate::failure::{Failure, Result};
 use crate::format::{InputFormat, OutputFormat};
 use crate::input::InputArgs;
-use crate::output::OutputArgs;
 use crate::record_input::Selection;
-use crate::report;
 use crate::specimen::{Specimen, Specimens};
-use crate::target_args::{TargetArgs, finding_lines};
+use crate::terminal::report;
 
 /// Rewrite a file for another release, and report each change
 #[derive(clap::Args)]

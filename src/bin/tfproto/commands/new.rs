@@ -1,12 +1,12 @@
 //! `tfproto new`.
 
 use super::Outcome;
-use crate::edits::Edit;
+use crate::args::edits::Edit;
+use crate::args::output::OutputArgs;
+use crate::args::schema::{LimitArgs, SchemaArgs};
 use crate::failure::Result;
 use crate::format::OutputFormat;
-use crate::output::OutputArgs;
-use crate::report;
-use crate::schema_args::{LimitArgs, SchemaArgs};
+use crate::terminal::report;
 
 /// Make a message from nothing
 #[derive(clap::Args)]

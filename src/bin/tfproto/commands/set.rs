@@ -8,14 +8,14 @@ use tfproto::records::Compression;
 use tfproto::{DynamicMessage, ErrorKind, Flow, JsonOptions};
 
 use super::Outcome;
-use crate::destination::Destination;
-use crate::edits::Edit;
+use crate::args::edits::Edit;
+use crate::args::output::OutputArgs;
 use crate::failure::{Failure, InFile, Result};
 use crate::format::{InputFormat, OutputFormat};
 use crate::input::{Input, InputArgs, Opened};
-use crate::output::OutputArgs;
 use crate::record_input::{Records, Selection};
-use crate::report;
+use crate::terminal::destination::Destination;
+use crate::terminal::report;
 
 /// Edit a file, changing only what has to change
 #[derive(clap::Args)]

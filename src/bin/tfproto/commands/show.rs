@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use tfproto::{FieldPath, Value};
 
 use super::Outcome;
-use crate::destination::{Destination, OutputFile};
-use crate::display::{self, Screen};
 use crate::embedded::Surroundings;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, InputArgs, Untyped};
 use crate::query::{self, Found};
 use crate::record_input::Selection;
-use crate::report;
+use crate::render::display::{self, Screen};
 use crate::tensor::Detail;
+use crate::terminal::destination::{Destination, OutputFile};
+use crate::terminal::report;
 
 /// Print a file for people: embedded messages opened, tensors as values, long data elided
 #[derive(clap::Args)]

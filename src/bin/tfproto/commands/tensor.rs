@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use tfproto::MessageRef;
 
 use super::Outcome;
-use crate::destination::Destination;
 use crate::failure::{Failure, InFile, Result};
-use crate::figures::{self, grouped};
 use crate::graphs::{Constant, Graph, graphs_in};
 use crate::input::InputArgs;
-use crate::page::{Column, Page, Table};
-use crate::printable::printable;
-use crate::report;
+use crate::render::figures::{self, grouped};
+use crate::render::page::{Column, Page, Table};
 use crate::tensor::{Array, Detail, TensorType, npz};
+use crate::terminal::destination::Destination;
+use crate::terminal::printable::printable;
+use crate::terminal::report;
 
 /// List a graph's constants, print one, or export them for NumPy
 #[derive(clap::Args)]

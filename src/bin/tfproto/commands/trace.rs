@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::Outcome;
-use crate::destination::OutputFile;
 use crate::failure::{Failure, InFile, Result};
 use crate::input::{InputArgs, Opened};
-use crate::report;
+use crate::terminal::destination::OutputFile;
+use crate::terminal::report;
 use crate::trace::Step;
 use crate::trace::chrome::Trace;
 

@@ -29,8 +29,8 @@ use crate::failure::{Failure, InFile, Result};
 use crate::format::{InputFormat, OutputFormat, narrowed};
 use crate::input::InputArgs;
 use crate::literal;
-use crate::report;
 use crate::source::Source;
+use crate::terminal::report;
 
 /// What an input is judged by: its one message, or its first records.
 #[derive(Clone, Copy)]

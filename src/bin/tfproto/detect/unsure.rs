@@ -6,9 +6,9 @@ use super::Sample;
 use super::outline::Outline;
 use super::wire::first_fault;
 use crate::failure::Failure;
-use crate::figures::grouped;
 use crate::format::InputFormat;
-use crate::printable::printable;
+use crate::render::figures::grouped;
+use crate::terminal::printable::printable;
 
 const MOST_LISTED: usize = 8;
 const OWN_SCHEMA: &str =

@@ -6,8 +6,8 @@ use tfproto::{DynamicMessage, List, Value};
 
 use super::pairing::{Names, Pair, by_content};
 use super::{Differ, Side, is_same, wording};
-use crate::display::Tone;
-use crate::figures::grouped;
+use crate::render::display::Tone;
+use crate::render::figures::grouped;
 use crate::tensor::Detail;
 
 /// A list of scalars that takes no more characters than this is shown whole.

@@ -9,8 +9,8 @@ use std::io;
 
 use tfproto::{DynamicMessage, Field, FieldPath, Map, MessageRef, Value};
 
-use crate::display::{self, Screen, Tone, as_tensor, sorted};
 use crate::embedded::Surroundings;
+use crate::render::display::{self, Screen, Tone, as_tensor, sorted};
 use crate::tensor::Detail;
 
 /// A value of one of the two messages.

@@ -3,8 +3,8 @@
 use tfproto::Value;
 
 use super::Side;
-use crate::display::{self, Content, excerpt};
-use crate::figures::grouped;
+use crate::render::display::{self, Content, excerpt};
+use crate::render::figures::grouped;
 use crate::tensor::{Changes, Detail, Tensor};
 
 /// How many characters of a message are shown.

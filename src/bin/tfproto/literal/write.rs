@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::figures::grouped;
-use crate::report;
+use crate::render::figures::grouped;
+use crate::terminal::report;
 
 const BYTES_PER_LINE: usize = 16;
 

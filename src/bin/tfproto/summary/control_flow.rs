@@ -13,9 +13,9 @@ use tfproto::typed::tensorflow::{
 
 use super::Summary;
 use crate::failure::{Failure, Result};
-use crate::figures;
-use crate::page::{Column, Page, Table};
-use crate::report;
+use crate::render::figures;
+use crate::render::page::{Column, Page, Table};
+use crate::terminal::report;
 
 /// The collections of a MetaGraph that hold contexts, and their types.
 const COLLECTIONS: [(&str, &str); 2] = [

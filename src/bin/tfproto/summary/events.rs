@@ -11,8 +11,8 @@ use super::scalars::{Plugins, Sample};
 use super::series::Series;
 use super::{Summary, entry, json_float};
 use crate::failure::Result;
-use crate::figures::{self, grouped};
-use crate::page::{Column, Page, Table};
+use crate::render::figures::{self, grouped};
+use crate::render::page::{Column, Page, Table};
 
 const SPARKLINE_WIDTH: usize = 20;
 

@@ -10,8 +10,8 @@ use tfproto::typed::tensorflow::{self, Example, Feature, SequenceExample};
 
 use super::{Summary, entry, json_float};
 use crate::failure::Result;
-use crate::figures::{self, grouped};
-use crate::page::{Column, Page, Table};
+use crate::render::figures::{self, grouped};
+use crate::render::page::{Column, Page, Table};
 
 #[derive(Default)]
 pub struct Features {

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::entry;
-use crate::figures::{self, grouped};
 use crate::graphs::Graph;
-use crate::page::{Column, Page, Table};
+use crate::render::figures::{self, grouped};
+use crate::render::page::{Column, Page, Table};
 use crate::tensor::TensorType;
 
 /// How many constants are named; `tensor` lists them all.

@@ -7,11 +7,11 @@ use serde::Serialize;
 use tfproto::MessageType;
 use tfproto::records::Compression;
 
-use crate::figures::{self, grouped};
 use crate::format::InputFormat;
 use crate::input::Opened;
-use crate::page::Page;
 use crate::record_input::Records;
+use crate::render::figures::{self, grouped};
+use crate::render::page::Page;
 
 #[derive(Serialize)]
 pub struct Identity {

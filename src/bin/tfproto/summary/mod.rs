@@ -23,8 +23,8 @@ pub use identity::Identity;
 use sizes::Sizes;
 
 use crate::failure::Result;
-use crate::figures;
-use crate::page::Page;
+use crate::render::figures;
+use crate::render::page::Page;
 
 /// What there is to say about messages of some type. It keeps none of them, so records can stream past.
 trait Summary {

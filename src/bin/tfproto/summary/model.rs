@@ -13,7 +13,7 @@ use super::signature::{self, Signature};
 use super::wiring::Wiring;
 use crate::failure::Result;
 use crate::graphs::{Graph, graphs_in};
-use crate::page::Page;
+use crate::render::page::Page;
 
 #[derive(Default)]
 pub struct Model {

@@ -10,8 +10,8 @@ use tfproto::typed::tensorflow::{DataClass, Event, summary};
 
 use super::entry;
 use crate::failure::Result;
-use crate::printable::printable;
 use crate::tensor::{Element, Tensor};
+use crate::terminal::printable::printable;
 
 const SCALARS_PLUGIN: &str = "scalars";
 

@@ -1,6 +1,6 @@
 //! The course of a scalar over any number of steps, in constant memory.
 
-use crate::figures;
+use crate::render::figures;
 
 /// When there are this many buckets, neighbours merge.
 const MOST_BUCKETS: usize = 256;

@@ -5,7 +5,7 @@ use tfproto::{Field, Flow, MessageRef, Value};
 
 use super::{Summary, json_float};
 use crate::failure::Result;
-use crate::page::{Column, Page, Table};
+use crate::render::page::{Column, Page, Table};
 use crate::tensor::Element;
 
 #[derive(Default)]

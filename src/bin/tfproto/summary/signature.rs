@@ -8,7 +8,7 @@ use tfproto::prelude::*;
 use tfproto::typed::Map;
 use tfproto::typed::tensorflow::{MetaGraphDef, TensorInfo};
 
-use crate::page::{Column, Page, Table};
+use crate::render::page::{Column, Page, Table};
 use crate::tensor::{Shape, TensorType};
 
 #[derive(Serialize)]

@@ -6,8 +6,8 @@ use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_f
 use serde_json::{Value, json};
 use tfproto::MessageType;
 
-use crate::figures::{self, grouped};
-use crate::page::{Column, Page, Table};
+use crate::render::figures::{self, grouped};
+use crate::render::page::{Column, Page, Table};
 
 /// Fields deeper than this count only as part of those around them.
 const DEEPEST: usize = 12;

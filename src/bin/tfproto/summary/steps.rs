@@ -9,8 +9,8 @@ use tfproto::MessageRef;
 
 use super::{Summary, entry};
 use crate::failure::Result;
-use crate::figures::{self, grouped};
-use crate::page::{Column, Page};
+use crate::render::figures::{self, grouped};
+use crate::render::page::{Column, Page};
 use crate::trace::tensors::{Tensors, accumulate};
 use crate::trace::{Device, Execution, Step, runs_kernels};
 

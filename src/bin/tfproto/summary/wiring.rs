@@ -7,7 +7,7 @@ use tfproto::MessageRef;
 use tfproto::typed::tensorflow::FunctionDef;
 
 use crate::graphs::{Graph, Node};
-use crate::page::{Column, Page};
+use crate::render::page::{Column, Page};
 use crate::tensor::{Shape, TensorType};
 
 /// Up to this graph version, a placeholder had the empty shape where its shape was unknown.

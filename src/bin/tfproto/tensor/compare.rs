@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Element, Tensor};
-use crate::figures::{counted, grouped};
+use crate::render::figures::{counted, grouped};
 
 /// Prints as `3 of 1,024 elements changed, by at most 0.5`.
 #[derive(Debug, PartialEq)]

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::dtype::Encoding;
-use crate::printable::printable;
+use crate::terminal::printable::printable;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Element<'a> {

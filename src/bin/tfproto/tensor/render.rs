@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Tensor;
-use crate::figures::grouped;
+use crate::render::figures::grouped;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {

@@ -4,7 +4,7 @@ use tfproto::{List, MessageRef, Value};
 
 use super::dtype::Encoding;
 use super::element::Element;
-use crate::figures::grouped;
+use crate::render::figures::grouped;
 
 /// The values as they are stored, which may be fewer than the shape has elements.
 pub enum Values<'a> {

@@ -9,12 +9,12 @@ use std::path::PathBuf;
 use tfproto::records::{Compression, Writer};
 
 use super::Outcome;
-use crate::destination::OutputFile;
+use crate::args::schema::LimitArgs;
 use crate::failure::{Failure, Result};
-use crate::printable::printable;
-use crate::progress;
-use crate::report;
-use crate::schema_args::LimitArgs;
+use crate::terminal::destination::OutputFile;
+use crate::terminal::printable::printable;
+use crate::terminal::progress;
+use crate::terminal::report;
 use scan::{Event, Fault, Scanner, Tally};
 
 /// Count, verify or salvage the records of TFRecord and event files

@@ -13,7 +13,7 @@ use std::thread;
 
 use tfproto::records::{Reader, starts_with_header};
 
-use crate::progress::Progress;
+use crate::terminal::progress::Progress;
 
 /// A smaller piece is checked before a thread would be of use. It is also how far a header is looked for.
 const SMALLEST_PIECE: u64 = 1 << 20;

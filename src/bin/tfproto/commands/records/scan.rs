@@ -12,11 +12,11 @@ use tfproto::{Bytes, Error, ErrorKind, Limits};
 
 use super::pieces::count_if_sound;
 use crate::failure::{Failure, InFile, Result};
-use crate::figures::counted;
 use crate::parallel::core_count;
-use crate::progress::Progress;
-use crate::report;
+use crate::render::figures::counted;
 use crate::source::Stream;
+use crate::terminal::progress::Progress;
+use crate::terminal::report;
 
 /// How many events a file may get ahead of the output, which keeps memory constant.
 const BACKLOG: usize = 64;

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use serde_json::json;
 use tfproto::evolve::{self, Change};
 
+use crate::args::schema::{ImportArgs, named_release};
 use crate::commands::Outcome;
-use crate::destination::ReportFile;
 use crate::failure::Result;
-use crate::schema_args::{ImportArgs, named_release};
+use crate::terminal::destination::ReportFile;
 
 /// List the changes between two releases or schema sources, and what each breaks
 #[derive(clap::Args)]

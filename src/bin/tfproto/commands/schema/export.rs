@@ -2,11 +2,11 @@
 
 use tfproto::Schema;
 
+use crate::args::output::OutputArgs;
+use crate::args::schema::SchemaArgs;
 use crate::commands::Outcome;
 use crate::failure::Result;
 use crate::format::OutputFormat;
-use crate::output::OutputArgs;
-use crate::schema_args::SchemaArgs;
 
 /// Write the selected schema as a FileDescriptorSet
 #[derive(clap::Args)]

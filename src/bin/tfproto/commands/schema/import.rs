@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::export::write_descriptor_set;
+use crate::args::output::OutputArgs;
+use crate::args::schema::ImportArgs;
 use crate::commands::Outcome;
 use crate::failure::Result;
-use crate::output::OutputArgs;
-use crate::schema_args::ImportArgs;
 
 /// Make a self-contained FileDescriptorSet from any schema source, running nothing in it
 #[derive(clap::Args)]

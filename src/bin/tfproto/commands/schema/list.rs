@@ -3,8 +3,8 @@
 use tfproto::Schema;
 
 use crate::commands::Outcome;
-use crate::destination::Destination;
 use crate::failure::Result;
+use crate::terminal::destination::Destination;
 
 /// List the bundled TensorFlow releases
 #[derive(clap::Args)]

@@ -2,10 +2,10 @@
 
 use tfproto::{Schema, evolve};
 
+use crate::args::schema::SchemaArgs;
 use crate::commands::Outcome;
-use crate::destination::OutputFile;
 use crate::failure::Result;
-use crate::schema_args::SchemaArgs;
+use crate::terminal::destination::OutputFile;
 
 /// List the types, search them, or print one as .proto source
 #[derive(clap::Args)]

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use similar::TextDiff;
 use tfproto::{Limits, evolve};
 
+use crate::args::schema::SchemaArgs;
 use crate::commands::Outcome;
-use crate::destination::{Destination, OutputFile};
 use crate::failure::{Failure, InFile, Result};
 use crate::format::narrowed;
-use crate::printable::printable;
-use crate::report;
-use crate::schema_args::SchemaArgs;
 use crate::source::Stream;
+use crate::terminal::destination::{Destination, OutputFile};
+use crate::terminal::printable::printable;
+use crate::terminal::report;
 
 /// Write a stable text form of the selected schema, or compare it with a saved one
 ///

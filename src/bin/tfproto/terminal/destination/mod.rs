@@ -13,7 +13,7 @@ use tfproto::records::Compression;
 use crate::failure::{Failure, Result};
 use crate::format::{compression_of_path, inner_extension};
 use crate::input::Bar;
-use crate::printable::TerminalSafe;
+use crate::terminal::printable::TerminalSafe;
 
 #[derive(clap::Args)]
 pub struct OutputFile {

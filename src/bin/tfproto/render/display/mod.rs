@@ -12,9 +12,9 @@ pub use strings::{excerpt, is_elided, quoted, readable};
 pub use untyped::{schemaless, unknown};
 
 use crate::embedded::Surroundings;
-use crate::figures::grouped;
-use crate::printable::printable;
+use crate::render::figures::grouped;
 use crate::tensor::{Detail, Tensor};
+use crate::terminal::printable::printable;
 
 /// A list of scalars is elided if it is longer than this, to half of it.
 const LONG_LIST: usize = 32;

@@ -5,10 +5,10 @@ use std::io::Write;
 use tfproto::records::Writer;
 use tfproto::{ErrorKind, JsonOptions, MessageRef, TextOptions};
 
-use crate::destination::{Destination, OutputFile};
 use crate::failure::{Failure, Result};
 use crate::format::{OutputFormat, RECORD_HEADING};
 use crate::literal::{self, Syntax};
+use crate::terminal::destination::{Destination, OutputFile};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]

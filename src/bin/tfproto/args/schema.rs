@@ -237,7 +237,7 @@ impl LimitArgs {
 fn parse_depth(text: &str) -> Result<usize, std::num::ParseIntError> {
     let depth: usize = text.parse()?;
     if depth > Limits::DEPTH_CEILING {
-        crate::report::note(format!(
+        crate::terminal::report::note(format!(
             "--max-depth is lowered to its ceiling of {}",
             Limits::DEPTH_CEILING
         ));

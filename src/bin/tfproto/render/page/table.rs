@@ -2,7 +2,7 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::printable::printable;
+use crate::terminal::printable::printable;
 
 const GAP: usize = 2;
 /// No column is squeezed below this.

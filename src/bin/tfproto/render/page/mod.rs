@@ -10,10 +10,10 @@ use unicode_width::UnicodeWidthStr;
 
 pub use table::{Column, Table};
 
-use crate::destination::Destination;
 use crate::failure::Result;
-use crate::figures::grouped;
-use crate::printable::printable;
+use crate::render::figures::grouped;
+use crate::terminal::destination::Destination;
+use crate::terminal::printable::printable;
 
 const NARROWEST: usize = 80;
 const WIDEST: usize = 140;

@@ -2,9 +2,9 @@
 
 use tfproto::{DynamicMessage, Error, ErrorKind, FieldPath, Match, MessageType, Schema};
 
+use crate::args::schema::SchemaArgs;
 use crate::failure::{Failure, Result};
-use crate::printable::printable;
-use crate::schema_args::SchemaArgs;
+use crate::terminal::printable::printable;
 
 pub struct Edit {
     path: FieldPath,

@@ -2,9 +2,9 @@
 
 use tfproto::Value;
 
-use crate::figures::grouped;
-use crate::printable::printable;
+use crate::render::figures::grouped;
 use crate::tensor::Detail;
+use crate::terminal::printable::printable;
 
 /// How many bytes are kept of long text, and of other long data, whose escapes are four times as wide.
 const LONG_TEXT: usize = 200;

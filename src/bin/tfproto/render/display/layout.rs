@@ -7,7 +7,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use tfproto::Value;
 
 use super::{Content, Line};
-use crate::destination::Destination;
+use crate::terminal::destination::Destination;
 
 /// The same on every terminal, so that outputs can be compared.
 const WIDTH: usize = 80;

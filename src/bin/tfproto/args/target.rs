@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use tfproto::evolve::{Finding, Report, Target};
 use tfproto::{DynamicMessage, MessageType, Schema, Value};
 
+use crate::args::schema::named_release;
 use crate::failure::{Failure, InFile, Result};
-use crate::figures::grouped;
 use crate::input::InputArgs;
-use crate::printable::printable;
-use crate::schema_args::named_release;
+use crate::render::figures::grouped;
 use crate::source::Stream;
 use crate::specimen::Specimens;
+use crate::terminal::printable::printable;
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -1,0 +1,6 @@
+//! The flags that several commands share, and what they ask of the library.
+
+pub mod edits;
+pub mod output;
+pub mod schema;
+pub mod target;

@@ -1,0 +1,8 @@
+//! Words and tables for people, made of the values that the library returns.
+
+pub mod diff;
+pub mod display;
+pub mod figures;
+pub mod page;
+pub mod summary;
+pub mod tensor;

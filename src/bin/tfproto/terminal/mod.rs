@@ -1,0 +1,6 @@
+//! Where output goes: files and standard output, notes on standard error, and progress.
+
+pub mod destination;
+pub mod printable;
+pub mod progress;
+pub mod report;
