@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::items::{Body, Item};
+use super::storage::{Body, Item};
 use super::{Map, MessageRef, Trail};
 use crate::schema::{FieldDef, Shape};
 

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use super::draft::{Content, Draft};
-use super::items::Body;
-use super::store::{NewValue, Target};
+use super::new_value::{NewValue, Target};
+use super::storage::{Body, Content, Draft};
 use super::{ListMut, MapMut, MessageRef};
 use crate::error::Result;
 use crate::schema::{FieldDef, FieldKey, MessageDef, Schema, Shape};

@@ -1,6 +1,6 @@
 //! Equality by content: blind to encoding, to the order of maps, and to which schema read the data.
 
-use super::items::Body;
+use super::storage::Body;
 use super::{DynamicMessage, List, Map, MessageRef, Value};
 
 impl PartialEq for MessageRef<'_> {

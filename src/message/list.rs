@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::items::{ItemIter, Items};
+use super::storage::{ItemIter, Items};
 use super::value::Value;
 use crate::schema::{Field, FieldDef, Schema};
 

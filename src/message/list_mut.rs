@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use super::draft::{Content, Node, Stored, number_width};
-use super::keys::remove_positions;
-use super::store::{NewValue, Target};
+use super::new_value::{NewValue, Target};
+use super::storage::{Content, OwnedBody, Stored, number_width, remove_positions};
 use super::{List, MessageMut};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::Field;
@@ -100,7 +99,7 @@ impl<'a> ListMut<'a> {
         self.expect_messages()?;
         let index = self.len();
         self.content
-            .push(self.target.field, Stored::Message(Node::Empty));
+            .push(self.target.field, Stored::Message(OwnedBody::Empty));
         Ok(MessageMut::inside(
             self.target,
             self.content.draft_at(index),

@@ -2,10 +2,8 @@
 
 use std::fmt;
 
-use super::draft::{Content, Draft, Node, Stored};
-use super::items::{Body, Item};
-use super::keys::Entries;
-use super::store::{NewValue, Target};
+use super::new_value::{NewValue, Target};
+use super::storage::{Body, Content, Draft, Entries, Item, OwnedBody, Stored};
 use super::{Map, MessageMut, Value};
 use crate::error::Result;
 
@@ -86,7 +84,7 @@ impl<'a> MapMut<'a> {
         let key = keys.element(key.into())?;
         let (content, found) = find(self.target, self.owner, key.item());
         let position = found.unwrap_or_else(|| {
-            entries(content).push(keys.field, entry(key, Stored::Message(Node::Empty)))
+            entries(content).push(keys.field, entry(key, Stored::Message(OwnedBody::Empty)))
         });
         Ok(MessageMut::inside(
             values,
@@ -167,7 +165,7 @@ fn find<'a>(
 
 #[inline]
 fn entry(key: Stored, value: Stored) -> Stored {
-    Stored::Message(Node::Draft(Draft::entry(key, value).into()))
+    Stored::Message(OwnedBody::Draft(Draft::entry(key, value).into()))
 }
 
 #[inline]

@@ -1,8 +1,7 @@
 //! Merging one message into another, and carrying a message over from another schema.
 
-use super::draft::{Content, Draft, Node, Stored};
-use super::items::Body;
-use super::store::{Fit, Target, nests_deeper};
+use super::new_value::{Fit, Target, nests_deeper};
+use super::storage::{Body, Content, Draft, OwnedBody, Stored};
 use super::{Map, MessageMut, MessageRef, Trail, Value};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{MessageDef, Schema};
@@ -45,7 +44,7 @@ impl MessageMut<'_> {
             self.schema,
             self.def,
             self.draft,
-            converted.as_ref().map_or(other.body, Node::body),
+            converted.as_ref().map_or(other.body, OwnedBody::body),
             zeros,
         );
         Ok(())
@@ -63,7 +62,7 @@ fn merge(schema: &Schema, def: &MessageDef, into: &mut Draft, from: Body<'_>, ze
                     let map = Map::new(schema, field, from);
                     let key_field = map.key_and_value().0;
                     map.entries().for_each(|entry| {
-                        entries.insert(key_field, Stored::Message(entry.to_node()))
+                        entries.insert(key_field, Stored::Message(entry.to_owned_body()))
                     });
                 }
                 list => list.append(field, items),
@@ -112,7 +111,7 @@ pub(super) fn adopt(
     def: &MessageDef,
     depth: usize,
     message: MessageRef<'_>,
-) -> Result<Option<Node>> {
+) -> Result<Option<OwnedBody>> {
     if !std::ptr::eq(def, message.def) {
         return convert(schema, def, depth, message).map(Some);
     }
@@ -132,7 +131,7 @@ fn convert(
     def: &MessageDef,
     depth: usize,
     message: MessageRef<'_>,
-) -> Result<Node> {
+) -> Result<OwnedBody> {
     let mut draft = Draft::EMPTY;
     for (source, value) in message.fields() {
         let carried = carry_over(schema, def, depth, &mut draft, source.text_name(), value);
@@ -152,7 +151,7 @@ fn convert(
         }
         draft.unknown = Some(serialized_unknown(message.def, message.body));
     }
-    Ok(Node::Draft(draft.into()))
+    Ok(OwnedBody::Draft(draft.into()))
 }
 
 fn carry_over(

@@ -1,19 +1,15 @@
 //! Messages: the owned [`DynamicMessage`], its views, and the storage under them.
 
-mod arena;
 mod children;
-mod draft;
 mod edit;
 mod equality;
-mod items;
-mod keys;
 mod list;
 mod list_mut;
 mod map;
 mod map_mut;
 mod merge;
-mod shared;
-mod store;
+mod new_value;
+mod storage;
 mod trail;
 mod unknown;
 mod value;
@@ -21,23 +17,23 @@ mod view;
 
 use std::fmt;
 
-pub(crate) use arena::{Arena, Decoded, Slot, count_while};
-pub(crate) use draft::{Draft, Node, Stored};
 pub use edit::MessageMut;
-pub(crate) use items::{Body, Item, Items};
-pub(crate) use keys::Key;
 pub use list::{List, ListIter};
 pub use list_mut::ListMut;
 pub use map::{Map, MapIter};
 pub use map_mut::MapMut;
 pub(crate) use merge::Zeros;
-pub use store::NewValue;
+pub use new_value::NewValue;
+pub(crate) use storage::{
+    Arena, Body, Decoded, Draft, Item, Items, Key, OwnedBody, Slot, Stored, count_while,
+    sort_entries,
+};
+#[cfg(feature = "typed")]
+pub(crate) use storage::{ItemIter, LiveEntries};
 pub(crate) use trail::{Quoted, Trail};
 pub use unknown::{UnknownField, UnknownValue};
 pub use value::Value;
 pub use view::MessageRef;
-#[cfg(feature = "typed")]
-pub(crate) use {items::ItemIter, map::LiveEntries};
 
 use crate::error::Result;
 use crate::schema::{Field, FieldDef, FieldKey, MessageType, Schema};
@@ -60,31 +56,31 @@ use crate::schema::{Field, FieldDef, FieldKey, MessageType, Schema};
 #[derive(Clone)]
 pub struct DynamicMessage {
     ty: MessageType,
-    node: Node,
+    body: OwnedBody,
 }
 
 impl MessageType {
     /// A message of this type with no field set.
     #[inline]
     pub fn new_message(&self) -> DynamicMessage {
-        DynamicMessage::from_node(self.clone(), Node::Empty)
+        DynamicMessage::from_body(self.clone(), OwnedBody::Empty)
     }
 }
 
 impl DynamicMessage {
     #[inline]
-    pub(crate) fn from_node(ty: MessageType, node: Node) -> Self {
-        Self { ty, node }
+    pub(crate) fn from_body(ty: MessageType, body: OwnedBody) -> Self {
+        Self { ty, body }
     }
 
     /// The message at `index` of `items`, which are the values of `field`; an empty one if there is none.
     pub(crate) fn share(schema: &Schema, field: &FieldDef, items: Items<'_>, index: usize) -> Self {
-        let node = if let Stored::Message(node) = items.stored_at(field.kind, index) {
-            node
+        let body = if let Stored::Message(body) = items.stored_at(field.kind, index) {
+            body
         } else {
-            Node::Empty
+            OwnedBody::Empty
         };
-        Self::from_node(schema.message_type(field.message_id()), node)
+        Self::from_body(schema.message_type(field.message_id()), body)
     }
 
     /// The message's type.
@@ -95,7 +91,7 @@ impl DynamicMessage {
     /// The message, borrowed for reading.
     #[inline]
     pub fn as_view(&self) -> MessageRef<'_> {
-        MessageRef::new(self.ty.schema(), self.ty.def(), self.node.body())
+        MessageRef::new(self.ty.schema(), self.ty.def(), self.body.body())
     }
 
     /// The message, borrowed for editing.
@@ -104,7 +100,7 @@ impl DynamicMessage {
         MessageMut {
             schema: self.ty.schema(),
             def: self.ty.def(),
-            draft: self.node.draft_mut(),
+            draft: self.body.draft_mut(),
             depth: 0,
         }
     }
@@ -148,7 +144,7 @@ impl DynamicMessage {
 
     /// Unsets all fields, and drops the unknown ones.
     pub fn clear(&mut self) {
-        self.node = Node::Empty;
+        self.body = OwnedBody::Empty;
     }
 
     /// The message in a singular field, which is set to an empty one if it was unset.

@@ -3,7 +3,7 @@
 
 use std::fmt::{self, Write};
 
-use super::items::Item;
+use super::storage::Item;
 use crate::escape::escape;
 use crate::schema::{FieldDef, Kind};
 

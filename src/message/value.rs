@@ -1,6 +1,6 @@
 //! What reading a field gives.
 
-use super::items::{Body, Item, Items};
+use super::storage::{Body, Item, Items};
 use super::{DynamicMessage, List, Map, MessageRef};
 use crate::schema::{EnumType, EnumValue, Field, FieldDef, Kind, Schema, Shape};
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::items::{Body, StoredFields};
+use super::storage::{Body, StoredFields};
 use super::{DynamicMessage, UnknownField, Value};
 use crate::error::{Error, ErrorKind, Printable, Result};
 use crate::schema::{Field, FieldDef, FieldKey, MessageDef, MessageType, Schema, Shape};
@@ -114,7 +114,7 @@ impl<'a> MessageRef<'a> {
     /// An owned message with this content. It shares the storage, and so keeps the whole input
     /// alive; [`DynamicMessage::detach`] does not. Its own lists and maps are copied if they have been edited.
     pub fn to_message(self) -> DynamicMessage {
-        DynamicMessage::from_node(self.message_type(), self.body.to_node())
+        DynamicMessage::from_body(self.message_type(), self.body.to_owned_body())
     }
 }
 

@@ -14,7 +14,7 @@ use bytes::Bytes;
 
 use super::{diagnose::diagnose, message_set, normalise::normalise};
 use crate::error::Result;
-use crate::message::{Arena, Node, Slot};
+use crate::message::{Arena, OwnedBody, Slot};
 use crate::schema::{Action, Entry, Limits, MessageDef, Order, Schema, UNKNOWN_FIELD};
 use crate::wire::{PackedVarints, Payload, Reader, WireType, read_varint};
 
@@ -29,7 +29,7 @@ pub(super) fn decode(
     def: &MessageDef,
     input: Bytes,
     limits: Limits,
-) -> Result<Node> {
+) -> Result<OwnedBody> {
     limits.check_size(input.len())?;
     // TensorFlow's files have a value in five to twelve bytes, unless they are mostly weights.
     let arena = Arena::with_capacity((input.len() / 4 + 8).min(1 << 20));
@@ -60,7 +60,7 @@ pub(super) fn decode(
         let _ = SPARE_STACK.try_with(|spare| spare.set(decoder.pending));
     }
     Ok(match decoder.arena.is_regular(&root) {
-        true => Node::Decoded(Arc::new(decoder.arena.owning(input)), root),
+        true => OwnedBody::Decoded(Arc::new(decoder.arena.owning(input)), root),
         false => normalise(schema, decoder.arena.owning(input), def, root),
     })
 }

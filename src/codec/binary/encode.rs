@@ -3,7 +3,7 @@
 use super::message_set;
 use super::splice::Splice;
 use crate::error::Result;
-use crate::message::{Body, Decoded, Item, Items, Key, Map, MessageRef, count_while};
+use crate::message::{Body, Decoded, Item, Items, Key, Map, MessageRef, count_while, sort_entries};
 use crate::schema::{FieldDef, Kind, Limits, MessageDef, Schema, Shape};
 use crate::wire::{WireType, Writer};
 
@@ -169,7 +169,7 @@ impl<'a> Encoder<'a> {
                 .for_each(|entry| self.entry(def, field, entry));
         }
         let first = self.sorted.len();
-        Map::sort_into(def.key_and_value().0, entries, &mut self.sorted);
+        sort_entries(def.key_and_value().0, entries, &mut self.sorted);
         for at in first..self.sorted.len() {
             self.entry(def, field, self.sorted[at].1);
         }

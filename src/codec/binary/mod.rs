@@ -25,13 +25,13 @@ impl MessageType {
     ///
     /// A missing required field is no error here; see [`DynamicMessage::check_required`].
     pub fn decode(&self, bytes: impl Into<Bytes>) -> Result<DynamicMessage> {
-        let node = decode::decode(
+        let body = decode::decode(
             self.schema(),
             self.def(),
             bytes.into(),
             self.schema().limits(),
         )?;
-        Ok(DynamicMessage::from_node(self.clone(), node))
+        Ok(DynamicMessage::from_body(self.clone(), body))
     }
 
     /// As [`decode`](Self::decode), from a copy of `bytes`.
@@ -80,9 +80,9 @@ impl<'a> MessageRef<'a> {
             decode::decode(self.schema, self.def, bytes.into(), Limits::CEILINGS)
         };
         // Edits can grow a message past what the binary format holds; then it stays shared.
-        DynamicMessage::from_node(
+        DynamicMessage::from_body(
             self.message_type(),
-            copy().unwrap_or_else(|_| self.body.to_node()),
+            copy().unwrap_or_else(|_| self.body.to_owned_body()),
         )
     }
 

@@ -4,13 +4,18 @@
 //! It works from the outermost message inward, so all occurrences of a message meet once, and no
 //! slot is copied twice however deep the merging goes. Regular parts of the input are passed over.
 
-use crate::message::{Arena, Node, Slot};
+use crate::message::{Arena, OwnedBody, Slot};
 use crate::schema::{Entry, FieldDef, MessageDef, Order, Schema, Shape, UNKNOWN_FIELD};
 use crate::wire::WireType;
 
 /// The outermost message, with all blocks in order.
 #[cold]
-pub(super) fn normalise(schema: &Schema, mut arena: Arena, def: &MessageDef, root: Slot) -> Node {
+pub(super) fn normalise(
+    schema: &Schema,
+    mut arena: Arena,
+    def: &MessageDef,
+    root: Slot,
+) -> OwnedBody {
     let root_at = arena.slots.len();
     arena.slots.push(root);
     let mut waiting = vec![(def, root_at)];
@@ -31,7 +36,7 @@ pub(super) fn normalise(schema: &Schema, mut arena: Arena, def: &MessageDef, roo
         }
     }
     let root = arena.slots[root_at];
-    Node::Decoded(arena.into(), root)
+    OwnedBody::Decoded(arena.into(), root)
 }
 
 fn is_in_order(schema: &Schema, arena: &Arena, def: &MessageDef, slots: &[Slot]) -> bool {

@@ -9,7 +9,7 @@ use serde::ser::{Serialize, SerializeMap, SerializeSeq, Serializer};
 use super::JsonOptions;
 use crate::codec::loss::Losses;
 use crate::error::Error;
-use crate::message::{Item, Items, Map, MessageRef, Trail, Value};
+use crate::message::{Item, Items, MessageRef, Trail, Value, sort_entries};
 use crate::schema::{FieldDef, Kind, Schema, Shape};
 
 pub(super) enum Failure<E> {
@@ -185,7 +185,7 @@ impl<'a> At<'a> {
             .message_def(field.message_id())
             .key_and_value();
         let mut sorted = Vec::with_capacity(entries.len());
-        Map::sort_into(key_field, entries, &mut sorted);
+        sort_entries(key_field, entries, &mut sorted);
         let mut object = serializer.serialize_map(Some(sorted.len()))?;
         for (_, entry) in sorted {
             let key = entry.item(key_field);

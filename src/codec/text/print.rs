@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::print_unknown::Guesses;
 use crate::codec::float::{write_double, write_float};
 use crate::escape::escape;
-use crate::message::{Body, Item, Items, Key, Map, Value};
+use crate::message::{Body, Item, Items, Key, Value, sort_entries};
 use crate::schema::{FieldDef, MessageDef, Schema, Shape};
 
 /// How much collects before it goes to a writer: little enough to stay in the cache.
@@ -105,7 +105,7 @@ impl<'a, 'w> Printer<'a, 'w> {
 
     pub fn map(&mut self, field: &'a FieldDef, entries: Items<'a>) {
         let first = self.sorted.len();
-        Map::sort_into(
+        sort_entries(
             self.schema
                 .message_def(field.message_id())
                 .key_and_value()

@@ -1,12 +1,12 @@
 //! One way to read a message, whether it lies in an arena or has been edited.
 //!
 //! Everything here is raw: a number is its bits on the wire, and means something only beside its
-//! field's kind. The codecs work at this level; [`Value`](super::Value) is made from it.
+//! field's kind. The codecs work at this level; `Value` is made from it.
 
 use std::sync::Arc;
 
 use super::arena::{Arena, Decoded, Slot, count_while};
-use super::draft::{Draft, Edit, Node, Stored};
+use super::draft::{Draft, Edit, OwnedBody, Stored};
 use super::shared::Shared;
 use crate::schema::{DefaultValue, FieldDef, Kind, MessageDef, Shape, UNKNOWN_FIELD};
 use crate::wire::read_varint;
@@ -171,10 +171,10 @@ impl<'a> Body<'a> {
         }
     }
 
-    pub fn to_node(self) -> Node {
+    pub fn to_owned_body(self) -> OwnedBody {
         match self {
-            Self::Decoded(decoded) => Node::Decoded(Arc::clone(decoded.arena), *decoded.slot),
-            Self::Draft(draft) => Node::Draft(Arc::new(draft.clone())),
+            Self::Decoded(decoded) => OwnedBody::Decoded(Arc::clone(decoded.arena), *decoded.slot),
+            Self::Draft(draft) => OwnedBody::Draft(Arc::new(draft.clone())),
         }
     }
 }
@@ -352,7 +352,9 @@ impl<'a> Items<'a> {
     #[inline]
     pub fn stored_at(self, kind: Kind, index: usize) -> Stored {
         self.get(kind, index)
-            .map_or(Stored::Message(Node::Empty), |item| self.own(index, item))
+            .map_or(Stored::Message(OwnedBody::Empty), |item| {
+                self.own(index, item)
+            })
     }
 
     #[inline]

@@ -2,9 +2,7 @@
 
 use bytes::Bytes;
 
-use super::draft::{Content, Draft, Node, Stored};
-use super::items::{Body, Item, LossyText};
-use super::keys::Entries;
+use super::storage::{Body, Content, Draft, Entries, Item, LossyText, OwnedBody, Stored};
 use super::{DynamicMessage, MessageRef, Value};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape};
@@ -144,7 +142,7 @@ impl<'a> Target<'a> {
                     let value = values.borrowed(value).map_err(|error| error.within(step))?;
                     entries.insert(
                         keys.field,
-                        Stored::Message(Node::Draft(Draft::entry(key, value).into())),
+                        Stored::Message(OwnedBody::Draft(Draft::entry(key, value).into())),
                     );
                 }
                 Ok(Content::Map(Box::new(entries)))
@@ -166,7 +164,7 @@ impl<'a> Target<'a> {
             (Source::Bytes(bytes), _) => self.borrowed(Value::Bytes(&bytes)),
             (Source::Message(message), _) => {
                 let converted = self.converted(message.as_view())?;
-                Ok(Stored::Message(converted.unwrap_or(message.node)))
+                Ok(Stored::Message(converted.unwrap_or(message.body)))
             }
         }
     }
@@ -195,7 +193,7 @@ impl<'a> Target<'a> {
             (Kind::Bytes, Value::Bytes(bytes)) => Ok(Item::Bytes(bytes).into()),
             (_, Value::Message(message)) => Ok(Stored::Message(
                 self.converted(message)?
-                    .unwrap_or_else(|| message.body.to_node()),
+                    .unwrap_or_else(|| message.body.to_owned_body()),
             )),
             (Kind::Enum, _) => self
                 .enum_number(value)
@@ -259,7 +257,7 @@ impl<'a> Target<'a> {
     }
 
     /// Checks a message for this field, and converts it if it is of another schema.
-    fn converted(self, message: MessageRef<'_>) -> Result<Option<Node>> {
+    fn converted(self, message: MessageRef<'_>) -> Result<Option<OwnedBody>> {
         let is_of_type =
             || self.fit == Fit::Converted || self.message_def().full_name == message.def.full_name;
         if !(self.field.kind.is_message() && is_of_type()) {

@@ -11,14 +11,14 @@ use smallvec::SmallVec;
 use super::arena::{Arena, Decoded, Slot};
 use super::items::{Body, Item, Items, LossyText};
 use super::keys::Entries;
-use super::map::Map;
+use super::map::RawMap;
 use super::shared::Shared;
 use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape, UNKNOWN_FIELD};
 use crate::wire::WireType;
 
 /// An owned message without its type. Clones share everything until one is edited.
 #[derive(Clone)]
-pub(crate) enum Node {
+pub(crate) enum OwnedBody {
     Empty,
     Decoded(Arc<Arena>, Slot),
     Draft(Arc<Draft>),
@@ -60,10 +60,10 @@ pub(crate) enum Stored {
     Text(Box<str>),
     Lossy(Box<LossyText>),
     Bytes(Bytes),
-    Message(Node),
+    Message(OwnedBody),
 }
 
-impl Node {
+impl OwnedBody {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn body(&self) -> Body<'_> {
         match self {
@@ -268,7 +268,7 @@ impl Draft {
         }
         let body = Body::Draft(self);
         let content = if field.shape == Shape::Map {
-            Content::Map(Box::new(Entries::copy_of(Map::new(schema, field, body))))
+            Content::Map(Box::new(Entries::copy_of(RawMap::new(schema, field, body))))
         } else {
             let mut content = Content::empty_list(field);
             content.append(field, body.items(field));
@@ -293,7 +293,7 @@ impl Draft {
         self.replace(
             schema,
             field,
-            Content::One(Stored::Message(Node::draft_over(base))),
+            Content::One(Stored::Message(OwnedBody::draft_over(base))),
         )
         .draft_at(0)
     }
@@ -301,7 +301,7 @@ impl Draft {
 
 /// Four bytes for what is that wide on the wire, so that floats cost no more than they must.
 #[inline]
-pub(super) fn number_width(field: &FieldDef) -> usize {
+pub(crate) fn number_width(field: &FieldDef) -> usize {
     if field.kind.wire_type() == WireType::Fixed32 {
         4
     } else {
@@ -388,7 +388,7 @@ impl Content {
             Self::Cleared | Self::Numbers(_) => None,
         };
         match stored {
-            Some(Stored::Message(node)) => node.draft_mut(),
+            Some(Stored::Message(body)) => body.draft_mut(),
             _ => unreachable!("the field's kind and the index have been checked"),
         }
     }
@@ -402,7 +402,7 @@ impl Stored {
             Self::Text(text) => Item::Text(text),
             Self::Lossy(lossy) => Item::Lossy(lossy),
             Self::Bytes(bytes) => Item::Bytes(bytes),
-            Self::Message(node) => Item::Message(node.body()),
+            Self::Message(body) => Item::Message(body.body()),
         }
     }
 }
@@ -415,7 +415,7 @@ impl From<Item<'_>> for Stored {
             Item::Text(text) => Self::Text(text.into()),
             Item::Lossy(lossy) => Self::Lossy(Box::new(lossy.clone())),
             Item::Bytes(bytes) => Self::Bytes(Bytes::copy_from_slice(bytes)),
-            Item::Message(body) => Self::Message(body.to_node()),
+            Item::Message(body) => Self::Message(body.to_owned_body()),
         }
     }
 }

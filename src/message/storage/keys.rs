@@ -10,7 +10,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use super::arena::{Decoded, SMALL_SLOTS};
 use super::draft::Stored;
 use super::items::{Body, Item, Items};
-use super::map::Map;
+use super::map::RawMap;
 use crate::schema::{FieldDef, Kind};
 
 /// A key in the order that C++ sorts them: numbers by value, strings by their bytes.
@@ -75,7 +75,7 @@ fn short_head(bytes: &[u8]) -> u64 {
 
 /// The entries of a map beside the field that holds their keys.
 #[derive(Clone, Copy)]
-pub(super) struct Keyed<'a> {
+pub(crate) struct Keyed<'a> {
     pub key_field: &'a FieldDef,
     pub entries: Items<'a>,
 }
@@ -176,13 +176,13 @@ pub(crate) struct Entries {
 }
 
 impl Entries {
-    pub fn copy_of(map: Map<'_>) -> Self {
+    pub fn copy_of(map: RawMap<'_>) -> Self {
         let list: Vec<_> = map
             .entries()
-            .map(|entry| Stored::Message(entry.to_node()))
+            .map(|entry| Stored::Message(entry.to_owned_body()))
             .collect();
         let index = KeyIndex::of(Keyed {
-            key_field: map.key_and_value().0,
+            key_field: map.key_field(),
             entries: Items::Stored(&list),
         });
         Self { list, index }
@@ -253,7 +253,7 @@ impl Entries {
 }
 
 /// Drops the elements at sorted `positions` of a list whose elements are `width` items each.
-pub(super) fn remove_positions<T>(list: &mut Vec<T>, width: usize, positions: &[usize]) {
+pub(crate) fn remove_positions<T>(list: &mut Vec<T>, width: usize, positions: &[usize]) {
     if let &[only] = positions {
         list.drain(only * width..(only + 1) * width);
     } else {

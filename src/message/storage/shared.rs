@@ -18,7 +18,7 @@ pub(crate) struct Shared {
 
 impl Shared {
     /// The elements of `field` in `base`, if there are any and they are no numbers.
-    pub(super) fn of(base: Decoded<'_>, field: &FieldDef) -> Option<Self> {
+    pub fn of(base: Decoded<'_>, field: &FieldDef) -> Option<Self> {
         let slots = base.slots();
         let before = count_while(slots, |slot| slot.field() < field.index);
         let count = count_while(&slots[before..], |slot| slot.field() == field.index);
@@ -32,17 +32,17 @@ impl Shared {
     }
 
     #[inline]
-    pub(super) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.slots.len()
     }
 
-    pub(super) fn get(&self, kind: Kind, index: usize) -> Option<Item<'_>> {
+    pub fn get(&self, kind: Kind, index: usize) -> Option<Item<'_>> {
         self.changed_at(index)
             .map(Stored::item)
             .or_else(|| self.original().get(kind, index))
     }
 
-    pub(super) fn changed_at(&self, index: usize) -> Option<&Stored> {
+    pub fn changed_at(&self, index: usize) -> Option<&Stored> {
         self.changed
             .as_ref()
             .filter(|(changed, _)| *changed == index)
@@ -56,23 +56,19 @@ impl Shared {
             .map(|(index, element)| (&self.arena.slots[self.slots.start + index], element))
     }
 
-    pub(super) fn original(&self) -> Items<'_> {
+    pub fn original(&self) -> Items<'_> {
         Items::Slots(&self.arena, &self.arena.slots[self.slots.clone()])
     }
 
     /// Whether the element at `index` can be the one that changes.
-    pub(super) fn can_change(&self, index: usize) -> bool {
+    pub fn can_change(&self, index: usize) -> bool {
         self.changed
             .as_ref()
             .is_none_or(|(changed, _)| *changed == index)
     }
 
     /// The element at `index`, which must be able to change. `first` gives it if it has not yet.
-    pub(super) fn change(
-        &mut self,
-        index: usize,
-        first: impl FnOnce(Items<'_>) -> Stored,
-    ) -> &mut Stored {
+    pub fn change(&mut self, index: usize, first: impl FnOnce(Items<'_>) -> Stored) -> &mut Stored {
         let changed = self
             .changed
             .take()
