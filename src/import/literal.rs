@@ -1,8 +1,9 @@
-//! Reads the string and array literals in which generated code holds a descriptor. Only literals are
-//! understood, so nothing in a source can run.
+//! Reads the string and array literals in which generated code holds a descriptor. Only literals
+//! are understood, so nothing in a source can run.
 
 use super::invalid;
 use crate::error::Excerpt;
+use crate::escape::Dialect;
 use crate::{Error, Result};
 
 /// The languages differ in their comments and in a few escapes.
@@ -11,6 +12,16 @@ pub(super) enum Language {
     Python,
     Go,
     Cpp,
+}
+
+impl Language {
+    fn dialect(self) -> Dialect {
+        match self {
+            Self::Python => Dialect::PYTHON,
+            Self::Go => Dialect::GO,
+            Self::Cpp => Dialect::CPP,
+        }
+    }
 }
 
 /// A position in generated code.
@@ -47,13 +58,10 @@ impl<'a> Cursor<'a> {
 
     /// Steps over the bytes that `wanted` accepts, and gives them.
     pub fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
-        let taken = &self.ahead()[..self
-            .ahead()
-            .iter()
-            .take_while(|&&byte| wanted(byte))
-            .count()];
-        self.position += taken.len();
-        taken
+        let ahead = self.ahead();
+        let length = ahead.iter().take_while(|&&byte| wanted(byte)).count();
+        self.position += length;
+        &ahead[..length]
     }
 
     /// Steps over the letters, digits and underscores right at the cursor.
@@ -65,7 +73,9 @@ impl<'a> Cursor<'a> {
     pub fn eat(&mut self, token: &str) -> bool {
         self.skip_blanks();
         let found = self.ahead().starts_with(token.as_bytes());
-        self.position += if found { token.len() } else { 0 };
+        if found {
+            self.position += token.len();
+        }
         found
     }
 
@@ -91,12 +101,14 @@ impl<'a> Cursor<'a> {
         Some(number)
     }
 
-    /// Whether a quoted literal comes next.
+    /// Whether a quoted literal comes next. Steps over the `b` in front of one in Python.
     pub fn at_quote(&mut self) -> bool {
         self.skip_blanks();
         let is_prefixed =
             self.language == Language::Python && matches!(self.ahead(), [b'b', b'"' | b'\'', ..]);
-        self.position += usize::from(is_prefixed);
+        if is_prefixed {
+            self.position += 1;
+        }
         matches!(self.ahead(), [b'"' | b'\'', ..])
     }
 
@@ -144,9 +156,13 @@ impl<'a> Cursor<'a> {
                     self.take_while(|byte| byte != b'\n');
                 }
                 (Language::Go | Language::Cpp, [b'/', b'*', comment @ ..]) => {
-                    self.position += 2 + memchr::memmem::find(comment, b"*/")
-                        .map_or(comment.len(), |end| end + 2);
+                    let length = match memchr::memmem::find(comment, b"*/") {
+                        Some(end) => end + "*/".len(),
+                        None => comment.len(),
+                    };
+                    self.position += "/*".len() + length;
                 }
+                // A line that goes on in the next.
                 (_, [b'\\', b'\r' | b'\n', ..]) => self.position += 1,
                 _ => return,
             }
@@ -157,81 +173,32 @@ impl<'a> Cursor<'a> {
         if !self.at_quote() {
             return Err(self.unexpected("a string"));
         }
-        let opening = match self.ahead() {
-            [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..]
-                if self.language == Language::Python =>
-            {
-                3
-            }
-            _ => 1,
-        };
-        let quote = &self.ahead()[..opening];
-        self.position += opening;
+        let ahead = self.ahead();
+        let is_triple = self.language == Language::Python
+            && matches!(ahead, [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..]);
+        let quote = if is_triple { &ahead[..3] } else { &ahead[..1] };
+        self.position += quote.len();
         while !self.ahead().starts_with(quote) {
             match *self.ahead() {
                 [b'\\', _, ..] => self.escape(bytes)?,
-                [byte, ..] if byte != b'\n' || opening == 3 => {
+                [byte, ..] if byte != b'\n' || is_triple => {
                     bytes.push(byte);
                     self.position += 1;
                 }
                 _ => return Err(self.unexpected("a closing quote")),
             }
         }
-        self.position += opening;
+        self.position += quote.len();
         Ok(())
     }
 
     fn escape(&mut self, bytes: &mut Vec<u8>) -> Result<()> {
-        let (start, letter) = (self.position, self.ahead()[1]);
-        self.position += 2;
-        let code = match (letter, self.language) {
-            (b'\n', _) => return Ok(()),
-            (b'u' | b'U', Language::Go) => {
-                let count = if letter == b'u' { 4 } else { 8 };
-                let character = self.digits(16, count, count).and_then(char::from_u32);
-                let character = character.ok_or_else(|| self.bad_escape(start))?;
-                bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
-                return Ok(());
-            }
-            (b'x', Language::Cpp) => self.digits(16, 1, 8),
-            (b'x', _) => self.digits(16, 2, 2),
-            (b'0'..=b'7', _) => {
-                self.position -= 1;
-                self.digits(8, 1, 3)
-            }
-            (b'\\' | b'\'' | b'"', _) | (b'?', Language::Cpp) => Some(letter.into()),
-            // The named control characters are consecutive, from the bell on.
-            _ => b"abtnvfr"
-                .iter()
-                .zip(7..)
-                .find(|(name, _)| **name == letter)
-                .map(|(_, code)| code),
-        };
-        bytes.push(
-            code.and_then(|code| u8::try_from(code).ok())
-                .ok_or_else(|| self.bad_escape(start))?,
-        );
+        const PROBLEM: &str = "the descriptor is damaged: this is not the escape of a byte";
+        let dialect = self.language.dialect();
+        self.position = dialect
+            .unescape_one(self.source, self.position, bytes)
+            .map_err(|bad| self.fault(PROBLEM, bad.span.start))?;
         Ok(())
-    }
-
-    fn digits(&mut self, radix: u32, fewest: usize, most: usize) -> Option<u32> {
-        let digits = self
-            .ahead()
-            .iter()
-            .take(most)
-            .map_while(|&byte| char::from(byte).to_digit(radix));
-        let (count, value) = digits.fold((0, 0), |(count, value), digit| {
-            (count + 1, value * radix + digit)
-        });
-        self.position += count;
-        (count >= fewest).then_some(value)
-    }
-
-    fn bad_escape(&self, start: usize) -> Error {
-        self.fault(
-            "the descriptor is damaged: this is not the escape of a byte",
-            start,
-        )
     }
 
     fn unexpected(&self, expected: &str) -> Error {

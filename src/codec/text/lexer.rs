@@ -312,7 +312,7 @@ impl<'s> Lexer<'s> {
             match self.source[at..] {
                 [b'\\', ..] => {
                     at = unescape_one(self.source, at, out)
-                        .map_err(|span| self.bad_escape(start, span))?
+                        .map_err(|bad| self.bad_escape(start, bad.span))?
                 }
                 [byte, ..] if byte == quote => break,
                 [] | [b'\n' | 0, ..] => {
