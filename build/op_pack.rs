@@ -1,4 +1,4 @@
-// The layout of the packed op definitions, shared by `build/ops.rs` and `src/evolve/ops.rs`.
+// The layout of the packed op definitions, shared by `build/ops.rs` and `src/graph/ops.rs`.
 
 #[derive(prost::Message)]
 struct OpPack {

@@ -1,5 +1,5 @@
 //! Packs the op definitions of all releases into one deflated blob, each distinct definition once,
-//! and lists each release's GraphDef version, for `src/evolve/ops.rs`.
+//! and lists each release's GraphDef version, for `src/graph/ops.rs`.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,6 +1,6 @@
 //! Whether an `AttrValue` suits an op's `AttrDef`, by the rules of TensorFlow's `ValidateAttrValue`.
 
-use super::reading::{integer, message, messages, text, values};
+use crate::graph::reading::{integer, is_set, message, messages, text, values};
 use crate::{MessageRef, Value};
 
 /// Each attr type, and the field that holds it, in an `AttrValue` and in its list alike.
@@ -23,7 +23,7 @@ pub(super) fn definition<'a>(op: MessageRef<'a>, name: &str) -> Option<MessageRe
 /// Why `definition` refuses `value`, as words to follow the attr's name.
 pub(super) fn objection(definition: MessageRef<'_>, value: MessageRef<'_>) -> Option<String> {
     // In a function's body, a placeholder stands for whatever the caller passes.
-    if value.has("placeholder").unwrap_or_default() {
+    if is_set(value, "placeholder") {
         return None;
     }
     let ty = text(definition, "type");
@@ -54,7 +54,7 @@ pub(super) fn objection(definition: MessageRef<'_>, value: MessageRef<'_>) -> Op
         holder.get(field).into_iter().collect()
     };
 
-    if definition.has("has_minimum").unwrap_or_default() {
+    if is_set(definition, "has_minimum") {
         let minimum = integer(definition, "minimum");
         match element_type {
             Some(_) if (elements.len() as i64) < minimum => {

@@ -9,10 +9,10 @@ use bytes::Bytes;
 use hashbrown::{HashMap, HashSet};
 
 use super::compatibility::reads_on_the_wire;
-use super::ops::Ops;
 use super::payload::{accepts, numbers, repeats_singular_field, says_nothing, scalar_in};
 use super::route::{self, Plan, Remark, Route};
-use super::{Finding, FindingKind, Report, Target, Verdict, graph, reading};
+use super::{Finding, FindingKind, Report, Target, Verdict, graph};
+use crate::graph::{OpDefs, holds_nodes, reading};
 use crate::message::Trail;
 use crate::schema::{FieldDef, MessageId, WellKnown};
 use crate::wire::{Payload, Reader, WireField, WireType, Writer};
@@ -38,7 +38,7 @@ pub(super) fn rewrite(
         plans: HashMap::new(),
         unremarkable: HashSet::new(),
     };
-    let producer = Ops::of(message.schema());
+    let producer = OpDefs::of(message.schema());
     let place = Place {
         trail: &Trail::Root,
         depth: 0,
@@ -64,7 +64,7 @@ struct Rewriter<'a> {
 struct Place<'a> {
     trail: &'a Trail<'a>,
     depth: usize,
-    producer: &'a Ops,
+    producer: &'a OpDefs,
     /// Whether the nodes in here have been checked already, with their graph.
     in_graph: bool,
     /// Whether the target does without whatever it lacks in here.
@@ -98,7 +98,7 @@ impl Rewriter<'_> {
         let plan = self.plans.entry((old.def().id, new.def().id));
         let plan = Rc::clone(plan.or_insert_with(|| Plan::new(old, new, self.target).into()));
         let (input, producer) = self.prepare(input, old, place)?;
-        let in_graph = place.in_graph || graph::holds_nodes(old.full_name());
+        let in_graph = place.in_graph || holds_nodes(old.full_name());
         let place = Place {
             producer: producer.as_ref().unwrap_or(place.producer),
             in_graph,
@@ -140,7 +140,7 @@ impl Rewriter<'_> {
         input: &Bytes,
         ty: &MessageType,
         place: Place<'_>,
-    ) -> Result<(Bytes, Option<Ops>)> {
+    ) -> Result<(Bytes, Option<OpDefs>)> {
         let mut input = input.clone();
         if repeats_singular_field(&input, ty) {
             input = ty.decode(input)?.encode_canonical()?.into();
@@ -153,7 +153,7 @@ impl Rewriter<'_> {
             {
                 producer.insert(place.producer.clone()).add(op_list);
             }
-        } else if !place.in_graph && graph::holds_nodes(ty.full_name()) {
+        } else if !place.in_graph && holds_nodes(ty.full_name()) {
             let (graph, path) = (ty.decode(input.clone())?, place.trail.to_string());
             if let Some(edited) =
                 graph::adapt(&graph, path, place.producer, self.target, &mut self.report)?

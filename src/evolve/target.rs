@@ -3,10 +3,10 @@
 use std::fmt;
 
 use super::counterpart::{RESEMBLANCE, Type};
-use super::ops::Ops;
 use super::rewrite::rewrite;
 use super::{Finding, FindingKind, Report, Verdict};
 use crate::error::Count;
+use crate::graph::OpDefs;
 use crate::{DynamicMessage, Error, ErrorKind, MessageRef, MessageType, Result, Schema};
 
 /// What a message is checked against, or migrated to: a schema, and the ops that go with it.
@@ -32,7 +32,7 @@ use crate::{DynamicMessage, Error, ErrorKind, MessageRef, MessageType, Result, S
 #[must_use]
 pub struct Target {
     pub(super) schema: Schema,
-    pub(super) ops: Ops,
+    pub(super) ops: OpDefs,
     pub(super) preference: Option<MatchBy>,
     pub(super) reads_names: bool,
     message_type: Option<MessageType>,
@@ -52,7 +52,7 @@ pub enum MatchBy {
 impl Target {
     /// A target with the ops of the release that `schema` is or is layered over, and otherwise with none.
     pub fn new(schema: &Schema) -> Self {
-        let ops = Ops::of(schema);
+        let ops = OpDefs::of(schema);
         Self {
             schema: schema.clone(),
             ops,
@@ -65,15 +65,7 @@ impl Target {
 
     /// Adds the ops of a `tensorflow.OpList`: those of a release that is not bundled, or custom ones.
     pub fn with_ops<'a>(mut self, op_list: impl Into<MessageRef<'a>>) -> Result<Self> {
-        let op_list = op_list.into();
-        if op_list.type_name() != "tensorflow.OpList" {
-            let message = format!(
-                "op definitions come in a tensorflow.OpList, not a {}",
-                op_list.message_type()
-            );
-            return Err(Error::new(ErrorKind::InvalidValue, message));
-        }
-        self.ops.add(op_list);
+        self.ops = self.ops.with_op_list(op_list)?;
         Ok(self)
     }
 

@@ -1,1 +1,14 @@
-//! The graph module.
+//! TensorFlow's graphs: their nodes and functions, and the ops that nodes run.
+//!
+//! - A [`Graph`] walks over the nodes of a graph, function bodies included.
+//! - [`OpDefs`] has the op definitions of a release.
+//!
+//! Both work on the messages of any release, and need no typed views.
+
+mod ops;
+pub(crate) mod reading;
+mod walk;
+
+pub use ops::OpDefs;
+pub use walk::{Function, Graph, Node};
+pub(crate) use walk::{Place, holds_nodes};
