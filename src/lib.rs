@@ -34,8 +34,8 @@ pub use bytes::Bytes;
 pub use codec::{JsonOptions, TextOptions};
 pub use error::{Control, Error, ErrorKind, Excerpt, Result};
 pub use message::{
-    DynamicMessage, List, ListIter, ListMut, Map, MapIter, MapMut, MessageMut, MessageRef,
-    NewValue, UnknownField, UnknownValue, Value,
+    AsMessage, DynamicMessage, List, ListIter, ListMut, Map, MapIter, MapMut, MessageMut,
+    MessageRef, NewValue, UnknownField, UnknownValue, Value,
 };
 pub use path::{FieldPath, Flow, Match, Visit};
 pub use schema::{

@@ -1,5 +1,6 @@
 //! Messages: the owned [`DynamicMessage`], its views, and the storage under them.
 
+mod as_message;
 mod children;
 mod edit;
 mod equality;
@@ -17,6 +18,7 @@ mod view;
 
 use std::fmt;
 
+pub use as_message::AsMessage;
 pub use edit::MessageMut;
 pub use list::{List, ListIter};
 pub use list_mut::ListMut;
@@ -168,12 +170,6 @@ impl DynamicMessage {
     /// Merges `other` into this message; see [`MessageMut::merge`].
     pub fn merge<'o>(&mut self, other: impl Into<MessageRef<'o>>) -> Result<()> {
         self.as_mut().merge(other)
-    }
-}
-
-impl<'a> From<&'a DynamicMessage> for MessageRef<'a> {
-    fn from(message: &'a DynamicMessage) -> Self {
-        message.as_view()
     }
 }
 

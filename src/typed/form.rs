@@ -1,7 +1,7 @@
 //! The three forms that a newtype can wrap, and what generic code needs to know of a newtype.
 
 use super::spec::MessageSpec;
-use crate::message::{DynamicMessage, MessageMut, MessageRef};
+use crate::message::{AsMessage, DynamicMessage, MessageMut, MessageRef};
 
 /// A form of message that can be read: borrowed for `'s`, it gives values that live for `'o`.
 ///
@@ -20,14 +20,12 @@ pub trait AsViewMut: Form {
 }
 
 /// Seals the two traits above.
-pub trait Form {
-    fn borrowed(&self) -> MessageRef<'_>;
-
+pub trait Form: AsMessage {
     fn into_message(self) -> DynamicMessage;
 }
 
 /// Implemented by each generated newtype. All their common methods are written once, on top of this.
-pub trait Newtype: Sized {
+pub trait Newtype: AsMessage + Sized {
     type Form: Form;
     /// The same newtype around another form.
     type With<N: Form>: Newtype<Form = N>;
@@ -37,15 +35,7 @@ pub trait Newtype: Sized {
     /// Unchecked: `form` has to be of the right type.
     fn wrap(form: Self::Form) -> Self;
     fn unwrap(self) -> Self::Form;
-    fn form(&self) -> &Self::Form;
     fn form_mut(&mut self) -> &mut Self::Form;
-}
-
-/// So that a reference to a generated message goes wherever a borrowed message does.
-impl<'a, T: Newtype> From<&'a T> for MessageRef<'a> {
-    fn from(message: &'a T) -> Self {
-        message.form().borrowed()
-    }
 }
 
 pub(super) fn spec_of<T: Newtype>() -> &'static MessageSpec {
@@ -54,33 +44,18 @@ pub(super) fn spec_of<T: Newtype>() -> &'static MessageSpec {
 
 impl Form for DynamicMessage {
     #[inline]
-    fn borrowed(&self) -> MessageRef<'_> {
-        self.as_view()
-    }
-
-    #[inline]
     fn into_message(self) -> DynamicMessage {
         self
     }
 }
 
 impl Form for MessageRef<'_> {
-    #[inline]
-    fn borrowed(&self) -> MessageRef<'_> {
-        *self
-    }
-
     fn into_message(self) -> DynamicMessage {
         self.to_message()
     }
 }
 
 impl Form for MessageMut<'_> {
-    #[inline]
-    fn borrowed(&self) -> MessageRef<'_> {
-        self.as_view()
-    }
-
     fn into_message(self) -> DynamicMessage {
         self.as_view().to_message()
     }

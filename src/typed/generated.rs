@@ -25,7 +25,9 @@ use super::form::{AsView, AsViewMut, Form, Newtype};
 use super::message::{OwnedMessage, TypedMessage, deserialize};
 use super::spec::EnumSpec;
 use super::{List, ListMut, Map, MapMut};
-use crate::{DynamicMessage, EnumType, Error, Field, MessageMut, MessageRef, NewValue, Result};
+use crate::{
+    AsMessage, DynamicMessage, EnumType, Error, Field, MessageMut, MessageRef, NewValue, Result,
+};
 
 macro_rules! message {
     ($($name:ident)::+, $id:literal) => {
@@ -42,12 +44,14 @@ macro_rules! message {
                 self.0
             }
 
-            fn form(&self) -> &M {
-                &self.0
-            }
-
             fn form_mut(&mut self) -> &mut M {
                 &mut self.0
+            }
+        }
+
+        impl<M: Form> AsMessage for $($name)::+<M> {
+            fn as_message(&self) -> MessageRef<'_> {
+                M::as_message(&self.0)
             }
         }
 
@@ -117,15 +121,15 @@ macro_rules! message {
 }
 
 fn equal(mine: &impl Form, theirs: &impl Form) -> bool {
-    mine.borrowed() == theirs.borrowed()
+    mine.as_message() == theirs.as_message()
 }
 
 fn display(form: &impl Form, f: &mut Formatter<'_>) -> fmt::Result {
-    Display::fmt(&form.borrowed(), f)
+    Display::fmt(&form.as_message(), f)
 }
 
 fn serialize<S: Serializer>(form: &impl Form, serializer: S) -> Result<S::Ok, S::Error> {
-    form.borrowed().serialize(serializer)
+    form.as_message().serialize(serializer)
 }
 
 macro_rules! oneof {

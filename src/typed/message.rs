@@ -10,10 +10,10 @@ use once_cell::sync::OnceCell;
 
 use super::bind::{check_cast, check_readable};
 use super::element::convert_and_check;
-use super::form::{AsViewMut, Form, Newtype, spec_of};
+use super::form::{AsViewMut, Newtype, spec_of};
 use super::generated::specs::MESSAGES;
 use crate::error::Result;
-use crate::message::{DynamicMessage, MessageMut, MessageRef, UnknownField};
+use crate::message::{AsMessage, DynamicMessage, MessageMut, MessageRef, UnknownField};
 use crate::schema::{MessageType, Schema};
 
 /// What a generated message can do in any form: owned, borrowed, or borrowed for editing.
@@ -39,7 +39,7 @@ pub trait TypedMessage: Newtype {
     /// It is an error if the message's type has another name, or if a field is set, at any depth,
     /// whose type in that schema its getter cannot give. `TryFrom` does the same.
     fn from_dynamic(message: Self::Form) -> Result<Self> {
-        check_cast(message.borrowed(), spec_of::<Self>())?;
+        check_cast(message.as_message(), spec_of::<Self>())?;
         Ok(Self::wrap(message))
     }
 
@@ -51,7 +51,7 @@ pub trait TypedMessage: Newtype {
     /// The message without its newtype, for reading any field by name.
     #[inline]
     fn as_dynamic(&self) -> MessageRef<'_> {
-        self.form().borrowed()
+        self.as_message()
     }
 
     /// The same newtype around a [`MessageRef`].
