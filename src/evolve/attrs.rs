@@ -27,50 +27,55 @@ pub(super) fn objection(definition: MessageRef<'_>, value: MessageRef<'_>) -> Op
         return None;
     }
     let ty = text(definition, "type");
-    let element_type = ty
-        .strip_prefix("list(")
-        .and_then(|rest| rest.strip_suffix(')'));
-    let (_, field) = FIELDS
-        .into_iter()
-        .find(|(name, _)| *name == element_type.unwrap_or(ty))?;
-
-    // Old graphs leave an empty list unset.
-    let holder = if element_type.is_some() {
-        message(value, "list").unwrap_or(value)
-    } else {
-        value
+    let element_type = ty.strip_prefix("list(").and_then(|it| it.strip_suffix(')'));
+    let field = field_for(element_type.unwrap_or(ty))?;
+    let elements = match element_type {
+        Some(_) => list_in(value, field),
+        None => scalar_in(value, field).map(|scalar| vec![scalar]),
     };
-    let is_in_place = |(set, held): (crate::Field<'_>, _)| {
-        set.name() == field && matches!(held, Value::List(_)) == element_type.is_some()
-    };
-    if !holder.fields().all(is_in_place)
-        || (element_type.is_none() && holder.fields().next().is_none())
-    {
+    let Some(elements) = elements else {
         return Some(format!("must be of type {ty}"));
-    }
-    let elements: Vec<_> = if element_type.is_some() {
-        values(holder, field).collect()
-    } else {
-        holder.get(field).into_iter().collect()
     };
 
     if is_set(definition, "has_minimum") {
         let minimum = integer(definition, "minimum");
-        match element_type {
-            Some(_) if (elements.len() as i64) < minimum => {
-                return Some(format!("must have {minimum} or more elements"));
-            }
-            None if integer(holder, field) < minimum => {
-                return Some(format!("must be {minimum} or more"));
-            }
-            _ => {}
+        if element_type.is_some() && (elements.len() as i64) < minimum {
+            return Some(format!("must have {minimum} or more elements"));
+        }
+        if element_type.is_none() && integer(value, field) < minimum {
+            return Some(format!("must be {minimum} or more"));
         }
     }
     let allowed = message(message(definition, "allowed_values")?, "list")?;
-    let refused = elements
-        .into_iter()
-        .find(|element| !values(allowed, field).any(|it| it == *element))?;
+    let is_allowed = |element: &Value<'_>| values(allowed, field).any(|it| it == *element);
+    let refused = elements.into_iter().find(|element| !is_allowed(element))?;
     Some(format!("does not allow {}", brief(refused)))
+}
+
+fn field_for(attr_type: &str) -> Option<&'static str> {
+    let (_, field) = FIELDS.into_iter().find(|(name, _)| *name == attr_type)?;
+    Some(field)
+}
+
+/// What an `AttrValue` holds in `field`, unless it holds something else or nothing.
+fn scalar_in<'a>(value: MessageRef<'a>, field: &str) -> Option<Value<'a>> {
+    let (_, scalar) = value.fields().find(|(set, _)| set.name() == field)?;
+    Some(scalar)
+}
+
+/// What an `AttrValue`'s list holds in `field`, unless the value holds something else.
+fn list_in<'a>(value: MessageRef<'a>, field: &str) -> Option<Vec<Value<'a>>> {
+    let Some(list) = message(value, "list") else {
+        // Old graphs leave an empty list unset.
+        return match value.fields().next() {
+            Some(_) => None,
+            None => Some(Vec::new()),
+        };
+    };
+    if list.fields().any(|(set, _)| set.name() != field) {
+        return None;
+    }
+    Some(values(list, field).collect())
 }
 
 /// A value on one short line.

@@ -1,8 +1,10 @@
 //! What became of a field or an enum value in another version of its type. Diffs and migrations
 //! both ask here, so they cannot disagree.
 
+use std::ops::RangeInclusive;
+
 use super::compatibility::reads_on_the_wire;
-use crate::{EnumType, Field, MessageType};
+use crate::{EnumType, Field, MessageType, Schema};
 
 /// A field or an enum value.
 pub(super) trait Member: Copy {
@@ -31,12 +33,15 @@ impl Member for Field<'_> {
             return false;
         }
         match (self.map_key_and_value(), other.map_key_and_value()) {
-            (Some(old), Some(new)) => old.0.could_become(&new.0) && old.1.could_become(&new.1),
-            (None, None) => Type::of(*self)
-                .zip(Type::of(*other))
-                .is_none_or(|(old, new)| {
+            (Some((old_key, old_value)), Some((new_key, new_value))) => {
+                old_key.could_become(&new_key) && old_value.could_become(&new_value)
+            }
+            (None, None) => match (Type::of(*self), Type::of(*other)) {
+                (Some(old), Some(new)) => {
                     old.short_name() == new.short_name() || old.survives_in(&new) >= RESEMBLANCE
-                }),
+                }
+                _ => true,
+            },
             _ => false,
         }
     }
@@ -75,32 +80,36 @@ pub(super) enum Counterpart<M> {
 impl<M: Member> Counterpart<M> {
     /// What became of `member`, one of `old`, among `new`.
     pub fn find(member: M, old: &[M], new: &[M]) -> Self {
-        let mut heirs = new
-            .iter()
-            .copied()
-            .filter(|heir| heir.number() == member.number());
+        let has_its_number = |other: &M| other.number() == member.number();
+        // There are several only if they are aliases.
+        let mut heirs = new.iter().copied().filter(has_its_number);
         let first_heir = heirs.clone().next();
-        match new
-            .iter()
-            .copied()
-            .find(|other| other.name() == member.name())
-        {
-            Some(same) if same.number() == member.number() => Self::Same(same),
-            Some(moved) => Self::Renumbered {
-                moved,
-                heir: first_heir,
-            },
-            None => {
-                let moved_here = |heir: &M| {
-                    old.iter()
-                        .any(|it| it.name() == heir.name() && it.number() != heir.number())
-                };
-                let renamed = heirs.find(|heir| !moved_here(heir) && member.could_become(heir));
-                renamed
-                    .map(Self::Renamed)
-                    .or(first_heir.map(Self::Reused))
-                    .unwrap_or(Self::Gone)
+        if let Some(&namesake) = new.iter().find(|other| other.name() == member.name()) {
+            if has_its_number(&namesake) {
+                return Self::Same(namesake);
             }
+            return Self::Renumbered {
+                moved: namesake,
+                heir: first_heir,
+            };
+        }
+
+        let moved_here = |heir: &M| {
+            let mut old = old.iter();
+            old.any(|it| it.name() == heir.name() && it.number() != heir.number())
+        };
+        if let Some(renamed) = heirs.find(|heir| !moved_here(heir) && member.could_become(heir)) {
+            return Self::Renamed(renamed);
+        }
+        first_heir.map_or(Self::Gone, Self::Reused)
+    }
+
+    /// The member that has the old one's number, and means something else by it.
+    pub fn heir(self) -> Option<M> {
+        match self {
+            Self::Renumbered { heir, .. } => heir,
+            Self::Reused(heir) => Some(heir),
+            Self::Same(_) | Self::Renamed(_) | Self::Gone => None,
         }
     }
 
@@ -125,12 +134,10 @@ pub(super) enum Type<'a> {
 
 impl<'a> Type<'a> {
     /// All types of `schema`, sorted by name.
-    pub fn all(schema: &'a crate::Schema) -> Vec<Self> {
-        let mut types: Vec<_> = schema
-            .messages()
-            .map(Self::Message)
-            .chain(schema.enums().map(Self::Enum))
-            .collect();
+    pub fn all(schema: &'a Schema) -> Vec<Self> {
+        let messages = schema.messages().map(Self::Message);
+        let enums = schema.enums().map(Self::Enum);
+        let mut types: Vec<_> = messages.chain(enums).collect();
         types.sort_by(|a, b| a.full_name().cmp(b.full_name()));
         types
     }
@@ -138,10 +145,24 @@ impl<'a> Type<'a> {
     /// The type of a field's values, or of a map's, unless they are scalars.
     pub fn of(field: Field<'_>) -> Option<Type<'_>> {
         let field = field.map_key_and_value().map_or(field, |(_, value)| value);
-        field
-            .message_type()
-            .map(Type::Message)
-            .or_else(|| field.enum_type().map(Type::Enum))
+        match field.message_type() {
+            Some(message) => Some(Type::Message(message)),
+            None => field.enum_type().map(Type::Enum),
+        }
+    }
+
+    /// The type of this name and sort in another schema.
+    pub fn in_schema<'s>(&self, schema: &'s Schema) -> Option<Type<'s>> {
+        match self {
+            Self::Message(ty) => {
+                let id = schema.message_id(ty.full_name())?;
+                Some(Type::Message(schema.message_type(id)))
+            }
+            Self::Enum(ty) => {
+                let id = schema.enum_id(ty.full_name())?;
+                Some(Type::Enum(EnumType::new(schema, id)))
+            }
+        }
     }
 
     pub fn full_name(&self) -> &str {
@@ -158,7 +179,15 @@ impl<'a> Type<'a> {
         }
     }
 
-    /// Whether the type comes with the compiler, for custom options to extend. Each compiler has its own edition.
+    pub fn supports_json(&self) -> bool {
+        match self {
+            Self::Message(ty) => ty.def().supports_json,
+            Self::Enum(ty) => ty.def().supports_json,
+        }
+    }
+
+    /// Whether the type comes with the compiler, for custom options to extend. Each compiler has
+    /// its own edition.
     pub fn is_the_compilers(&self) -> bool {
         self.file_name() == "google/protobuf/descriptor.proto"
     }
@@ -187,14 +216,16 @@ impl<'a> Type<'a> {
 
     /// The share of the members that `other` has too, with the same name and number.
     pub fn survives_in(&self, other: &Type<'_>) -> f64 {
-        let (mine, theirs) = (self.members(), other.members());
         if self.keyword() != other.keyword() {
-            0.0
-        } else if mine.is_empty() {
-            theirs.is_empty().into()
-        } else {
-            mine.iter().filter(|member| theirs.contains(member)).count() as f64 / mine.len() as f64
+            return 0.0;
         }
+        let mine = self.members();
+        let theirs = other.members();
+        if mine.is_empty() {
+            return if theirs.is_empty() { 1.0 } else { 0.0 };
+        }
+        let survivors = mine.iter().filter(|member| theirs.contains(member));
+        survivors.count() as f64 / mine.len() as f64
     }
 
     pub fn reserved_names(&self) -> Vec<&str> {
@@ -204,32 +235,31 @@ impl<'a> Type<'a> {
         }
     }
 
-    /// The reserved numbers as sorted ranges that neither touch nor overlap, each with its last number.
+    /// The first and last number of each reserved range. The ranges are sorted, and neither touch
+    /// nor overlap.
     pub fn reserved_numbers(&self) -> Vec<(i64, i64)> {
-        let mut ranges: Vec<(i64, i64)> = match self {
-            Self::Message(ty) => ty
-                .reserved_numbers()
-                .map(|it| ((*it.start()).into(), (*it.end()).into()))
-                .collect(),
-            Self::Enum(ty) => ty
-                .reserved_numbers()
-                .map(|it| ((*it.start()).into(), (*it.end()).into()))
-                .collect(),
+        let mut declared: Vec<_> = match self {
+            Self::Message(ty) => ty.reserved_numbers().map(ends).collect(),
+            Self::Enum(ty) => ty.reserved_numbers().map(ends).collect(),
         };
-        ranges.sort_unstable();
-        ranges.dedup_by(|next, range| {
-            let joins = next.0 <= range.1 + 1;
-            if joins {
-                range.1 = range.1.max(next.1);
+        declared.sort_unstable();
+        let mut ranges: Vec<(i64, i64)> = Vec::new();
+        for (first, last) in declared {
+            match ranges.last_mut() {
+                Some((_, end)) if first <= *end + 1 => *end = last.max(*end),
+                _ => ranges.push((first, last)),
             }
-            joins
-        });
+        }
         ranges
     }
 
     pub fn reserves(&self, (first, last): (i64, i64)) -> bool {
-        self.reserved_numbers()
-            .iter()
-            .any(|range| range.0 <= first && last <= range.1)
+        let mut ranges = self.reserved_numbers().into_iter();
+        ranges.any(|(start, end)| start <= first && last <= end)
     }
+}
+
+fn ends(range: RangeInclusive<impl Into<i64>>) -> (i64, i64) {
+    let (first, last) = range.into_inner();
+    (first.into(), last.into())
 }

@@ -18,12 +18,8 @@ pub struct Releases(Vec<&'static str>);
 impl Releases {
     /// The releases whose schema passes `test`.
     pub fn matching(mut test: impl FnMut(&Schema) -> bool) -> Self {
-        Self(
-            bundled()
-                .filter(|schema| test(schema))
-                .filter_map(|schema| schema.release())
-                .collect(),
-        )
+        let passing = bundled().filter(|schema| test(schema));
+        Self(passing.filter_map(|schema| schema.release()).collect())
     }
 
     /// The full versions, such as `2.15.1`.
@@ -45,20 +41,23 @@ pub(super) fn bundled() -> impl DoubleEndedIterator<Item = Schema> {
 /// Runs of releases, such as `1.15, 2.1 to 2.22`, or `none`.
 impl fmt::Display for Releases {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let minor =
-            |version: &'static str| version.rsplit_once('.').map_or(version, |(minor, _)| minor);
+        if self.is_empty() {
+            return f.pad("none");
+        }
         let all: Vec<_> = Schema::releases().collect();
-        let runs = all
-            .split(|version| !self.0.contains(version))
-            .filter_map(|run| match run {
-                [] => None,
-                [only] => Some(minor(only).to_owned()),
-                [first, .., last] => Some(format!("{} to {}", minor(first), minor(last))),
-            });
-        f.pad(&if self.is_empty() {
-            "none".to_owned()
-        } else {
-            runs.collect::<Vec<_>>().join(", ")
-        })
+        let mut runs = Vec::new();
+        for run in all.split(|version| !self.0.contains(version)) {
+            match run {
+                [] => {}
+                [only] => runs.push(minor(only).to_owned()),
+                [first, .., last] => runs.push(format!("{} to {}", minor(first), minor(last))),
+            }
+        }
+        f.pad(&runs.join(", "))
     }
+}
+
+/// `2.15` from `2.15.1`.
+fn minor(version: &str) -> &str {
+    version.rsplit_once('.').map_or(version, |(minor, _)| minor)
 }

@@ -26,7 +26,8 @@ impl Report {
 
     /// The first finding with each message, and how many have that message.
     pub fn grouped(&self) -> Vec<(&Finding, usize)> {
-        let (mut groups, mut places) = (Vec::new(), HashMap::new());
+        let mut groups = Vec::new();
+        let mut places = HashMap::new();
         for finding in &self.findings {
             let place = *places.entry(&finding.message).or_insert_with(|| {
                 groups.push((finding, 0));
@@ -44,13 +45,13 @@ impl Report {
 
     /// Adds the report on the record with this number, to make one report on a file of records.
     pub fn add_record(&mut self, number: u64, other: Self) {
-        other.unchecked.into_iter().for_each(|what| self.skip(what));
-        other.findings.into_iter().for_each(|finding| {
-            self.add(Finding {
-                record: Some(number),
-                ..finding
-            })
-        });
+        for what in other.unchecked {
+            self.skip(what);
+        }
+        for mut finding in other.findings {
+            finding.record = Some(number);
+            self.add(finding);
+        }
     }
 
     /// Adds that the target cannot parse the text or JSON that the message was read from, though it

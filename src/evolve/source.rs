@@ -1,9 +1,12 @@
 //! Prints a type as `.proto` source, with the bundled releases that have each of its members.
 
-use super::Releases;
+use std::collections::HashSet;
+
 use super::counterpart::Type;
-use super::spelling::{label_of, number_range, options_of, quoted, type_of};
-use crate::{Field, Result, Schema};
+use super::releases::{Releases, bundled};
+use super::spelling::{Packing, bracketed, label_of, number_range, options_of, quoted, type_of};
+use crate::error::Printable;
+use crate::{Field, MessageType, Result, Schema};
 
 /// The message or enum `name` as `.proto` source, nested types included. Comments say which bundled
 /// releases have the type, and each of its fields or values.
@@ -14,144 +17,136 @@ use crate::{Field, Result, Schema};
 /// # Ok::<(), tfproto::Error>(())
 /// ```
 pub fn proto_source(schema: &Schema, name: &str) -> Result<String> {
-    let message = schema.message(name).map(Type::Message);
-    let enumeration = schema.enum_type(name).map(Type::Enum);
-    // Either search may settle for a type in some other scope, and the nearer of the two is meant.
-    let ty = match (message, enumeration) {
-        (Ok(message), Ok(enumeration))
-            if enumeration.full_name().len() < message.full_name().len() =>
-        {
-            enumeration
-        }
-        (Ok(ty), _) | (_, Ok(ty)) => ty,
-        (Err(no_message), Err(no_enum)) => {
-            return Err(if no_message.hint().is_none() && no_enum.hint().is_some() {
-                no_enum
-            } else {
-                no_message
-            });
-        }
-    };
-    let file = ty.file_name();
+    let ty = find_type(schema, name)?;
     let mut printer = Printer {
         all: Type::all(schema),
         lines: Vec::new(),
     };
     printer.definition(&ty, "");
 
-    let widest = printer
-        .lines
-        .iter()
-        .filter(|line| line.1.is_some())
-        .map(|line| line.0.len())
-        .filter(|&width| width <= 88)
-        .max();
-    let mut source = format!(
-        "// {} in {}, from {schema}\n",
-        ty.full_name(),
-        crate::error::Printable(file)
-    );
-    for (code, releases) in &printer.lines {
-        source += &match releases {
-            Some(releases) => format!(
-                "{code:width$}  // {releases}\n",
-                width = widest.unwrap_or_default()
-            ),
-            None => format!("{code}\n"),
-        };
-    }
-    Ok(source)
+    let file = Printable(ty.file_name());
+    let heading = format!("// {} in {file}, from {schema}\n", ty.full_name());
+    Ok(heading + &printer.finish())
 }
+
+fn find_type<'a>(schema: &'a Schema, name: &str) -> Result<Type<'a>> {
+    let message = schema.message(name).map(Type::Message);
+    let enumeration = schema.enum_type(name).map(Type::Enum);
+    match (message, enumeration) {
+        // Either search may settle for a type in some other scope, and the nearer one is meant.
+        (Ok(message), Ok(enumeration))
+            if enumeration.full_name().len() < message.full_name().len() =>
+        {
+            Ok(enumeration)
+        }
+        (Ok(ty), _) | (_, Ok(ty)) => Ok(ty),
+        (Err(no_message), Err(no_enum)) => {
+            if no_message.hint().is_none() && no_enum.hint().is_some() {
+                Err(no_enum)
+            } else {
+                Err(no_message)
+            }
+        }
+    }
+}
+
+/// A longer line does not push the comments of all others to the right.
+const WIDEST_ALIGNED: usize = 88;
 
 struct Printer<'a> {
     all: Vec<Type<'a>>,
-    /// Each line's code, and the releases for its comment.
-    lines: Vec<(String, Option<Releases>)>,
+    lines: Vec<Line>,
+}
+
+struct Line {
+    code: String,
+    /// For its comment.
+    releases: Option<Releases>,
 }
 
 impl Printer<'_> {
+    fn finish(self) -> String {
+        let commented = self.lines.iter().filter(|line| line.releases.is_some());
+        let widths = commented.map(|line| line.code.len());
+        let width = widths.filter(|&width| width <= WIDEST_ALIGNED).max();
+        let width = width.unwrap_or_default();
+
+        let mut source = String::new();
+        for Line { code, releases } in &self.lines {
+            source += &match releases {
+                Some(releases) => format!("{code:width$}  // {releases}\n"),
+                None => format!("{code}\n"),
+            };
+        }
+        source
+    }
+
     fn definition(&mut self, ty: &Type<'_>, indent: &str) {
         let inner = format!("{indent}  ");
-        self.line_about(
-            ty,
-            None,
-            format!("{indent}{} {} {{", ty.keyword(), ty.short_name()),
-        );
+        let opening = format!("{indent}{} {} {{", ty.keyword(), ty.short_name());
+        self.line_about(ty, None, opening);
         match ty {
-            Type::Enum(_) => {
-                let values = ty.members();
-                if values.iter().any(|one| {
-                    values
-                        .iter()
-                        .any(|other| one.1 == other.1 && one.0 != other.0)
-                }) {
-                    self.line(format!("{inner}option allow_alias = true;"));
-                }
-                for (name, number) in values {
-                    self.line_about(ty, Some(name), format!("{inner}{name} = {number};"));
-                }
-            }
-            Type::Message(message) => {
-                for field in message.fields() {
-                    match field.oneof() {
-                        None => self.field(ty, field, &inner),
-                        Some(oneof) if oneof.fields().next() == Some(field) => {
-                            self.line(format!("{inner}oneof {} {{", oneof.name()));
-                            oneof
-                                .fields()
-                                .for_each(|member| self.field(ty, member, &format!("{inner}  ")));
-                            self.line(format!("{inner}}}"));
-                        }
-                        Some(_) => {}
-                    }
-                }
-            }
+            Type::Enum(_) => self.enum_values(ty, &inner),
+            Type::Message(message) => self.fields(ty, message, &inner),
         }
-        let numbers = ty
-            .reserved_numbers()
-            .into_iter()
-            .map(number_range)
-            .collect::<Vec<_>>();
-        for reserved in [
-            numbers,
-            ty.reserved_names().into_iter().map(quoted).collect(),
-        ] {
-            if !reserved.is_empty() {
-                self.line(format!("{inner}reserved {};", reserved.join(", ")));
-            }
-        }
+        let numbers = ty.reserved_numbers().into_iter().map(number_range);
+        self.reserved(numbers.collect(), &inner);
+        let names = ty.reserved_names().into_iter().map(quoted);
+        self.reserved(names.collect(), &inner);
+
         let is_nested = |other: &&Type<'_>| {
-            other
-                .full_name()
-                .rsplit_once('.')
-                .is_some_and(|(scope, _)| scope == ty.full_name())
+            let (scope, _) = other.full_name().rsplit_once('.').unwrap_or_default();
+            scope == ty.full_name()
         };
-        for nested in self
-            .all
-            .iter()
-            .filter(is_nested)
-            .cloned()
-            .collect::<Vec<_>>()
-        {
+        let nested_types: Vec<_> = self.all.iter().filter(is_nested).cloned().collect();
+        for nested in nested_types {
             self.line(String::new());
             self.definition(&nested, &inner);
         }
         self.line(format!("{indent}}}"));
     }
 
+    fn enum_values(&mut self, ty: &Type<'_>, indent: &str) {
+        let values = ty.members();
+        let numbers: HashSet<_> = values.iter().map(|(_, number)| number).collect();
+        if numbers.len() < values.len() {
+            self.line(format!("{indent}option allow_alias = true;"));
+        }
+        for (name, number) in &values {
+            self.line_about(ty, Some(name), format!("{indent}{name} = {number};"));
+        }
+    }
+
+    fn fields(&mut self, owner: &Type<'_>, message: &MessageType, indent: &str) {
+        for field in message.fields() {
+            let Some(oneof) = field.oneof() else {
+                self.field(owner, field, indent);
+                continue;
+            };
+            // A oneof stands where its first member does.
+            if oneof.fields().next() == Some(field) {
+                self.line(format!("{indent}oneof {} {{", oneof.name()));
+                for member in oneof.fields() {
+                    self.field(owner, member, &format!("{indent}  "));
+                }
+                self.line(format!("{indent}}}"));
+            }
+        }
+    }
+
     fn field(&mut self, owner: &Type<'_>, field: Field<'_>, indent: &str) {
-        // Packing is the norm wherever enums are open and strings checked, which is to say outside proto2.
-        let options = options_of(field, field.containing_type().def().supports_json);
-        let options = if options.is_empty() {
-            String::new()
+        // Only proto2 does not promise to work in JSON.
+        let is_proto2 = !field.containing_type().def().supports_json;
+        let packing = if is_proto2 {
+            Packing::Expanded
         } else {
-            format!(" [{}]", options.join(", "))
+            Packing::Packed
         };
-        let is_proto2_message = field.kind().is_message()
-            && field.has_presence()
-            && !field.containing_type().def().supports_json;
+        let options = bracketed(&options_of(field, packing));
+        let is_lone_message =
+            field.kind().is_message() && field.has_presence() && field.oneof().is_none();
         let label = match label_of(field) {
-            "" if is_proto2_message && field.oneof().is_none() => "optional ",
+            "" if is_proto2 && is_lone_message => "optional ",
             label => label,
         };
         let mut code = format!(
@@ -166,27 +161,32 @@ impl Printer<'_> {
         self.line_about(owner, Some(field.name()), format!("{indent}{code}"));
     }
 
+    fn reserved(&mut self, items: Vec<String>, indent: &str) {
+        if !items.is_empty() {
+            self.line(format!("{indent}reserved {};", items.join(", ")));
+        }
+    }
+
     fn line(&mut self, code: String) {
-        self.lines.push((code, None));
+        self.lines.push(Line {
+            code,
+            releases: None,
+        });
     }
 
     /// A line about `ty` or one of its members. A type that no release has gets no comments.
     fn line_about(&mut self, ty: &Type<'_>, member: Option<&str>, code: String) {
-        let mut is_tensorflows = false;
-        let releases = Releases::matching(|release| {
-            let theirs = match ty {
-                Type::Message(_) => release
-                    .message_id(ty.full_name())
-                    .map(|id| Type::Message(release.message_type(id))),
-                Type::Enum(_) => release
-                    .enum_id(ty.full_name())
-                    .map(|id| Type::Enum(crate::EnumType::new(release, id))),
-            };
-            is_tensorflows |= theirs.is_some();
-            theirs.is_some_and(|theirs| {
-                member.is_none_or(|name| theirs.members().iter().any(|it| it.0 == name))
-            })
+        if !bundled().any(|release| ty.in_schema(&release).is_some()) {
+            return self.line(code);
+        }
+        let has_member = |theirs: Type<'_>| match member {
+            Some(member) => theirs.members().iter().any(|(name, _)| *name == member),
+            None => true,
+        };
+        let releases = Releases::matching(|release| ty.in_schema(release).is_some_and(has_member));
+        self.lines.push(Line {
+            code,
+            releases: Some(releases),
         });
-        self.lines.push((code, is_tensorflows.then_some(releases)));
     }
 }

@@ -26,17 +26,29 @@ pub(super) fn type_of(field: Field<'_>) -> String {
 
 /// What an unset scalar field reads as.
 pub(super) fn default_of(field: Field<'_>) -> Option<String> {
-    (!field.def.is_repeated() && !field.kind().is_message())
-        .then(|| field.default_value().to_string())
+    if field.def.is_repeated() || field.kind().is_message() {
+        return None;
+    }
+    Some(field.default_value().to_string())
+}
+
+/// How a list of numbers is written if no option says otherwise.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Packing {
+    Packed,
+    Expanded,
 }
 
 /// The options that bear on data, where they are not what they would be anyway.
-pub(super) fn options_of(field: Field<'_>, packed_by_default: bool) -> Vec<String> {
+pub(super) fn options_of(field: Field<'_>, norm: Packing) -> Vec<String> {
     let mut options = Vec::new();
-    if !field.def.default.is_zero() {
-        options.extend(default_of(field).map(|default| format!("default = {default}")));
+    if !field.def.default.is_zero()
+        && let Some(default) = default_of(field)
+    {
+        options.push(format!("default = {default}"));
     }
-    if field.is_list() && field.kind().is_number() && field.is_packed() != packed_by_default {
+    let is_packable = field.is_list() && field.kind().is_number();
+    if is_packable && field.is_packed() != (norm == Packing::Packed) {
         options.push(format!("packed = {}", field.is_packed()));
     }
     if !field.is_extension() && field.json_name() != crate::schema::camel_case(field.name()) {
@@ -48,13 +60,21 @@ pub(super) fn options_of(field: Field<'_>, packed_by_default: bool) -> Vec<Strin
     options
 }
 
+/// The options in brackets after a space, or nothing if there are none.
+pub(super) fn bracketed(options: &[String]) -> String {
+    if options.is_empty() {
+        return String::new();
+    }
+    format!(" [{}]", options.join(", "))
+}
+
 pub(super) fn number_range((first, last): (i64, i64)) -> String {
-    match last {
-        _ if last == first => first.to_string(),
-        _ if last == i64::from(MAX_NUMBER) || last == i64::from(i32::MAX) => {
-            format!("{first} to max")
-        }
-        _ => format!("{first} to {last}"),
+    if last == first {
+        first.to_string()
+    } else if last == i64::from(MAX_NUMBER) || last == i64::from(i32::MAX) {
+        format!("{first} to max")
+    } else {
+        format!("{first} to {last}")
     }
 }
 

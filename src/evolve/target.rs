@@ -103,15 +103,17 @@ impl Target {
     pub fn check<'a>(&self, message: impl Into<MessageRef<'a>>) -> Result<Report> {
         let message = message.into();
         match self.type_for(&message.message_type()) {
-            Ok(ty) => Ok(rewrite(message, &ty, self)?.1),
+            Ok(ty) => {
+                let (_, report) = rewrite(message, &ty, self)?;
+                Ok(report)
+            }
             Err(missing) => {
-                let (kind, verdict) = (FindingKind::Unsupported, Verdict::Incompatible);
                 let mut report = Report::default();
                 report.add(Finding::new(
                     String::new(),
                     missing.to_string(),
-                    kind,
-                    verdict,
+                    FindingKind::Unsupported,
+                    Verdict::Incompatible,
                 ));
                 Ok(report)
             }
@@ -130,49 +132,48 @@ impl Target {
         let ty = self.type_for(&message.message_type())?;
         let (bytes, report) = rewrite(message, &ty, self)?;
         if let Some(places) = listing(&report, &[FindingKind::Ambiguous]) {
-            return Err(Error::new(
-                ErrorKind::InvalidValue,
-                format!("name and number point at different things:{places}"),
-            ));
+            let message = format!("name and number point at different things:{places}");
+            return Err(Error::new(ErrorKind::InvalidValue, message));
         }
-        if let Some(places) = listing(&report, &[FindingKind::Dropped, FindingKind::Unsupported])
-            .filter(|_| !self.lossy)
+        let losses = [FindingKind::Dropped, FindingKind::Unsupported];
+        if !self.lossy
+            && let Some(places) = listing(&report, &losses)
         {
-            return Err(Error::new(
-                ErrorKind::DataLoss,
-                format!("not everything can be carried over to {self}:{places}"),
-            ));
+            let message = format!("not everything can be carried over to {self}:{places}");
+            return Err(Error::new(ErrorKind::DataLoss, message));
         }
         Ok((ty.decode(bytes)?, report))
     }
 
+    /// The target's type for messages of type `source`.
     fn type_for(&self, source: &MessageType) -> Result<MessageType> {
-        let same_name = || {
-            self.schema
-                .message_id(source.full_name())
-                .map(|id| self.schema.message_type(id))
+        if let Some(named) = &self.message_type {
+            return Ok(named.clone());
+        }
+        if let Some(id) = self.schema.message_id(source.full_name()) {
+            return Ok(self.schema.message_type(id));
+        }
+        let message = format!("{self} has no message type {source}");
+        let error = Error::new(ErrorKind::UnknownName, message);
+        let Some(similar) = most_similar(source, &self.schema) else {
+            return Err(error);
         };
-        self.message_type.clone().or_else(same_name).ok_or_else(|| {
-            let error = Error::new(
-                ErrorKind::UnknownName,
-                format!("{self} has no message type {source}"),
-            );
-            let source = Type::Message(source.clone());
-            let likeness = |ty: &Type<'_>| ty.survives_in(&source).max(source.survives_in(ty));
-            let shared =
-                |ty: &Type<'_>| (source.survives_in(ty) * source.members().len() as f64) as usize;
-            let similar = Type::all(&self.schema)
-                .into_iter()
-                .filter(|ty| likeness(ty) >= RESEMBLANCE && shared(ty) > 1);
-            match similar.max_by_key(|ty| (ty.short_name() == source.short_name(), shared(ty))) {
-                Some(ty) => error.with_hint(format!(
-                    "{} resembles it, and could be the target type",
-                    ty.full_name()
-                )),
-                None => error,
-            }
-        })
+        let name = similar.full_name();
+        Err(error.with_hint(format!("{name} resembles it, and could be the target type")))
     }
+}
+
+/// The type of `schema` that most resembles `source`, if any does.
+fn most_similar<'a>(source: &MessageType, schema: &'a Schema) -> Option<Type<'a>> {
+    let source = Type::Message(source.clone());
+    let members = source.members().len() as f64;
+    let shared_members = |ty: &Type<'_>| (source.survives_in(ty) * members) as usize;
+    let is_similar = |ty: &Type<'_>| {
+        let likeness = ty.survives_in(&source).max(source.survives_in(ty));
+        likeness >= RESEMBLANCE && shared_members(ty) > 1
+    };
+    let similar = Type::all(schema).into_iter().filter(is_similar);
+    similar.max_by_key(|ty| (ty.short_name() == source.short_name(), shared_members(ty)))
 }
 
 /// A line for each distinct finding of these kinds, if there is any.
@@ -180,15 +181,20 @@ fn listing(report: &Report, kinds: &[FindingKind]) -> Option<String> {
     const MOST: usize = 20;
     let mut groups = report.grouped();
     groups.retain(|(first, _)| kinds.contains(&first.kind));
-    let line = |(first, count): &(&Finding, usize)| match count {
-        1 => format!("\n  {first}"),
-        _ => format!("\n  {first} ({} places)", Count(*count as u64)),
-    };
-    let rest = groups
-        .len()
-        .checked_sub(MOST + 1)
-        .map(|more| format!("\n  and {} more", Count(more as u64 + 1)));
-    (!groups.is_empty()).then(|| groups.iter().take(MOST).map(line).chain(rest).collect())
+    if groups.is_empty() {
+        return None;
+    }
+    let mut lines = String::new();
+    for &(first, count) in groups.iter().take(MOST) {
+        lines += &format!("\n  {first}");
+        if count > 1 {
+            lines += &format!(" ({} places)", Count(count as u64));
+        }
+    }
+    if groups.len() > MOST {
+        lines += &format!("\n  and {} more", Count((groups.len() - MOST) as u64));
+    }
+    Some(lines)
 }
 
 /// The target as a sentence would name it, such as `TensorFlow 2.15.1`.
