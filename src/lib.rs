@@ -24,6 +24,8 @@ pub mod records;
 mod schema;
 #[cfg(feature = "typed")]
 pub mod summary;
+#[cfg(feature = "typed")]
+mod tally;
 pub mod tensor;
 #[cfg(feature = "typed")]
 pub mod typed;

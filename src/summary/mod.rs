@@ -1,1 +1,173 @@
-//! The summary module.
+//! What a message or a file holds, in brief: all that `tfproto inspect` shows, as data.
+//!
+//! A [`Summary`] is of one message or one input, and a [`Summarizer`] takes several inputs. The
+//! other types here are the parts of a summary, which are only there to be read.
+//!
+//! ```
+//! use tfproto::summary::Summary;
+//!
+//! let bytes = std::fs::read("tests/fixtures/tiny_saved_model/saved_model.pb")?;
+//! let summary = Summary::of(&tfproto::Schema::latest().message("SavedModel")?.decode(bytes)?)?;
+//! if let Some(model) = &summary.model {
+//!     for (op, count) in model.ops() {
+//!         println!("{count} {op}");
+//!     }
+//! }
+//! let json = serde_json::to_value(&summary).unwrap();
+//! assert_eq!(json["signatures"]["serving_default"]["inputs"]["x"]["dtype"], "float32");
+//! # Ok::<(), tfproto::Error>(())
+//! ```
+
+mod contents;
+mod control_flow;
+mod examples;
+mod file;
+mod model;
+mod settings;
+mod signature;
+mod sizes;
+mod summarizer;
+mod wiring;
+
+use serde::{Serialize, Serializer};
+
+pub use contents::{Constant, Constants, Variables};
+pub use control_flow::{Context, ContextKind, LoopVariable};
+pub use examples::{Examples, FeatureKind, FeatureUsage, FeatureValues};
+pub use file::FileSummary;
+pub use model::{GraphSummary, Model};
+pub use settings::{Setting, SettingValue};
+pub use signature::{Argument, Signature};
+pub use sizes::Size;
+pub use summarizer::Summarizer;
+pub use wiring::{DanglingInput, LikelyInput, LikelyOutput};
+
+use crate::error::{Error, Result};
+use crate::logs::Run;
+use crate::message::MessageRef;
+use crate::profile::Profile;
+use crate::schema::MessageType;
+
+/// The sizes of the fields of a message or of files, and the part that suits their type.
+///
+/// It serializes as `tfproto inspect --json` prints it: as one object, with the keys of its parts
+/// among its own, and without the warnings.
+///
+/// ```
+/// use tfproto::prelude::*;
+/// use tfproto::summary::Summary;
+/// use tfproto::typed::tensorflow::GraphDef;
+///
+/// let summary = Summary::of(&GraphDef::parse_text("node { name: 'x' op: 'Placeholder' }")?)?;
+/// assert!(summary.profile.is_none());
+/// assert_eq!(summary.model.unwrap().graphs[0].nodes, 1);
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The type of the message, or of the first file's messages.
+    pub message_type: MessageType,
+    /// The files that it is of; none for a message on its own.
+    pub files: Vec<FileSummary>,
+    /// Of one `SavedModel`, `MetaGraphDef` or `GraphDef`.
+    pub model: Option<Model>,
+    /// Of one control-flow context: that context, unless it is empty.
+    pub control_flow: Option<Vec<Context>>,
+    /// Of one configuration of a session, a run or the converter, in the order of field numbers.
+    pub settings: Option<Vec<Setting>>,
+    /// Of `StepStats` and `RunMetadata` messages.
+    pub profile: Option<Profile>,
+    /// Of `Example` and `SequenceExample` messages.
+    pub examples: Option<Examples>,
+    /// Of `Event` messages.
+    pub events: Option<Run>,
+    /// The size in binary of the messages of each type, and of their fields.
+    pub sizes: Vec<Size>,
+    /// The bytes of fields that the schema lacks, at any depth.
+    pub unknown_bytes: u64,
+    /// What could not be read and is left out, such as the size of an invalid constant.
+    pub warnings: Vec<Error>,
+}
+
+impl Summary {
+    /// Summarizes one message, typed or dynamic.
+    pub fn of<'a>(message: impl Into<MessageRef<'a>>) -> Result<Self> {
+        summarizer::of_message(message.into())
+    }
+
+    /// How many records were read, or `None` unless one of the files is a file of records.
+    pub fn records(&self) -> Option<u64> {
+        let counts = self.files.iter().filter_map(|file| file.records);
+        counts.reduce(u64::saturating_add)
+    }
+
+    fn empty(message_type: MessageType) -> Self {
+        Self {
+            message_type,
+            files: Vec::new(),
+            model: None,
+            control_flow: None,
+            settings: None,
+            profile: None,
+            examples: None,
+            events: None,
+            sizes: Vec::new(),
+            unknown_bytes: 0,
+            warnings: Vec::new(),
+        }
+    }
+}
+
+/// A summary as it is serialized.
+#[derive(Serialize)]
+struct Serialized<'a> {
+    #[serde(rename = "type")]
+    type_name: &'a str,
+    format: Option<String>,
+    release: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    records: Option<u64>,
+    files: &'a [FileSummary],
+    #[serde(flatten)]
+    model: Option<&'a Model>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    control_flow: Option<&'a [Context]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    settings: Option<Vec<&'a Setting>>,
+    #[serde(flatten)]
+    profile: Option<&'a Profile>,
+    #[serde(flatten)]
+    examples: Option<&'a Examples>,
+    #[serde(flatten)]
+    events: Option<&'a Run>,
+    unknown_bytes: u64,
+    size_by_field: Vec<&'a Size>,
+}
+
+impl Serialize for Summary {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let serialized = Serialized {
+            type_name: self.message_type.full_name(),
+            format: self.files.first().map(|file| file.format.to_string()),
+            release: file::release_of(&self.message_type),
+            records: self.records(),
+            files: &self.files,
+            model: self.model.as_ref(),
+            control_flow: self.control_flow.as_deref(),
+            settings: self.settings.as_deref().map(without_sections),
+            profile: self.profile.as_ref(),
+            examples: self.examples.as_ref(),
+            events: self.events.as_ref(),
+            unknown_bytes: self.unknown_bytes,
+            size_by_field: self.sizes.iter().flat_map(|size| &size.fields).collect(),
+        };
+        serialized.serialize(serializer)
+    }
+}
+
+/// The paths of the other settings say all that a section does.
+fn without_sections(settings: &[Setting]) -> Vec<&Setting> {
+    let has_value = |setting: &&Setting| setting.value.is_some();
+    settings.iter().filter(has_value).collect()
+}

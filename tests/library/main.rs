@@ -7,8 +7,12 @@ mod errors;
 mod evolve;
 mod graph;
 mod interop;
+#[cfg(feature = "typed")]
+mod logs;
 mod open;
 mod paths;
+#[cfg(feature = "typed")]
+mod profile;
 mod records;
 #[cfg(feature = "typed")]
 mod summary;

@@ -18,10 +18,8 @@ mod record_input;
 mod render;
 mod source;
 mod specimen;
-mod summary;
 mod tensor;
 mod terminal;
-mod trace;
 
 use std::process::ExitCode;
 

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use tfproto::DynamicMessage;
+use tfproto::profile::{Timeline, TraceOptions};
+
 use super::Outcome;
 use crate::failure::{Failure, InFile, Result};
-use crate::input::{InputArgs, Opened};
+use crate::input::InputArgs;
 use crate::terminal::destination::OutputFile;
 use crate::terminal::report;
-use crate::trace::Step;
-use crate::trace::chrome::Trace;
 
 /// Turn StepStats or RunMetadata into a Chrome trace, for Perfetto
 #[derive(clap::Args)]
@@ -27,33 +28,26 @@ pub struct TraceCommand {
 
 impl TraceCommand {
     pub fn run(self) -> Result<Outcome> {
-        let opened: Vec<_> = self
-            .files
-            .iter()
-            .map(|file| self.input.open(file))
-            .collect::<Result<_>>()?;
-        let steps: Vec<_> = opened.iter().map(step_in).collect::<Result<_>>()?;
-        self.output
-            .destination()
-            .write(|out| Ok(Trace::write(&steps, self.memory, out)?))?;
+        let mut steps = Vec::new();
+        for file in &self.files {
+            let input = self.input.open(file)?;
+            steps.push((input.source.name, input.message));
+        }
+        let mut timelines = Vec::new();
+        for (name, message) in &steps {
+            timelines.push(timeline_of(message, name)?);
+        }
+        let options = TraceOptions::new().memory(self.memory);
+        let destination = self.output.destination();
+        destination.write(|out| Ok(options.write(&timelines, out)?))?;
         Ok(Outcome::Success)
     }
 }
 
-fn step_in(opened: &Opened) -> Result<Step<'_>> {
-    let (message, file) = (opened.message.as_view(), &opened.source.name);
-    let step = Step::of(message).in_file(file)?.ok_or_else(|| {
-        let failure = Failure::new(format!(
-            "a {} is no step that `trace` can read",
-            message.type_name()
-        ));
-        failure
-            .in_file(file)
-            .with_hint("`trace` reads a StepStats or a RunMetadata")
-    })?;
-    if step.executions().next().is_none() {
-        let failure = Failure::new("no node was timed").in_file(file);
-        report::warning(&failure.with_hint("run the step with RunOptions(trace_level=FULL_TRACE)"));
+fn timeline_of<'a>(message: &'a DynamicMessage, file: &str) -> Result<Timeline<'a>> {
+    let timeline = Timeline::from_message(message).in_file(file)?;
+    for warning in timeline.warnings() {
+        report::warning(&Failure::from(warning.clone()).in_file(file));
     }
-    Ok(step)
+    Ok(timeline)
 }

@@ -11,33 +11,39 @@ pub fn grouped(number: u64) -> String {
     }
 }
 
+/// A count with its noun, which takes an `s` for any count but one.
 pub fn counted(count: u64, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        grouped(count),
-        if count == 1 { "" } else { "s" }
-    )
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", grouped(count))
 }
 
 pub fn bytes(count: u64) -> String {
     scaled(count, &["B", "kB", "MB", "GB", "TB", "PB", "EB"])
 }
 
+/// A duration, in the units that suit its length.
 pub fn micros(count: u64) -> String {
-    match count / 60_000_000 {
+    let seconds = count / 1_000_000;
+    let minutes = seconds / 60;
+    match minutes {
         0..2 => scaled(count, &["µs", "ms", "s"]),
-        minutes @ 2..60 => format!("{minutes} min {} s", count / 1_000_000 % 60),
-        minutes => format!("{} h {} min", grouped(minutes / 60), minutes % 60),
+        2..60 => format!("{minutes} min {} s", seconds % 60),
+        _ => format!("{} h {} min", grouped(minutes / 60), minutes % 60),
     }
 }
 
 /// In the first of the units, each a thousand times the last, that needs three digits at most.
 fn scaled(count: u64, units: &[&str]) -> String {
-    let (mut value, mut unit) = (count as f64, 0);
-    while value >= 999.95 && unit + 1 < units.len() {
-        (value, unit) = (value / 1000.0, unit + 1);
+    /// With one decimal, this would print as 1000.0.
+    const TOO_LARGE: f64 = 999.95;
+    let mut value = count as f64;
+    let mut unit = 0;
+    while value >= TOO_LARGE && unit + 1 < units.len() {
+        value /= 1000.0;
+        unit += 1;
     }
-    format!("{value:.*} {}", usize::from(unit > 0), units[unit])
+    let decimals = if unit == 0 { 0 } else { 1 };
+    format!("{value:.decimals$} {}", units[unit])
 }
 
 /// Rounded, but never to all or nothing.
@@ -62,7 +68,8 @@ pub fn rounded(value: f64) -> String {
 
 /// `3`, or `1 to 5`.
 pub fn span(low: impl ToString, high: impl ToString) -> String {
-    let (low, high) = (low.to_string(), high.to_string());
+    let low = low.to_string();
+    let high = high.to_string();
     if low == high {
         low
     } else {
@@ -70,37 +77,36 @@ pub fn span(low: impl ToString, high: impl ToString) -> String {
     }
 }
 
+/// A bar whose length is to the full width as `value` is to `longest`. Only zero draws nothing.
 pub fn bar(value: u64, longest: u64) -> String {
     const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
-    let length = (value.min(longest) as f64 / longest.max(1) as f64 * (8 * BAR_WIDTH) as f64).ceil()
-        as usize;
-    "█".repeat(length / 8) + EIGHTHS[length % 8]
+    let share = value.min(longest) as f64 / longest.max(1) as f64;
+    let eighths = (share * (8 * BAR_WIDTH) as f64).ceil() as usize;
+    "█".repeat(eighths / 8) + EIGHTHS[eighths % 8]
 }
 
 /// One character a value, with `!` for one that is not finite.
 pub fn sparkline(values: &[f64]) -> String {
     const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    /// Where a constant is drawn, between 0 and 1.
+    const FLAT: f64 = 0.4;
+
     // Halved, so that the range cannot overflow.
-    let halves = || {
-        values
-            .iter()
-            .filter(|value| value.is_finite())
-            .map(|value| value / 2.0)
-    };
-    let (low, high) = (
-        halves().fold(f64::INFINITY, f64::min),
-        halves().fold(f64::NEG_INFINITY, f64::max),
-    );
-    let height = |value: f64| {
-        if high > low {
-            (value / 2.0 - low) / (high - low)
-        } else {
-            0.4
+    let halves = values.iter().map(|value| value / 2.0);
+    let finite = halves.clone().filter(|half| half.is_finite());
+    let low = finite.clone().fold(f64::INFINITY, f64::min);
+    let high = finite.fold(f64::NEG_INFINITY, f64::max);
+    let character = |half: f64| {
+        if !half.is_finite() {
+            return '!';
         }
+        let height = if high > low {
+            (half - low) / (high - low)
+        } else {
+            FLAT
+        };
+        let level = height * (LEVELS.len() - 1) as f64;
+        LEVELS[level.round() as usize]
     };
-    let level = |value: f64| LEVELS[(height(value) * (LEVELS.len() - 1) as f64).round() as usize];
-    values
-        .iter()
-        .map(|&value| if value.is_finite() { level(value) } else { '!' })
-        .collect()
+    halves.map(character).collect()
 }

@@ -19,6 +19,8 @@ const NARROWEST: usize = 80;
 const WIDEST: usize = 140;
 const INDENT: &str = "  ";
 const LABEL_WIDTH: usize = 12;
+const BOLD: &str = "\x1b[1m";
+const PLAIN: &str = "\x1b[0m";
 
 pub struct Page {
     text: String,
@@ -30,30 +32,31 @@ pub struct Page {
 
 impl Page {
     pub fn new(destination: Destination<'_>, top: usize) -> Self {
-        let is_stdout = matches!(destination, Destination::Stdout);
-        let columns = terminal_size::terminal_size_of(io::stdout()).filter(|_| is_stdout);
-        let width = columns.map_or(NARROWEST, |(columns, _)| {
-            usize::from(columns.0).clamp(NARROWEST, WIDEST)
-        });
-        let is_styled = is_stdout && AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-        Self {
+        let mut page = Self {
             text: String::new(),
-            width,
-            is_styled,
+            width: NARROWEST,
+            is_styled: false,
             top,
+        };
+        if let Destination::Stdout = destination {
+            page.is_styled = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+            if let Some((columns, _)) = terminal_size::terminal_size_of(io::stdout()) {
+                page.width = usize::from(columns.0).clamp(NARROWEST, WIDEST);
+            }
         }
+        page
     }
 
     pub fn heading(&mut self, title: &str) {
         if !self.text.is_empty() {
             self.text.push('\n');
         }
-        let (bold, plain) = if self.is_styled {
-            ("\x1b[1m", "\x1b[0m")
+        let title = printable(title);
+        if self.is_styled {
+            self.text += &format!("{BOLD}{title}{PLAIN}\n");
         } else {
-            ("", "")
-        };
-        self.text += &format!("{bold}{}{plain}\n", printable(title));
+            self.text += &format!("{title}\n");
+        }
     }
 
     /// A label and its value, unless that is empty.
@@ -69,27 +72,27 @@ impl Page {
 
     /// Items with commas between them, on as many lines as they need.
     pub fn enumeration(&mut self, items: &[String]) {
-        let comma = |index: usize| if index + 1 < items.len() { "," } else { "" };
-        self.wrap(
-            INDENT,
-            items
-                .iter()
-                .enumerate()
-                .map(|(index, item)| format!("{item}{}", comma(index))),
-        );
+        let Some((last, others)) = items.split_last() else {
+            return;
+        };
+        let mut words: Vec<_> = others.iter().map(|item| format!("{item},")).collect();
+        words.push(last.clone());
+        self.wrap(INDENT, words.iter());
     }
 
+    /// Fills lines with words. The first starts with `lead`, and the others with as many spaces.
     fn wrap(&mut self, lead: &str, words: impl Iterator<Item: AsRef<str>>) {
+        let has_words = |line: &str| line.len() > lead.len();
         let mut line = lead.to_owned();
         for word in words {
             let word = printable(word.as_ref());
-            if line.len() > lead.len() && line.width() + word.width() > self.width {
+            if has_words(&line) && line.width() + word.width() > self.width {
                 self.line(&line);
                 line = " ".repeat(lead.len());
             }
             line += &format!("{word} ");
         }
-        if line.len() > lead.len() {
+        if has_words(&line) {
             self.line(&line);
         }
     }

@@ -27,6 +27,10 @@ impl Column {
             self;
         title
     }
+
+    fn can_shrink(self) -> bool {
+        matches!(self, Self::Short(_) | Self::Whole(_))
+    }
 }
 
 pub struct Table<const N: usize> {
@@ -36,19 +40,16 @@ pub struct Table<const N: usize> {
 
 impl<const N: usize> Table<N> {
     pub fn new(columns: [Column; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
-        let mut rows: Vec<_> = rows
-            .into_iter()
-            .map(|row| row.map(|cell| printable(&cell).into_owned()))
-            .collect();
-        // A column with nothing in it takes no room.
-        let is_used = |index: usize| rows.iter().any(|row| !row[index].is_empty());
-        let titles = std::array::from_fn(|index| {
-            if is_used(index) {
-                columns[index].title()
-            } else {
-                ""
+        let escaped = |row: [String; N]| row.map(|cell| printable(&cell).into_owned());
+        let mut rows: Vec<_> = rows.into_iter().map(escaped).collect();
+
+        // A column with nothing in it loses its title, and so takes no room.
+        let mut titles = columns.map(Column::title);
+        for (index, title) in titles.iter_mut().enumerate() {
+            if rows.iter().all(|row| row[index].is_empty()) {
+                *title = "";
             }
-        });
+        }
         if titles != [""; N] {
             rows.insert(0, titles.map(str::to_owned));
         }
@@ -57,46 +58,53 @@ impl<const N: usize> Table<N> {
 
     pub(super) fn lines(&self, room: usize) -> Vec<String> {
         let widths = self.widths(room);
+        let lines_of = |row| self.lines_of_row(row, widths, room);
+        self.rows.iter().flat_map(lines_of).collect()
+    }
+
+    /// One line, and one more wherever a cell runs into the place of the next.
+    fn lines_of_row(&self, row: &[String; N], widths: [usize; N], room: usize) -> Vec<String> {
         let mut lines = Vec::new();
-        for row in &self.rows {
-            let (mut line, mut start) = (String::new(), 0);
-            for ((cell, column), width) in row
-                .iter()
-                .zip(self.columns)
-                .zip(widths)
-                .filter(|(_, width)| *width > 0)
-            {
-                let cell = if matches!(column, Column::Short(_)) {
-                    shortened(cell, width)
-                } else {
-                    cell.clone()
-                };
-                let at = match column {
-                    Column::Number(_) => start + width - cell.width(),
-                    Column::Whole(_) if start > 0 => {
-                        start.min(room.saturating_sub(cell.width()).max(GAP))
-                    }
-                    _ => start,
-                };
-                if !cell.is_empty() {
-                    if !line.is_empty() && line.width() + GAP > at {
-                        lines.push(std::mem::take(&mut line));
-                    }
-                    line += &(" ".repeat(at - line.width()) + &cell);
-                }
-                start += width + GAP;
+        let mut line = String::new();
+        let mut column_start = 0;
+        for (index, width) in widths.into_iter().enumerate() {
+            if width == 0 {
+                continue;
             }
-            lines.push(line);
+            let column = self.columns[index];
+            let cell = match column {
+                Column::Short(_) => shortened(&row[index], width),
+                _ => row[index].clone(),
+            };
+            let cell_start = match column {
+                Column::Number(_) => column_start + width - cell.width(),
+                // It moves to the left as far as it must to end within the room.
+                Column::Whole(_) => {
+                    let latest_start = room.saturating_sub(cell.width()).max(GAP);
+                    column_start.min(latest_start)
+                }
+                _ => column_start,
+            };
+            column_start += width + GAP;
+            if cell.is_empty() {
+                continue;
+            }
+            if !line.is_empty() && line.width() + GAP > cell_start {
+                lines.push(std::mem::take(&mut line));
+            }
+            line += &" ".repeat(cell_start - line.width());
+            line += &cell;
         }
+        lines.push(line);
         lines
     }
 
     /// Squeezes columns until all fit, each time the one in which the fewest cells suffer.
     fn widths(&self, room: usize) -> [usize; N] {
-        let needs: [Vec<usize>; N] =
-            std::array::from_fn(|index| self.rows.iter().map(|row| row[index].width()).collect());
-        let can_shrink =
-            |index: usize| matches!(self.columns[index], Column::Short(_) | Column::Whole(_));
+        let cell_widths = |index: usize| self.rows.iter().map(|row| row[index].width()).collect();
+        let needs: [Vec<usize>; N] = std::array::from_fn(cell_widths);
+        let can_shrink = |index: usize| self.columns[index].can_shrink();
+
         let mut widths = std::array::from_fn(|index| {
             let widest = needs[index].iter().copied().max().unwrap_or(0);
             if can_shrink(index) {
@@ -105,21 +113,13 @@ impl<const N: usize> Table<N> {
                 widest
             }
         });
-        while widths
-            .iter()
-            .filter(|&&width| width > 0)
-            .map(|width| width + GAP)
-            .sum::<usize>()
-            > room + GAP
-        {
-            let harm = |&index: &usize| {
-                needs[index]
-                    .iter()
-                    .filter(|&&need| need >= widths[index])
-                    .count()
+        while total_width(&widths) > room {
+            let cells_harmed = |&index: &usize| {
+                let needs = needs[index].iter();
+                needs.filter(|&&need| need >= widths[index]).count()
             };
             let candidates = (0..N).filter(|&index| can_shrink(index) && widths[index] > NARROWEST);
-            let Some(index) = candidates.min_by_key(harm) else {
+            let Some(index) = candidates.min_by_key(cells_harmed) else {
                 break;
             };
             widths[index] -= 1;
@@ -128,22 +128,34 @@ impl<const N: usize> Table<N> {
     }
 }
 
+/// With a gap between each two columns that are not empty.
+fn total_width(widths: &[usize]) -> usize {
+    let used = widths.iter().filter(|&&width| width > 0);
+    let with_gaps: usize = used.map(|width| width + GAP).sum();
+    with_gaps.saturating_sub(GAP)
+}
+
 /// Keeps more of the start than of the end: nodes of different layers end alike.
 fn shortened(text: &str, width: usize) -> String {
-    fn fitting(characters: impl Iterator<Item = char>, room: usize) -> Vec<char> {
-        let mut used = 0;
-        let fits = |character: &char| {
-            used += character.width().unwrap_or(0);
-            used <= room
-        };
-        characters.take_while(fits).collect()
-    }
     if text.width() <= width {
         return text.to_owned();
     }
-    let (start, end) = (
-        fitting(text.chars(), width - width / 5 - 1),
-        fitting(text.chars().rev(), width / 5),
-    );
-    start.iter().chain(&['…']).chain(end.iter().rev()).collect()
+    let end_width = width / 5;
+    let start_width = width - end_width - 1;
+    let start: String = fitting(text.chars(), start_width).into_iter().collect();
+    let end: String = fitting(text.chars().rev(), end_width)
+        .iter()
+        .rev()
+        .collect();
+    format!("{start}…{end}")
+}
+
+/// As many of the first characters as there is room for.
+fn fitting(characters: impl Iterator<Item = char>, room: usize) -> Vec<char> {
+    let mut used = 0;
+    let fits = |character: &char| {
+        used += character.width().unwrap_or(0);
+        used <= room
+    };
+    characters.take_while(fits).collect()
 }

@@ -1,0 +1,80 @@
+//! The scalars of event files as CSV: that of RFC 4180, but for the line ends.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use tfproto::logs::Scalar;
+use tfproto::tensor::Element;
+
+use crate::terminal::destination::Destination;
+use crate::terminal::printable::printable;
+
+pub struct Csv<'o> {
+    out: &'o mut dyn Write,
+    is_terminal: bool,
+    has_file_column: bool,
+    has_header: bool,
+    /// What follows the value in each row of the current file.
+    row_end: String,
+}
+
+impl<'o> Csv<'o> {
+    /// `out` is what writes to `destination`. The rows of several files name their file.
+    pub fn new(out: &'o mut dyn Write, destination: Destination<'_>, files: usize) -> Self {
+        Self {
+            out,
+            is_terminal: destination.is_terminal(),
+            has_file_column: files > 1,
+            has_header: false,
+            row_end: String::new(),
+        }
+    }
+
+    /// The header waits for the first file, so that nothing is written if that cannot be read.
+    pub fn begin_file(&mut self, name: &str) -> io::Result<()> {
+        let mut header = "tag,step,wall_time,value".to_owned();
+        if self.has_file_column {
+            header += ",file";
+            self.row_end = format!(",{}", self.cell(name));
+        }
+        if !self.has_header {
+            writeln!(self.out, "{header}")?;
+            self.has_header = true;
+        }
+        Ok(())
+    }
+
+    pub fn write_row(&mut self, scalar: &Scalar<'_>) -> io::Result<()> {
+        let tag = self.cell(scalar.tag());
+        let step = scalar.step();
+        let wall_time = Element::Float64(scalar.wall_time());
+        // A column of numbers stays one.
+        let value = match scalar.element() {
+            Element::Bool(value) => Element::Integer(value.into()),
+            number => number,
+        };
+        writeln!(self.out, "{tag},{step},{wall_time},{value}{}", self.row_end)
+    }
+
+    fn cell<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut cell = if self.is_terminal {
+            printable(text)
+        } else {
+            text.into()
+        };
+        // An apostrophe keeps a spreadsheet from taking text for a formula or a number.
+        if looks_like_formula(text) || text.trim().parse().is_ok_and(f64::is_finite) {
+            cell = format!("'{cell}").into();
+        }
+        // Some locales split at a semicolon, which would start a new cell in the middle of the text.
+        if cell.contains(['"', ',', ';', '\t', '\r', '\n']) {
+            cell = format!("\"{}\"", cell.replace('"', "\"\"")).into();
+        }
+        cell
+    }
+}
+
+fn looks_like_formula(text: &str) -> bool {
+    text.starts_with(['\t', '\r', '\n', '\''])
+        || text.trim_start().starts_with(['=', '+', '-', '@'])
+}

@@ -1,0 +1,33 @@
+//! What a configuration sets, as a tree beside the defaults.
+
+use tfproto::Schema;
+use tfproto::summary::{Setting, SettingValue};
+
+use crate::render::page::{Column, Page, Table};
+
+pub fn print(settings: &[Setting], schema: &Schema, page: &mut Page) {
+    page.heading(&format!("Settings, and their defaults in {schema}"));
+    if settings.is_empty() {
+        page.paragraph("Nothing is set.");
+        return;
+    }
+    let columns = [
+        Column::Whole("field"),
+        Column::Whole("value"),
+        Column::Fixed("default"),
+    ];
+    page.table(Table::new(columns, settings.iter().map(row)));
+}
+
+fn row(setting: &Setting) -> [String; 3] {
+    let mut name = "  ".repeat(setting.depth) + &setting.name;
+    if setting.deprecated {
+        name += " (deprecated)";
+    }
+    let cell = |value: Option<&SettingValue>| value.map(ToString::to_string).unwrap_or_default();
+    [
+        name,
+        cell(setting.value.as_ref()),
+        cell(setting.default.as_ref()),
+    ]
+}

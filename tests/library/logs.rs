@@ -1,0 +1,129 @@
+//! The tags and scalars of event files. `scripts/make_fixtures.py` says what the fixture logs.
+
+use serde_json::json;
+use tfproto::logs::{Run, ScalarReader};
+use tfproto::records::Reader;
+use tfproto::tensor::Element;
+use tfproto::{DynamicMessage, ErrorKind, Schema};
+
+use crate::support::{fixture, parse};
+
+fn training_events() -> Vec<DynamicMessage> {
+    let ty = Schema::latest().message("tensorflow.Event").unwrap();
+    let bytes = fixture("training.tfevents");
+    let records = Reader::new(&bytes[..]).unwrap();
+    records
+        .map(|record| ty.decode(record.unwrap()).unwrap())
+        .collect()
+}
+
+/// An event with one value under the tag `t`.
+fn event(value: &str) -> DynamicMessage {
+    let text = format!("summary {{ value {{ tag: 't' {value} }} }}");
+    parse("tensorflow.Event", text)
+}
+
+fn run_of(events: impl IntoIterator<Item = DynamicMessage>) -> Run {
+    let mut run = Run::new();
+    for event in events {
+        run.add(&event).unwrap();
+    }
+    run
+}
+
+#[test]
+fn a_run_has_every_tag_with_its_kind_and_steps() {
+    let run = run_of(training_events());
+    let mut tags = Vec::new();
+    for (name, tag) in run.tags() {
+        tags.push((name.as_str(), tag.kind.as_str(), tag.count, tag.last_step));
+    }
+    let expected = [
+        ("accuracy", "scalars", 30, 2900),
+        ("loss", "scalars", 30, 2900),
+        ("note", "text", 3, 2000),
+        ("weights", "histograms", 3, 2000),
+    ];
+    assert_eq!(tags, expected);
+    assert_eq!(run.wall_times(), Some([1.7e9, 1.7e9 + 290.0]));
+    assert!(run.other_events().is_empty());
+
+    let accuracy = run.tags()["accuracy"].series.as_ref().unwrap();
+    assert_eq!(accuracy.range(), Some([0.0, 2900.0 / 3200.0]));
+}
+
+#[test]
+fn scalars_come_from_simple_values_and_from_tensors() {
+    let mut reader = ScalarReader::new();
+    let mut count = 0;
+    for event in &training_events() {
+        for scalar in reader.read(event).unwrap() {
+            let step = scalar.step() as f64;
+            let expected = match scalar.tag() {
+                "loss" => 2.0 * 0.999_f64.powf(step),
+                _ => step / (step + 300.0),
+            };
+            assert!((scalar.value() - expected).abs() < 1e-6, "{scalar:?}");
+            assert_eq!(scalar.wall_time(), 1.7e9 + step / 10.0);
+            count += 1;
+        }
+    }
+    assert_eq!(count, 60);
+}
+
+#[test]
+fn a_scalar_keeps_an_integer_that_no_double_holds() {
+    let event = event("tensor { dtype: DT_INT64 int64_val: 9007199254740993 }");
+    let scalars = ScalarReader::new().read(&event).unwrap();
+    assert_eq!(scalars[0].element(), Element::Integer((1 << 53) + 1));
+}
+
+#[test]
+fn a_tag_keeps_the_plugin_of_its_first_value() {
+    let tensor = "tensor { dtype: DT_FLOAT float_val: 1 }";
+    let first = event(&format!(
+        "{tensor} metadata {{ plugin_data {{ plugin_name: 'hparams' }} }}"
+    ));
+    let later = event(tensor);
+
+    let mut reader = ScalarReader::new();
+    assert!(reader.read(&first).unwrap().is_empty());
+    assert!(reader.read(&later).unwrap().is_empty());
+    assert_eq!(ScalarReader::new().read(&later).unwrap().len(), 1);
+}
+
+#[test]
+fn an_invalid_tensor_is_an_error_only_if_it_claims_to_be_a_scalar() {
+    let tensor = "tensor { dtype: DT_FLOAT tensor_content: 'abc' }";
+    assert_eq!(run_of([event(tensor)]).tags()["t"].kind, "tensors");
+
+    let claimed = event(&format!(
+        "{tensor} metadata {{ data_class: DATA_CLASS_SCALAR }}"
+    ));
+    let error = Run::new().add(&claimed).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::InvalidValue);
+}
+
+#[test]
+fn a_message_of_another_type_is_an_error() {
+    let graph = parse("GraphDef", "");
+    assert!(Run::new().add(&graph).is_err());
+    assert!(ScalarReader::new().read(&graph).is_err());
+}
+
+#[test]
+fn the_means_of_a_long_series_are_those_of_its_stretches() {
+    let run = run_of((0..1024).map(|value| event(&format!("simple_value: {value}"))));
+    let series = run.tags()["t"].series.as_ref().unwrap();
+    assert_eq!(series.means(4), [127.5, 383.5, 639.5, 895.5]);
+    assert!(series.means(0).is_empty());
+}
+
+#[test]
+fn values_that_json_has_no_number_for_are_strings() {
+    let values = ["-inf", "2", "nan"];
+    let run = run_of(values.map(|value| event(&format!("simple_value: {value}"))));
+    let tag = &serde_json::to_value(run).unwrap()["tags"]["t"];
+    assert_eq!(tag["range"], json!(["-Infinity", 2.0]));
+    assert_eq!(tag["last_value"], "NaN");
+}
