@@ -27,6 +27,7 @@ pub mod summary;
 #[cfg(feature = "typed")]
 mod tally;
 pub mod tensor;
+mod threads;
 #[cfg(feature = "typed")]
 pub mod typed;
 mod wire;
@@ -39,6 +40,7 @@ pub use message::{
     AsMessage, DynamicMessage, List, ListIter, ListMut, Map, MapIter, MapMut, MessageMut,
     MessageRef, NewValue, UnknownField, UnknownValue, Value,
 };
+pub use open::open;
 pub use path::{FieldPath, Flow, Match, Visit};
 pub use schema::{
     EnumType, EnumValue, Field, FieldKey, Kind, Limits, MessageType, Oneof, Schema, SchemaBuilder,

@@ -6,7 +6,7 @@ mod binary;
 mod float;
 mod json;
 mod loss;
-mod source;
+pub(crate) mod source;
 mod text;
 
 pub use json::JsonOptions;

@@ -1,163 +1,138 @@
-//! Turns text as editors and shells save it into UTF-8, and back.
+//! Turns text as editors and shells save it into UTF-8, and back. All text is decoded here.
 
 use std::borrow::Cow;
 
+use encoding_rs::{DecoderResult, UTF_16BE, UTF_16LE};
+
 use crate::error::{Error, ErrorKind, Result};
-
-#[derive(Clone, Copy)]
-enum Encoding {
-    /// UTF-8, or anything else that ASCII is a part of.
-    Narrow,
-    Utf16 {
-        is_big_endian: bool,
-    },
-    Utf32 {
-        is_big_endian: bool,
-    },
-}
-
-impl Encoding {
-    fn of(source: &[u8]) -> Self {
-        // Without a mark, the zeros beside the first character, which is ASCII, give the form away.
-        match source {
-            [0xFF, 0xFE, 0, 0, ..] | [1..0x80, 0, 0, 0, ..] => Self::Utf32 {
-                is_big_endian: false,
-            },
-            [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, 1..0x80, ..] => Self::Utf32 {
-                is_big_endian: true,
-            },
-            [0xFF, 0xFE, ..] | [1..0x80, 0, ..] => Self::Utf16 {
-                is_big_endian: false,
-            },
-            [0xFE, 0xFF, ..] | [0, 1..0x80, ..] => Self::Utf16 {
-                is_big_endian: true,
-            },
-            _ => Self::Narrow,
-        }
-    }
-
-    /// `text` has to be UTF-8, unless this is the narrow encoding.
-    fn encode(self, text: &[u8]) -> Vec<u8> {
-        match self {
-            Self::Narrow => text.into(),
-            Self::Utf16 { is_big_endian } => {
-                let bytes = if is_big_endian {
-                    u16::to_be_bytes
-                } else {
-                    u16::to_le_bytes
-                };
-                String::from_utf8_lossy(text)
-                    .encode_utf16()
-                    .flat_map(bytes)
-                    .collect()
-            }
-            Self::Utf32 { is_big_endian } => {
-                let bytes = if is_big_endian {
-                    u32::to_be_bytes
-                } else {
-                    u32::to_le_bytes
-                };
-                String::from_utf8_lossy(text)
-                    .chars()
-                    .map(u32::from)
-                    .flat_map(bytes)
-                    .collect()
-            }
-        }
-    }
-}
 
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
+/// An encoding whose code units have several bytes.
+#[derive(Clone, Copy)]
+enum Wide {
+    Utf16Le,
+    Utf16Be,
+    Utf32Le,
+    Utf32Be,
+}
+
+/// As much of a text as could be decoded.
+struct Decoded {
+    text: String,
+    /// Where the first bytes stand that are no character.
+    fault: Option<usize>,
+}
+
+impl Wide {
+    /// `None` for UTF-8, or anything else that ASCII is a part of.
+    fn of(source: &[u8]) -> Option<Self> {
+        // The mark of UTF-32 starts with that of UTF-16, so it comes first.
+        let encodings = [Self::Utf32Le, Self::Utf32Be, Self::Utf16Le, Self::Utf16Be];
+        encodings.into_iter().find(|wide| wide.starts(source))
+    }
+
+    /// Whether `source` starts with a mark, a comment, or two ASCII characters. One would not do,
+    /// as `0A 00` also starts a binary message.
+    fn starts(self, source: &[u8]) -> bool {
+        let mut characters = self.units(source).map(char::from_u32);
+        match characters.next().flatten() {
+            Some('\u{FEFF}' | '#') => true,
+            Some('\t'..='~') => matches!(characters.next().flatten(), Some('\t'..='~')),
+            _ => false,
+        }
+    }
+
+    fn width(self) -> usize {
+        match self {
+            Self::Utf16Le | Self::Utf16Be => 2,
+            Self::Utf32Le | Self::Utf32Be => 4,
+        }
+    }
+
+    fn units(self, source: &[u8]) -> impl Iterator<Item = u32> {
+        let append = |unit: u32, byte: &u8| unit << 8 | u32::from(*byte);
+        let units = source.chunks_exact(self.width());
+        units.map(move |bytes| match self {
+            Self::Utf16Be | Self::Utf32Be => bytes.iter().fold(0, append),
+            Self::Utf16Le | Self::Utf32Le => bytes.iter().rfold(0, append),
+        })
+    }
+
+    fn decode(self, source: &[u8]) -> Decoded {
+        let encoding = match self {
+            Self::Utf16Le => UTF_16LE,
+            Self::Utf16Be => UTF_16BE,
+            // encoding_rs has no UTF-32, where each unit is simply a character.
+            Self::Utf32Le | Self::Utf32Be => {
+                let text: String = self.units(source).map_while(char::from_u32).collect();
+                let end = self.width() * text.chars().count();
+                let fault = (end < source.len()).then_some(end);
+                return Decoded { text, fault };
+            }
+        };
+        let mut decoder = encoding.new_decoder_without_bom_handling();
+        let room = decoder.max_utf8_buffer_length_without_replacement(source.len());
+        let mut text = String::with_capacity(room.unwrap_or_default());
+        let (result, _) = decoder.decode_to_string_without_replacement(source, &mut text, true);
+        let fault = match result {
+            DecoderResult::InputEmpty => None,
+            _ => Some(self.width() * text.encode_utf16().count()),
+        };
+        Decoded { text, fault }
+    }
+
+    fn encode(self, text: &str) -> Vec<u8> {
+        let characters = text.chars().map(u32::from);
+        match self {
+            Self::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Self::Utf16Be => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Self::Utf32Le => characters.flat_map(u32::to_le_bytes).collect(),
+            Self::Utf32Be => characters.flat_map(u32::to_be_bytes).collect(),
+        }
+    }
+}
+
 /// `source` without its byte order marks, and transcoded if it is UTF-16 or UTF-32. Other bytes
 /// stay as they are, as a comment or a bytes field may hold any.
-pub(super) fn as_utf8(source: &[u8]) -> Result<Cow<'_, [u8]>> {
-    let text = match Encoding::of(source) {
-        Encoding::Narrow => {
-            return Ok(Cow::Borrowed(without_marks(
-                source,
-                BYTE_ORDER_MARK.as_bytes(),
-            )));
-        }
-        Encoding::Utf16 { is_big_endian } => utf16(
-            source,
-            if is_big_endian {
-                u16::from_be_bytes
-            } else {
-                u16::from_le_bytes
-            },
-        )?,
-        Encoding::Utf32 { is_big_endian } => utf32(
-            source,
-            if is_big_endian {
-                u32::from_be_bytes
-            } else {
-                u32::from_le_bytes
-            },
-        )?,
+pub(crate) fn as_utf8(source: &[u8]) -> Result<Cow<'_, [u8]>> {
+    let (text, fault) = start_as_utf8(source);
+    fault.map_or(Ok(text), Err)
+}
+
+/// As [`as_utf8`], for a sample that may end inside a character: the text up to any fault.
+pub(crate) fn start_as_utf8(source: &[u8]) -> (Cow<'_, [u8]>, Option<Error>) {
+    let Some(wide) = Wide::of(source) else {
+        let text = without_marks(source, BYTE_ORDER_MARK.as_bytes());
+        return (Cow::Borrowed(text), None);
     };
-    Ok(Cow::Owned(text.trim_start_matches(BYTE_ORDER_MARK).into()))
+    let Decoded { text, fault } = wide.decode(source);
+    let error = fault.map(|offset| {
+        let bits = 8 * wide.width();
+        let message = format!("the input starts as UTF-{bits} text, but does not go on so");
+        Error::new(ErrorKind::Syntax, message).at_offset(offset as u64)
+    });
+    let text = text.trim_start_matches(BYTE_ORDER_MARK);
+    (Cow::Owned(text.into()), error)
 }
 
 /// The way back from [`as_utf8`]: `text` with the encoding and the marks that `original` has.
-pub(super) fn encoded_like(original: &[u8], text: &[u8]) -> Vec<u8> {
-    let encoding = Encoding::of(original);
-    let unmarked = without_marks(original, &encoding.encode(BYTE_ORDER_MARK.as_bytes()));
-    [
-        &original[..original.len() - unmarked.len()],
-        &encoding.encode(text),
-    ]
-    .concat()
+pub(crate) fn encoded_like(original: &[u8], text: &[u8]) -> Vec<u8> {
+    let encode = |text: &[u8]| match Wide::of(original) {
+        Some(wide) => wide.encode(&String::from_utf8_lossy(text)),
+        None => text.to_vec(),
+    };
+    let unmarked = without_marks(original, &encode(BYTE_ORDER_MARK.as_bytes()));
+    let marks = &original[..original.len() - unmarked.len()];
+    [marks, &encode(text)].concat()
 }
 
-fn without_marks<'s>(source: &'s [u8], mark: &[u8]) -> &'s [u8] {
-    std::iter::successors(Some(source), |rest| rest.strip_prefix(mark))
-        .last()
-        .unwrap_or(source)
-}
-
-fn utf16(source: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String> {
-    let (units, rest) = source.as_chunks();
-    let characters =
-        char::decode_utf16(units.iter().copied().map(unit)).map(|character| character.ok());
-    collect(
-        characters.chain(rest.first().map(|_| None)),
-        "UTF-16",
-        |character| 2 * character.len_utf16(),
-    )
-}
-
-fn utf32(source: &[u8], unit: fn([u8; 4]) -> u32) -> Result<String> {
-    let (units, rest) = source.as_chunks();
-    collect(
-        units
-            .iter()
-            .copied()
-            .map(unit)
-            .map(char::from_u32)
-            .chain(rest.first().map(|_| None)),
-        "UTF-32",
-        |_| 4,
-    )
-}
-
-fn collect(
-    characters: impl Iterator<Item = Option<char>>,
-    encoding: &str,
-    width: fn(char) -> usize,
-) -> Result<String> {
-    let mut text = String::new();
-    for character in characters {
-        let Some(character) = character else {
-            let error = Error::new(
-                ErrorKind::Syntax,
-                format!("the input starts as {encoding} text, but does not go on so"),
-            );
-            return Err(error.at_offset(text.chars().map(width).sum::<usize>() as u64));
-        };
-        text.push(character);
+/// A file that several tools have saved may have a mark from each.
+fn without_marks<'s>(mut source: &'s [u8], mark: &[u8]) -> &'s [u8] {
+    while let Some(rest) = source.strip_prefix(mark) {
+        source = rest;
     }
-    Ok(text)
+    source
 }
 
 /// For an error in a string that has a backslash.

@@ -321,6 +321,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn adding_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hints.push(Hint::plain(hint.into()));
+        self
+    }
+
     /// Adds a hint in which the first `{}` stands for a front's name of `control`.
     pub(crate) fn pointing_to(mut self, control: Control, template: &str) -> Self {
         self.0.hints.push(Hint::naming(control, template));

@@ -1,1 +1,56 @@
-//! The open module.
+//! From a path or a reader to messages, whatever their compression, format, type and release.
+//!
+//! [`open`] needs nothing but a path. [`OpenOptions`] names what should not be detected, sets
+//! limits, or takes a reader. Either gives an [`Input`], which says what it is before it hands
+//! over its messages.
+//!
+//! ```
+//! let input = tfproto::open("tests/fixtures/training.tfevents")?;
+//! assert_eq!(input.message_type()?.full_name(), "tensorflow.Event");
+//! for event in input.into_messages()? {
+//!     println!("step {:?}", event?.get("step")?);
+//! }
+//! # Ok::<(), tfproto::Error>(())
+//! ```
+
+mod decompress;
+mod detect;
+mod format;
+mod input;
+mod lines;
+mod literal;
+mod memory;
+mod options;
+mod parallel;
+mod payloads;
+mod record;
+mod records;
+mod schemas;
+mod stream;
+
+use std::path::Path;
+
+pub use format::Format;
+pub use input::Input;
+pub use options::OpenOptions;
+pub use payloads::{Payload, Payloads};
+pub use record::Record;
+pub use records::{Messages, Records};
+pub use schemas::Schemas;
+
+use crate::Result;
+
+/// Opens a file or a SavedModel folder, and detects its compression, format, type and release.
+///
+/// One message is read at once. Of a record file only the first records are, and the rest as a
+/// stream. If the type cannot be detected, the error has the
+/// [candidates](crate::Error::candidates), and [`OpenOptions::with_type`] names it.
+///
+/// ```
+/// let config = tfproto::open("tests/fixtures/config.pb")?.into_message()?;
+/// assert_eq!(config.message_type().full_name(), "tensorflow.ConfigProto");
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+pub fn open(path: impl AsRef<Path>) -> Result<Input> {
+    OpenOptions::new().open(path)
+}

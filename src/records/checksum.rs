@@ -35,9 +35,11 @@ pub(super) fn length_with_checksum(checksum: [u8; 4]) -> u32 {
             (value ^ POLYNOMIAL) << 1 | 1
         }
     };
+    // Back over the 64 bits of the length. The upper 32 are zero, so the lower ones remain.
     !(0..u64::BITS).fold(!crc, |value, _| over_x(value))
 }
 
+/// The product of two polynomials, modulo the CRC's.
 fn multiply(mut left: u32, mut right: u32) -> u32 {
     let mut product = 0;
     while left != 0 {
@@ -51,7 +53,11 @@ fn multiply(mut left: u32, mut right: u32) -> u32 {
 }
 
 /// What a prefix with this `crc` adds to the CRC of the `length` bytes that follow it.
+///
+/// `crc32c::crc32c_combine` gives the same, but takes 17 times as long, and damaged input can ask
+/// for this every 12 bytes.
 fn carry_over(mut crc: u32, mut length: usize) -> u32 {
+    // Each byte multiplies by x⁸, which is raised to `length` by squaring.
     let mut power = ONE >> 8;
     while length != 0 {
         if length & 1 != 0 {
@@ -94,11 +100,12 @@ impl RunningSums {
         };
         let (strides, tail) = rest.as_chunks::<STRIDE>();
         for stride in strides.iter().skip(self.sums.len() - 1) {
-            self.sums
-                .push_back(crc32c_append(self.sums[self.sums.len() - 1], stride));
+            let sum_so_far = self.sums[self.sums.len() - 1];
+            self.sums.push_back(crc32c_append(sum_so_far, stride));
         }
-        let before_tail = carry_over(crc32c(head) ^ self.sums[0], strides.len() * STRIDE)
-            ^ self.sums[strides.len()];
+        // The running sum went into the strides with `sums[0]`, where ours goes with the head's.
+        let correction = carry_over(crc32c(head) ^ self.sums[0], strides.len() * STRIDE);
+        let before_tail = self.sums[strides.len()] ^ correction;
         mask(crc32c_append(before_tail, tail))
     }
 }

@@ -42,7 +42,7 @@ pub(super) fn split_header(bytes: &[u8]) -> Option<(u64, [u8; 4])> {
     Some((u64::from_le_bytes(*length), *rest.first_chunk()?))
 }
 
-/// The payload's length, if `bytes` start with a sound header.
+/// The payload's length, if `bytes` start with a valid header.
 #[inline]
 pub(super) fn checked_length(bytes: &[u8]) -> Option<u64> {
     let (length, stored) = split_header(bytes)?;
@@ -56,7 +56,7 @@ pub(super) fn could_start_header(bytes: &[u8]) -> bool {
         .is_none_or(|&length| header(u32::from_le_bytes(length) as usize).starts_with(bytes))
 }
 
-/// The position and payload length of each sound header in `bytes`, at any alignment.
+/// The position and payload length of each valid header in `bytes`, at any alignment.
 pub(super) fn headers_in(bytes: &[u8]) -> impl Iterator<Item = (usize, u64)> {
     // No record reaches 4 GiB and no checksum of zeros is zero, which spares nearly every position the CRC.
     let is_likely = |header: &[u8]| header[4..8] == [0; 4] && header != [0; HEADER];
@@ -67,10 +67,14 @@ pub(super) fn headers_in(bytes: &[u8]) -> impl Iterator<Item = (usize, u64)> {
     likely.filter_map(|(at, header)| Some((at, checked_length(header)?)))
 }
 
+/// Where the first valid header in `bytes` starts.
+pub(crate) fn first_header(bytes: &[u8]) -> Option<usize> {
+    headers_in(bytes).next().map(|(at, _)| at)
+}
+
 pub(super) fn too_large(index: u64, length: u64, limit: usize) -> Error {
-    let (length, limit) = (Count(length), Count(limit as u64));
-    Error::new(
-        ErrorKind::LimitExceeded,
-        format!("record {index} has {length} bytes, over the limit of {limit}"),
-    )
+    let length = Count(length);
+    let limit = Count(limit as u64);
+    let predicate = format_args!("has {length} bytes, over the limit of {limit}");
+    Error::of_record(ErrorKind::LimitExceeded, index, predicate)
 }

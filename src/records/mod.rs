@@ -1,4 +1,5 @@
-//! TFRecord files, which hold TensorFlow's data sets and event logs: a [`Reader`] and a [`Writer`].
+//! TFRecord files, which hold TensorFlow's data sets and event logs: a [`Reader`], a [`Writer`],
+//! and a [`Scanner`] that counts and verifies.
 //!
 //! A file is a run of records, each a length, a payload and a checksum of both, and may be
 //! compressed as a whole. Both ends stream, so memory follows the largest record, not the file.
@@ -18,16 +19,25 @@
 
 mod checksum;
 mod frame;
+mod position;
+mod progress;
 mod reader;
 mod recovery;
+mod scan;
+mod scan_files;
 mod source;
 mod window;
 mod writer;
 
 use std::fmt;
+use std::path::Path;
 
+pub(crate) use frame::first_header;
 pub use frame::starts_with_header;
+pub use position::Position;
+pub(crate) use progress::{Metered, OnProgress};
 pub use reader::Reader;
+pub use scan::{Event, Fault, Scanner, Tally};
 pub use writer::Writer;
 
 /// How a record file is compressed as a whole: TensorFlow's `compression_type`.
@@ -57,14 +67,25 @@ impl Compression {
             // A record's length can look like either magic number.
             _ if starts_with_header(start) => Self::None,
             [0x1F, 0x8B, ..] => Self::Gzip,
-            [method, flags, ..]
-                if method & 0x8F == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31) =>
-            {
-                Self::Zlib
-            }
+            [method, flags, ..] if is_zlib_header(method, flags) => Self::Zlib,
             _ => Self::None,
         }
     }
+
+    /// What a file's extension stands for: gzip for `.gz` and `.gzip`, zlib for `.zz` and `.zlib`.
+    pub fn of_path(path: impl AsRef<Path>) -> Self {
+        let extension = path.as_ref().extension().unwrap_or_default();
+        match extension.to_ascii_lowercase().to_str() {
+            Some("gz" | "gzip") => Self::Gzip,
+            Some("zz" | "zlib") => Self::Zlib,
+            _ => Self::None,
+        }
+    }
+}
+
+/// RFC 1950: deflate with a window of 32 KiB at most, and two bytes that are a multiple of 31.
+fn is_zlib_header(method: u8, flags: u8) -> bool {
+    method & 0x8F == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31)
 }
 
 impl fmt::Display for Compression {

@@ -1,18 +1,18 @@
 //! Reads records one by one, checks them, and says what is wrong with those that fail.
 
 use std::fmt;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::iter::FusedIterator;
 
 use bytes::Bytes;
 
-use super::Compression;
 use super::checksum::checksum;
 use super::frame::{self, FOOTER, FRAMING, HEADER, LARGEST};
 use super::recovery::{Recovery, search};
 use super::source::Source;
 use super::window::Window;
-use crate::error::Count;
+use super::{Compression, Position};
+use crate::error::{Count, Reason};
 use crate::{Error, ErrorKind, Result};
 
 /// An iterator over the payloads of a record file, with both checksums of each record verified.
@@ -57,6 +57,7 @@ pub struct Reader<R> {
     index: u64,
     next_index: u64,
     offset: u64,
+    position: Position,
 }
 
 /// What the next call starts with. A fault is passed over only then, so that reporting it is prompt.
@@ -71,25 +72,83 @@ enum Step {
 }
 
 impl<R: Read> Reader<R> {
-    /// Starts on `input`, whose first bytes tell whether it is plain, gzip or zlib.
+    /// Starts on `input`, whose first bytes show whether it is plain, gzip or zlib.
     ///
     /// Fails only if those bytes cannot be read. Empty input is a file of no records.
     pub fn new(input: R) -> Result<Self> {
-        Ok(Self {
-            window: Window::new(Source::new(input)?),
+        let window = Window::new(Source::new(input)?, 0);
+        Ok(Self::at(Position::default(), window))
+    }
+
+    /// Goes on where an earlier reader of the same file had got to, as the file has grown since.
+    ///
+    /// A plain file is read from there. A compressed one has to be inflated from its start.
+    ///
+    /// ```
+    /// use std::io::Cursor;
+    /// use tfproto::records::{Reader, Writer};
+    ///
+    /// let mut writer = Writer::new(Vec::new());
+    /// writer.write("first")?;
+    /// writer.write("second")?;
+    /// let log = writer.finish()?;
+    ///
+    /// // The second record is still being written.
+    /// let mut reader = Reader::new(&log[..30])?;
+    /// assert_eq!(reader.by_ref().flatten().count(), 1);
+    ///
+    /// let mut reader = Reader::resume(Cursor::new(log), reader.resume_position())?;
+    /// assert_eq!(reader.next().unwrap()?, "second");
+    /// assert_eq!(reader.index(), 1);
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file ends before `position`, as it then is another file.
+    pub fn resume(mut input: R, position: Position) -> Result<Self>
+    where
+        R: Seek,
+    {
+        let size = input.seek(SeekFrom::End(0))?;
+        input.rewind()?;
+        let compression = Source::new(&mut input)?.compression();
+        let (window, reached) = if compression == Compression::None && position.offset() > 0 {
+            input.seek(SeekFrom::Start(position.offset()))?;
+            (Window::new(Source::plain(input), position.offset()), size)
+        } else {
+            input.rewind()?;
+            let mut window = Window::new(Source::new(input)?, 0);
+            window.skip(position.offset());
+            let reached = window.offset();
+            (window, reached)
+        };
+        let mut reader = Self::at(position, window);
+        if reached < position.offset() {
+            let failure = reader.window.take_failure();
+            return Err(failure.unwrap_or_else(|| position.not_reached(reached)));
+        }
+        Ok(reader)
+    }
+
+    fn at(position: Position, window: Window<R>) -> Self {
+        Self {
+            window,
             recovery: Recovery::default(),
             max_size: LARGEST,
             salvages: false,
             next_step: Step::Read,
-            index: 0,
-            next_index: 0,
-            offset: 0,
-        })
+            index: position.index(),
+            next_index: position.index(),
+            offset: position.offset(),
+            position,
+        }
     }
 
     #[inline]
     fn read(&mut self) -> Result<Option<Bytes>> {
-        (self.index, self.offset) = (self.next_index, self.window.offset());
+        self.index = self.next_index;
+        self.offset = self.window.offset();
         self.next_index += 1;
         if !self.window.fill(HEADER) {
             return self.end_in_header().map_or(Ok(None), Err);
@@ -105,19 +164,20 @@ impl<R: Read> Reader<R> {
         if !self.window.fill(FRAMING + length) {
             return Err(self.end_in_payload(length));
         }
-        if !self.is_payload_sound(length) {
+        if !self.is_payload_valid(length) {
             return Err(self.damaged(Step::PassPayload { length }, "a damaged payload"));
         }
         self.window.advance(HEADER);
         let payload = self.window.take(length);
         self.window.advance(FOOTER);
+        self.position = Position::new(self.next_index, self.window.offset());
         Ok(Some(payload))
     }
 
     #[inline]
-    fn is_payload_sound(&mut self, length: usize) -> bool {
+    fn is_payload_valid(&mut self, length: usize) -> bool {
         if self.recovery.is_in_overlap(self.offset) {
-            return self.recovery.is_payload_sound(&mut self.window, 0, length);
+            return self.recovery.is_payload_valid(&mut self.window, 0, length);
         }
         let (payload, rest) = self.window.bytes()[HEADER..].split_at(length);
         checksum(payload) == rest[..FOOTER]
@@ -148,19 +208,16 @@ impl<R: Read> Reader<R> {
 
     /// The error for a record that the stream ends in: the stream's own, if that says more.
     fn cut_off(&mut self, place: &str) -> Error {
-        let failure = self
-            .end_of_stream()
-            .filter(|failure| failure.kind() != ErrorKind::Truncated);
-        let index = self.index;
-        failure.unwrap_or_else(|| {
-            Error::new(
-                ErrorKind::Truncated,
-                format!("record {index} is cut off {place}"),
-            )
-        })
+        match self.end_of_stream() {
+            Some(failure) if failure.kind() != ErrorKind::Truncated => failure,
+            _ => {
+                let predicate = format_args!("is cut off {place}");
+                Error::of_record(ErrorKind::Truncated, self.index, predicate)
+            }
+        }
     }
 
-    /// Drops what is left, and tells why the stream gave out, unless that was its proper end.
+    /// Drops what is left, and says why the stream gave out, unless that was its proper end.
     fn end_of_stream(&mut self) -> Option<Error> {
         self.window.advance(self.window.bytes().len());
         self.next_step = Step::Stop;
@@ -169,14 +226,16 @@ impl<R: Read> Reader<R> {
             // Another gzip member may follow, and need not start with a record.
             self.next_step = Step::FindHeader;
         }
-        Some(failure.about(format_args!("record {}", self.index)))
+        Some(failure.about_record(self.index))
     }
 
     #[cold]
     fn damaged_header(&mut self) -> Error {
         let error = self.damaged(Step::PassHeader, "a damaged length");
         if self.offset == 0 {
-            error.with_hint("is this a TFRecord file?")
+            error
+                .because(Reason::NoRecordHeader)
+                .with_hint("is this a TFRecord file?")
         } else {
             error
         }
@@ -185,10 +244,7 @@ impl<R: Read> Reader<R> {
     #[cold]
     fn damaged(&mut self, next_step: Step, what: &str) -> Error {
         self.next_step = next_step;
-        Error::new(
-            ErrorKind::Malformed,
-            format!("record {} has {what}", self.index),
-        )
+        Error::of_record(ErrorKind::Malformed, self.index, format_args!("has {what}"))
     }
 }
 
@@ -217,7 +273,7 @@ impl<R> Reader<R> {
     }
 
     /// The number, from 0, of the record or fault that was last yielded. A stretch too damaged to
-    /// tell its records apart counts as one.
+    /// separate its records counts as one.
     pub fn index(&self) -> u64 {
         self.index
     }
@@ -226,6 +282,11 @@ impl<R> Reader<R> {
     /// the iteration has ended, how far it got.
     pub fn offset(&self) -> u64 {
         self.offset
+    }
+
+    /// The end of the last whole record that was yielded, from which to [`resume`](Self::resume).
+    pub fn resume_position(&self) -> Position {
+        self.position
     }
 }
 
@@ -243,11 +304,12 @@ impl<R: Read> Iterator for Reader<R> {
                     .pass_payload(&mut self.window, FRAMING + length);
             }
             Step::PassOversized { length } if self.salvages => match usize::try_from(length) {
-                Ok(length @ ..=LARGEST) => self.window.skip(FRAMING + length),
+                Ok(length @ ..=LARGEST) => self.window.skip((FRAMING + length) as u64),
                 _ => search(&mut self.window, HEADER),
             },
             _ => {
-                (self.next_step, self.offset) = (Step::Stop, self.window.offset());
+                self.next_step = Step::Stop;
+                self.offset = self.window.offset();
                 return None;
             }
         }

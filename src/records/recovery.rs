@@ -1,6 +1,6 @@
 //! Where the next record starts after a damaged one.
 //!
-//! Any sound header would do, but for payloads that hold records of their own, which must not be
+//! Any valid header would do, but for payloads that hold records of their own, which must not be
 //! taken for the file's. So the damaged record's true end is worked out wherever it can be, and a
 //! search byte by byte is the last resort. Every method here expects that record at the window's start.
 
@@ -28,18 +28,18 @@ impl Recovery {
     }
 
     /// Whether the record `at` that place in the window is whole, if its payload has this `length`.
-    pub fn is_payload_sound(
+    pub fn is_payload_valid(
         &mut self,
         window: &mut Window<impl Read>,
         at: usize,
         length: usize,
     ) -> bool {
-        window.fill(at + FRAMING + length) && {
-            let (payload, rest) = window.bytes()[at + HEADER..].split_at(length);
-            self.sums
-                .checksum(window.offset() + (at + HEADER) as u64, payload)
-                == rest[..FOOTER]
+        if !window.fill(at + FRAMING + length) {
+            return false;
         }
+        let (payload, rest) = window.bytes()[at + HEADER..].split_at(length);
+        let offset = window.offset() + (at + HEADER) as u64;
+        self.sums.checksum(offset, payload) == rest[..FOOTER]
     }
 
     /// Passes over a record whose header is damaged.
@@ -50,7 +50,7 @@ impl Recovery {
         }
     }
 
-    /// Passes over a record of `size` bytes in all, whose header is sound and whose payload is not.
+    /// Passes over a record of `size` bytes in all, whose header is valid and whose payload is not.
     pub fn pass_payload(&mut self, window: &mut Window<impl Read>, size: usize) {
         if window.bytes().len() >= size
             && self.is_boundary(window, size)
@@ -96,17 +96,17 @@ impl Recovery {
             .filter(|&length| length <= LONGEST_GUESS);
         affordable
             .map(|length| length as usize)
-            .find(|&length| self.is_payload_sound(window, at, length))
+            .find(|&length| self.is_payload_valid(window, at, length))
     }
 }
 
-/// Moves to the first sound header that is at least `from` bytes on, or else to the stream's end.
+/// Moves to the first valid header that is at least `from` bytes on, or else to the stream's end.
 pub(super) fn search(window: &mut Window<impl Read>, from: usize) {
     window.advance(from);
     while window.fill(HEADER) {
-        let found = frame::headers_in(window.bytes()).next();
-        match found {
-            Some((at, _)) => return window.advance(at),
+        match frame::first_header(window.bytes()) {
+            Some(at) => return window.advance(at),
+            // A header may start in the last few bytes.
             None => window.advance(window.bytes().len() - (HEADER - 1)),
         }
     }

@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, Result};
 const GZIP_MAGIC: [u8; 3] = [0x1F, 0x8B, 8];
 const WINDOW_BITS: u8 = 15;
 
-/// The input, with the bytes that told its compression put back in front.
+/// The input, with the bytes that showed its compression put back in front.
 type Input<R> = Chain<Cursor<Vec<u8>>, R>;
 
 pub(super) enum Source<R> {
@@ -40,6 +40,11 @@ impl<R: Read> Source<R> {
                 is_lost: false,
             })),
         })
+    }
+
+    /// The rest of a file that is known not to be compressed.
+    pub fn plain(input: R) -> Self {
+        Self::Plain(Cursor::new(Vec::new()).chain(input))
     }
 
     /// As [`Read::read`]. After a `Malformed` error it goes on at the next gzip member, if any.
@@ -165,7 +170,8 @@ impl<R: Read> Inflater<R> {
 
     fn inflate(&mut self, output: &mut [u8]) -> Result<usize> {
         let is_at_end = self.peek()?.is_none();
-        let (read_before, written_before) = (self.stream.total_in(), self.stream.total_out());
+        let read_before = self.stream.total_in();
+        let written_before = self.stream.total_out();
         let status = self
             .stream
             .decompress(self.input.buffer(), output, FlushDecompress::None);

@@ -23,12 +23,13 @@ pub(super) struct Window<R> {
 }
 
 impl<R> Window<R> {
-    pub fn new(source: Source<R>) -> Self {
+    /// `offset` is where in the stream `source` starts.
+    pub fn new(source: Source<R>, offset: u64) -> Self {
         Self {
             source,
             buffer: BytesMut::new(),
             filled: 0,
-            offset: 0,
+            offset,
             is_exhausted: false,
             failure: None,
         }
@@ -60,12 +61,14 @@ impl<R> Window<R> {
 
     /// The failure that ended the stream, if one did. The source is then given another try.
     pub fn take_failure(&mut self) -> Option<Error> {
-        self.failure.take().inspect(|_| self.is_exhausted = false)
+        let failure = self.failure.take()?;
+        self.is_exhausted = false;
+        Some(failure)
     }
 }
 
 impl<R: Read> Window<R> {
-    /// Reads until the window holds `wanted` bytes, and tells whether the stream had so many.
+    /// Reads until the window holds `wanted` bytes, and says whether the stream had so many.
     #[inline]
     pub fn fill(&mut self, wanted: usize) -> bool {
         while self.filled < wanted && !self.is_exhausted {
@@ -83,15 +86,18 @@ impl<R: Read> Window<R> {
         match self.source.read(&mut self.buffer[self.filled..]) {
             Ok(0) => self.is_exhausted = true,
             Ok(count) => self.filled += count,
-            Err(failure) => (self.is_exhausted, self.failure) = (true, Some(failure)),
+            Err(failure) => {
+                self.is_exhausted = true;
+                self.failure = Some(failure);
+            }
         }
     }
 
     /// Passes over `count` bytes, or all that are left, without holding them.
-    pub fn skip(&mut self, mut count: usize) {
+    pub fn skip(&mut self, mut count: u64) {
         while count > 0 && self.fill(1) {
-            let step = count.min(self.filled);
-            self.advance(step);
+            let step = count.min(self.filled as u64);
+            self.advance(step as usize);
             count -= step;
         }
     }

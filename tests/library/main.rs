@@ -1,5 +1,6 @@
 //! Tests of the library through its public API, in one binary, as each costs a link.
 
+mod detection;
 mod diff;
 mod engine;
 mod errors;
@@ -14,6 +15,7 @@ mod paths;
 #[cfg(feature = "typed")]
 mod profile;
 mod records;
+mod records_scan;
 #[cfg(feature = "typed")]
 mod summary;
 mod support;

@@ -1,10 +1,10 @@
 //! The formats that `--from` and `--to` name.
 
 use std::borrow::Cow;
-use std::path::Path;
 
-use tfproto::records::Compression;
 use tfproto::{Bytes, DynamicMessage, Error, MessageType};
+
+pub use crate::args::format::OutputFormat;
 
 /// What some editors on Windows put at the start of a file in UTF-8.
 pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
@@ -40,28 +40,6 @@ pub fn narrowed(bytes: &[u8]) -> Cow<'_, [u8]> {
         .collect()
 }
 
-/// The compression that a file's extension stands for.
-pub fn compression_of_path(path: &Path) -> Compression {
-    match extension(path).as_deref() {
-        Some("gz" | "gzip") => Compression::Gzip,
-        Some("zz" | "zlib") => Compression::Zlib,
-        _ => Compression::None,
-    }
-}
-
-/// A file's extension in lower case, or the one before that of a compression.
-pub fn inner_extension(path: &Path) -> Option<String> {
-    extension(if compression_of_path(path) == Compression::None {
-        path
-    } else {
-        Path::new(path.file_stem()?)
-    })
-}
-
-fn extension(path: &Path) -> Option<String> {
-    Some(path.extension()?.to_str()?.to_ascii_lowercase())
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum InputFormat {
     Binary,
@@ -70,21 +48,6 @@ pub enum InputFormat {
     Jsonl,
     Hex,
     Tfrecord,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum OutputFormat {
-    Binary,
-    Text,
-    Json,
-    Jsonl,
-    Tfrecord,
-    Hex,
-    C,
-    Rust,
-    Go,
-    Java,
-    Python,
 }
 
 impl InputFormat {
@@ -109,43 +72,6 @@ impl InputFormat {
             }
             Self::Text => ty.parse_text_with_warnings(bytes),
             Self::Json | Self::Jsonl => Ok((ty.parse_json(bytes)?, Vec::new())),
-        }
-    }
-}
-
-impl OutputFormat {
-    /// Whether the output would garble a terminal.
-    pub fn is_binary(self) -> bool {
-        matches!(self, Self::Binary | Self::Tfrecord)
-    }
-
-    /// The format that a file's name stands for.
-    pub fn of_path(path: &Path) -> Option<Self> {
-        // As in `train.tfrecord-00000-of-00128` and `events.out.tfevents.1700000000.host`.
-        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        let holds_records =
-            name.contains("tfrecord") || name.contains("tfevents") || name.contains(".record-");
-        inner_extension(path)
-            .and_then(|it| Self::of_extension(&it))
-            .or(holds_records.then_some(Self::Tfrecord))
-    }
-
-    fn of_extension(extension: &str) -> Option<Self> {
-        match extension {
-            "pb" | "binpb" | "bin" | "meta" => Some(Self::Binary),
-            "pbtxt" | "txtpb" | "textproto" | "prototxt" | "pbtext" | "txt" | "config" => {
-                Some(Self::Text)
-            }
-            "json" => Some(Self::Json),
-            "hex" => Some(Self::Hex),
-            "c" | "h" | "inc" => Some(Self::C),
-            "rs" => Some(Self::Rust),
-            "go" => Some(Self::Go),
-            "java" => Some(Self::Java),
-            "py" => Some(Self::Python),
-            "jsonl" | "ndjson" => Some(Self::Jsonl),
-            "tfrec" | "record" => Some(Self::Tfrecord),
-            _ => None,
         }
     }
 }

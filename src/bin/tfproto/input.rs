@@ -13,6 +13,7 @@ use crate::failure::{Failure, Result};
 use crate::format::InputFormat;
 use crate::record_input::{Payloads, Records, Selection};
 use crate::source::{Source, Stream};
+pub use crate::terminal::progress::Bar;
 use crate::terminal::progress::Progress;
 use crate::terminal::report;
 
@@ -52,14 +53,6 @@ pub enum Untyped {
     Message(Bytes),
     /// Whole records, which may hold anything.
     Records(Payloads),
-}
-
-/// Whether reading a record file shows a progress bar, should it take long.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Bar {
-    Shown,
-    /// For results that stream to the terminal.
-    Hidden,
 }
 
 impl InputArgs {

@@ -11,7 +11,6 @@ mod format;
 mod graphs;
 mod input;
 mod literal;
-mod parallel;
 mod query;
 mod reachable;
 mod record_input;

@@ -1,6 +1,8 @@
 //! The flags that several commands share, and what they ask of the library.
 
 pub mod edits;
+pub mod format;
+pub mod input;
 pub mod output;
 pub mod schema;
 pub mod target;

@@ -3,11 +3,11 @@
 use std::io::Write;
 
 use tfproto::records::Writer;
-use tfproto::{ErrorKind, JsonOptions, MessageRef, TextOptions};
+use tfproto::{Error, ErrorKind, JsonOptions, MessageRef, TextOptions};
 
+use super::format::OutputFormat;
 use crate::failure::{Failure, Result};
-use crate::format::{OutputFormat, RECORD_HEADING};
-use crate::literal::{self, Syntax};
+use crate::render::literal::{self, Syntax};
 use crate::terminal::destination::{Destination, OutputFile};
 
 #[derive(clap::Args)]
@@ -41,9 +41,7 @@ impl OutputArgs {
     pub fn record_format(&self, default: OutputFormat) -> Result<OutputFormat> {
         match self.format(default) {
             OutputFormat::Json => Ok(OutputFormat::Jsonl),
-            format @ (OutputFormat::Jsonl | OutputFormat::Tfrecord | OutputFormat::Text) => {
-                Ok(format)
-            }
+            format if format.holds_several() => Ok(format),
             _ => Err(Failure::new(
                 "records are written as tfrecord, jsonl or text",
             )),
@@ -76,10 +74,8 @@ impl OutputArgs {
         format: OutputFormat,
         out: &mut dyn Write,
     ) -> Result<()> {
-        if format == OutputFormat::Text {
-            writeln!(out, "{RECORD_HEADING}{index}")?;
-        }
-        self.encode(message, format, out)
+        self.encode_at(Some(index), message, format, out)
+            .map_err(suggest_lossy)
     }
 
     pub fn encode(
@@ -88,38 +84,42 @@ impl OutputArgs {
         format: OutputFormat,
         out: &mut dyn Write,
     ) -> Result<()> {
-        let mut literal = |syntax| {
-            self.binary(message)
-                .and_then(|bytes| Ok(literal::write(&bytes, syntax, out)?))
-        };
-        let written = match format {
+        self.encode_at(None, message, format, out)
+            .map_err(suggest_lossy)
+    }
+
+    /// Writes a file's one message, or the record with the number `index`.
+    pub fn encode_at(
+        &self,
+        index: Option<u64>,
+        message: MessageRef<'_>,
+        format: OutputFormat,
+        out: &mut dyn Write,
+    ) -> tfproto::Result<()> {
+        let mut literal = |syntax| Ok(literal::write(&self.binary(message)?, syntax, out)?);
+        match format {
             OutputFormat::Hex => literal(Syntax::Hex),
             OutputFormat::C => literal(Syntax::C),
             OutputFormat::Rust => literal(Syntax::Rust),
             OutputFormat::Go => literal(Syntax::Go),
             OutputFormat::Java => literal(Syntax::Java),
             OutputFormat::Python => literal(Syntax::Python),
-            OutputFormat::Binary if self.canonical => self
-                .binary(message)
-                .and_then(|bytes| Ok(out.write_all(&bytes)?)),
-            OutputFormat::Tfrecord => self
-                .binary(message)
-                .and_then(|bytes| write_record(&bytes, out)),
+            OutputFormat::Tfrecord => write_record(&self.binary(message)?, out),
+            OutputFormat::Binary if self.canonical => Ok(out.write_all(&self.binary(message)?)?),
             OutputFormat::Binary => message.encode(out),
-            OutputFormat::Text => message.write_text(out, TextOptions::new().lossy(self.lossy)),
-            OutputFormat::Json | OutputFormat::Jsonl => {
-                let json = message.to_json_with(
-                    JsonOptions::new()
-                        .pretty(format == OutputFormat::Json)
-                        .lossy(self.lossy),
-                );
-                json.and_then(|json| Ok(writeln!(out, "{json}")?))
+            OutputFormat::Text => {
+                if let Some(index) = index {
+                    writeln!(out, "# record {index}")?;
+                }
+                message.write_text(out, TextOptions::new().lossy(self.lossy))
             }
-        };
-        written.map_err(|error| match error.kind() {
-            ErrorKind::DataLoss => Failure::from(error).with_hint("--lossy allows that"),
-            _ => error.into(),
-        })
+            OutputFormat::Json | OutputFormat::Jsonl => {
+                let options = JsonOptions::new()
+                    .pretty(format == OutputFormat::Json)
+                    .lossy(self.lossy);
+                Ok(writeln!(out, "{}", message.to_json_with(options)?)?)
+            }
+        }
     }
 
     fn binary(&self, message: MessageRef<'_>) -> tfproto::Result<Vec<u8>> {
@@ -136,4 +136,12 @@ pub fn write_record(payload: &[u8], out: &mut dyn Write) -> tfproto::Result<()> 
     let mut writer = Writer::new(Vec::new());
     writer.write(payload)?;
     Ok(out.write_all(&writer.finish()?)?)
+}
+
+/// For an error in writing a message.
+pub fn suggest_lossy(error: Error) -> Failure {
+    match error.kind() {
+        ErrorKind::DataLoss => Failure::from(error).with_hint("--lossy allows that"),
+        _ => error.into(),
+    }
 }

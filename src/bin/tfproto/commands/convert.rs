@@ -1,15 +1,14 @@
 //! `tfproto convert`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
+use tfproto::open::Input;
+
 use super::Outcome;
-use crate::args::output::{OutputArgs, write_record};
+use crate::args::format::OutputFormat;
+use crate::args::input::{InputArgs, Selection};
+use crate::args::output::{OutputArgs, suggest_lossy, write_record};
 use crate::failure::{Failure, Result};
-use crate::format::OutputFormat;
-use crate::input::{Input, InputArgs, Untyped};
-use crate::parallel::render_in_order;
-use crate::record_input::{Payload, Payloads, Records, Selection};
 
 /// Convert a file exactly from one format to another
 #[derive(clap::Args)]
@@ -27,64 +26,54 @@ pub struct Convert {
 impl Convert {
     pub fn run(self) -> Result<Outcome> {
         let format = self.output.format(OutputFormat::Text);
-        match self
-            .input
-            .open_any(&self.file, self.selection, self.output.destination().bar())?
-        {
-            Input::Message(opened) => self.output.write(opened.message.as_view(), format)?,
-            Input::Records(mut records) => match format {
-                OutputFormat::Text | OutputFormat::Jsonl | OutputFormat::Tfrecord => {
-                    self.all(&mut records, format)?
-                }
-                _ => self.only_one(&mut records, format)?,
-            },
-            Input::Untyped(Untyped::Records(mut payloads), why) => {
-                self.without_type(&mut payloads, format, why)?
-            }
-            Input::Untyped(_, why) => return Err(why),
+        let bar = self.output.destination().bar();
+        let input = self.input.open_any(&self.file, self.selection, bar)?;
+        if !input.format().holds_records() {
+            self.output.write(input.into_message()?.as_view(), format)?;
+            return Ok(Outcome::Success);
+        }
+        let needs_no_type = format == OutputFormat::Tfrecord && !self.output.canonical;
+        if needs_no_type && input.message_type().is_err() {
+            self.copy_records(input)?;
+        } else if format.holds_several() {
+            self.convert_records(input, format)?;
+        } else {
+            self.convert_only_record(input, format)?;
         }
         Ok(Outcome::Success)
     }
 
-    fn all(&self, Records { payloads, decoder }: &mut Records, format: OutputFormat) -> Result<()> {
+    fn copy_records(&self, input: Input) -> Result<()> {
+        let mut payloads = input.into_payloads();
+        self.output.write_with(OutputFormat::Tfrecord, |out| {
+            payloads.try_for_each(|payload| Ok(write_record(payload?.bytes(), out)?))
+        })
+    }
+
+    fn convert_records(&self, input: Input, format: OutputFormat) -> Result<()> {
+        let mut records = input.into_records()?;
         let output = &self.output;
-        let render = |payload: &Payload, out: &mut Vec<u8>| {
-            let message = decoder.decode(payload)?;
-            let written = output.encode_record(payload.index, message.as_view(), format, out);
-            written.map_err(|failure| decoder.blame(payload.index, failure))
-        };
-        output.write_with(format, |out| render_in_order(payloads, render, out))
+        output.write_with(format, |out| {
+            let written = records.write_each(out, |record, out| {
+                output.encode_at(record.index(), record.message().as_view(), format, out)
+            });
+            written.map_err(suggest_lossy)
+        })
     }
 
     /// For the formats that have no way to keep messages apart.
-    fn only_one(&self, records: &mut Records, format: OutputFormat) -> Result<()> {
-        let failure = match (records.next().transpose()?, records.payloads.next().transpose()?) {
-            (Some((_, message)), None) => return self.output.write(message.as_view(), format),
-            (None, _) => Failure::new("there is no record to convert"),
-            _ => Failure::new("there are several records, and this format holds one message")
-                .with_hint("convert them all with --to jsonl, text or tfrecord, or one with --skip N --limit 1"),
+    fn convert_only_record(&self, input: Input, format: OutputFormat) -> Result<()> {
+        let name = input.name().to_owned();
+        let mut messages = input.into_messages()?;
+        let Some(message) = messages.next().transpose()? else {
+            return Err(Failure::new("there is no record to convert").in_file(name));
         };
-        Err(failure.in_file(&records.payloads.name))
-    }
-
-    /// Records can be copied whatever they hold, and a file without any needs no type.
-    fn without_type(
-        &self,
-        payloads: &mut Payloads,
-        format: OutputFormat,
-        why: Failure,
-    ) -> Result<()> {
-        if format == OutputFormat::Tfrecord && !self.output.canonical {
-            let copy = |out: &mut dyn Write| {
-                payloads.try_for_each(|payload| Ok(write_record(&payload?.bytes, out)?))
-            };
-            self.output.write_with(format, copy)
-        } else if matches!(format, OutputFormat::Text | OutputFormat::Jsonl)
-            && payloads.next().transpose()?.is_none()
-        {
-            self.output.write_with(format, |_| Ok(()))
-        } else {
-            Err(why)
+        if messages.next().transpose()?.is_some() {
+            let message = "there are several records, and this format holds one message";
+            let hint = "convert them all with --to jsonl, text or tfrecord, \
+                        or one with --skip N --limit 1";
+            return Err(Failure::new(message).in_file(name).with_hint(hint));
         }
+        self.output.write(message.as_view(), format)
     }
 }

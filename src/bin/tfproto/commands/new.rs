@@ -2,10 +2,10 @@
 
 use super::Outcome;
 use crate::args::edits::Edit;
+use crate::args::format::OutputFormat;
 use crate::args::output::OutputArgs;
 use crate::args::schema::{LimitArgs, SchemaArgs};
 use crate::failure::Result;
-use crate::format::OutputFormat;
 use crate::terminal::report;
 
 /// Make a message from nothing
@@ -32,27 +32,19 @@ pub struct New {
 impl New {
     pub fn run(self) -> Result<Outcome> {
         let limits = self.limits.limits()?;
-        let mut types = self
-            .schema
-            .candidates()?
-            .map(|schema| schema.with_limits(limits).message(&self.type_name));
-        let ty = match types.next().expect("there is always a schema") {
-            Ok(ty) => ty,
-            Err(error) => {
-                let ty = types.find_map(|ty| ty.ok()).ok_or(error)?;
-                report::note(format!(
-                    "using {}, the newest release that has {ty}",
-                    ty.schema()
-                ));
-                ty
-            }
-        };
+        let schemas = self.schema.schemas()?;
+        let found = schemas.message(&self.type_name)?;
+        let schema = found.schema();
+        if schema != schemas.newest() {
+            report::note(format!(
+                "using {schema}, the newest release that has {found}"
+            ));
+        }
+        let ty = schema.with_limits(limits).message(found.full_name())?;
+
         let mut message = ty.new_message();
         for edit in &self.edits {
-            let (edit, before) = (Edit::assignment(edit)?, message.clone());
-            edit.apply(&mut message)
-                .map_err(|error| edit.explain(error, &ty, &self.schema))?;
-            edit.displaced(&before, &message).inspect(report::warning);
+            Edit::assignment(edit)?.apply_and_warn(&mut message, schemas)?;
         }
         if let Err(missing) = message.check_required() {
             report::warning(&missing.into());

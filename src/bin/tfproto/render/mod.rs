@@ -3,6 +3,8 @@
 pub mod diff;
 pub mod display;
 pub mod figures;
+pub mod literal;
 pub mod page;
+pub mod records;
 pub mod summary;
 pub mod tensor;

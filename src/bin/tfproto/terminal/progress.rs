@@ -12,6 +12,14 @@ const DELAY: Duration = Duration::from_millis(500);
 /// The bar that other output has to make way for.
 static SHOWN: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
+/// Whether reading a record file shows a progress bar, should it take long.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bar {
+    Shown,
+    /// For results that stream to the terminal.
+    Hidden,
+}
+
 /// Counts the bytes that are read from inputs. Dropping it takes the bar away.
 ///
 /// The default shows nothing, which suits a command whose results stream to the terminal.
@@ -36,10 +44,15 @@ impl Progress {
         Self(Some(bar))
     }
 
-    /// Adds to the total, for bytes that have to be read again.
-    pub fn expect_more(&self, bytes: u64) {
-        if let Some(bar) = &self.0 {
-            bar.inc_length(bytes);
+    /// Counts bytes that have been read, on any thread.
+    pub fn advance(&self, bytes: u64) {
+        let Some(bar) = &self.0 else { return };
+        bar.inc(bytes);
+        if bar.elapsed() > DELAY {
+            shown().get_or_insert_with(|| {
+                bar.set_draw_target(ProgressDrawTarget::stderr());
+                bar.clone()
+            });
         }
     }
 

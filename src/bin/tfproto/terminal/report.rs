@@ -81,7 +81,10 @@ fn with_source<'a>(
     for (position, excerpt) in error.excerpts().iter().enumerate() {
         let line = lines_before + excerpt.line();
         if position == 0 {
-            let file = error.file().map_or("value".into(), printable);
+            let mut file = error.file().map_or("value".into(), printable);
+            if let Some(record) = error.record() {
+                file = format!("record {} of {file}", grouped(record)).into();
+            }
             group = group.element(Origin::path(file).line(line).char_column(excerpt.column()));
             group = group.element(snippet(excerpt, line, AnnotationKind::Primary, label));
         } else {

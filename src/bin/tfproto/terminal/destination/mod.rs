@@ -10,10 +10,10 @@ use flate2::write::{GzEncoder, ZlibEncoder};
 use tfproto::ErrorKind;
 use tfproto::records::Compression;
 
+use crate::args::format::inner_extension;
 use crate::failure::{Failure, Result};
-use crate::format::{compression_of_path, inner_extension};
-use crate::input::Bar;
 use crate::terminal::printable::TerminalSafe;
+use crate::terminal::progress::Bar;
 
 #[derive(clap::Args)]
 pub struct OutputFile {
@@ -109,19 +109,21 @@ impl<'a> Destination<'a> {
 
     /// For output that is not text.
     pub fn refuse_terminal(self) -> Result<()> {
-        match self.is_terminal() {
-            true => Err(Failure::new("binary output is not written to a terminal")
-                .with_hint("redirect it, or name a file with -o")),
-            false => Ok(()),
+        if !self.is_terminal() {
+            return Ok(());
         }
+        let failure = Failure::new("binary output is not written to a terminal");
+        Err(failure.with_hint("redirect it, or name a file with -o"))
+    }
+
+    /// The compression that the file's name asks for.
+    pub fn compression(self) -> Compression {
+        self.path().map_or(Compression::None, Compression::of_path)
     }
 
     /// Has `produce` write the whole output, through a buffer.
     pub fn write<T>(self, produce: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-        self.write_compressed(
-            self.path().map_or(Compression::None, compression_of_path),
-            produce,
-        )
+        self.write_compressed(self.compression(), produce)
     }
 
     /// As [`write`](Self::write), whatever the file's name suggests.
@@ -130,9 +132,12 @@ impl<'a> Destination<'a> {
         compression: Compression,
         produce: impl FnOnce(&mut dyn Write) -> Result<T>,
     ) -> Result<T> {
-        let produce = |out: &mut dyn Write| match self.is_terminal() {
-            true => produce(&mut TerminalSafe(out)),
-            false => compressing(compression, out, produce),
+        let produce = |out: &mut dyn Write| {
+            if self.is_terminal() {
+                produce(&mut TerminalSafe(out))
+            } else {
+                compressing(compression, out, produce)
+            }
         };
         let Self::File(path) = self else {
             return buffered(stdout()?, produce);

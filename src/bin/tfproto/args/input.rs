@@ -1,0 +1,143 @@
+//! The flags that say how to read an input, and the one way that commands open it.
+
+use std::io;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use tfproto::Error;
+use tfproto::open::{Input, OpenOptions};
+
+use super::format::InputFormat;
+use super::schema::{LimitArgs, SchemaArgs};
+use crate::failure::{Failure, Result};
+use crate::terminal::progress::{Bar, Progress};
+use crate::terminal::report;
+
+/// What errors call `-`.
+pub const STANDARD_INPUT: &str = "standard input";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct InputArgs {
+    /// The message type, by its full name or a short one [default: detected]
+    #[arg(long = "type", value_name = "NAME")]
+    pub type_name: Option<String>,
+    /// The format of the input [default: detected]
+    #[arg(long, value_name = "FORMAT")]
+    pub from: Option<InputFormat>,
+    #[command(flatten)]
+    pub schema: SchemaArgs,
+    #[command(flatten)]
+    pub limits: LimitArgs,
+}
+
+/// The flags that select records.
+#[derive(clap::Args, Clone, Copy, Default)]
+#[command(next_help_heading = "Records")]
+pub struct Selection {
+    /// Pass over the first N records of a record file
+    #[arg(long, value_name = "N")]
+    pub skip: Option<u64>,
+    /// Stop after N records
+    #[arg(long, value_name = "N")]
+    pub limit: Option<u64>,
+}
+
+impl InputArgs {
+    /// Opens a file of one message, and reports its notes and warnings.
+    pub fn open(&self, file: &Path) -> Result<Input> {
+        let input = open(
+            &self.options(file, Selection::default(), Bar::Hidden)?,
+            file,
+        )?;
+        if input.format().holds_records() {
+            let message = "this is a file of records, and the command takes one message";
+            let hint = "`tfproto convert FILE --skip N --limit 1 --to binary` takes out record N";
+            return Err(Failure::new(message).in_file(input.name()).with_hint(hint));
+        }
+        report_remarks(&input);
+        Ok(input)
+    }
+
+    /// As [`open`](Self::open), for a file that may also hold records.
+    ///
+    /// Data of no known type fails only when its type or its messages are asked for. A cut-off last
+    /// record is a warning, which is printed when the records are dropped.
+    pub fn open_any(&self, file: &Path, selection: Selection, bar: Bar) -> Result<Input> {
+        let input = open(&self.options(file, selection, bar)?, file)?;
+        let selects = selection.skip.is_some() || selection.limit.is_some();
+        if selects && !input.format().holds_records() {
+            let message = "--skip and --limit select records, and this is no record file";
+            return Err(Failure::new(message).in_file(input.name()));
+        }
+        report_remarks(&input);
+        Ok(input)
+    }
+
+    fn options(&self, file: &Path, selection: Selection, bar: Bar) -> Result<OpenOptions> {
+        let cut_off = LateWarning::default();
+        let mut options = OpenOptions::new()
+            .with_schemas(self.schema.schemas()?.clone())
+            .with_limits(self.limits.limits()?)
+            .with_skip(selection.skip.unwrap_or(0))
+            .with_limit(selection.limit.unwrap_or(u64::MAX))
+            .allow_cut_off(move |error| cut_off.keep(error))
+            .defer_errors();
+        if let Some(name) = &self.type_name {
+            options = options.with_type(name);
+        }
+        if let Some(format) = self.from {
+            options = options.with_format(format.into());
+        }
+        if bar == Bar::Shown {
+            let progress = Progress::start(stored_size(file));
+            options = options.on_progress(move |bytes| progress.advance(bytes));
+        }
+        Ok(options)
+    }
+}
+
+fn open(options: &OpenOptions, file: &Path) -> tfproto::Result<Input> {
+    if is_stdin(file) {
+        options.read(io::stdin(), STANDARD_INPUT)
+    } else {
+        options.open(file)
+    }
+}
+
+fn report_remarks(input: &Input) {
+    for note in input.notes() {
+        report::note(note);
+    }
+    for warning in input.warnings() {
+        report::warning(&warning.clone().into());
+    }
+}
+
+pub fn is_stdin(file: &Path) -> bool {
+    file == Path::new("-")
+}
+
+/// Known for a regular file.
+pub fn stored_size(file: &Path) -> Option<u64> {
+    let metadata = file.metadata().ok()?;
+    (metadata.is_file() && !is_stdin(file)).then_some(metadata.len())
+}
+
+/// A warning that is printed on drop, so that it follows the output that it is about.
+#[derive(Default)]
+struct LateWarning(OnceLock<Error>);
+
+impl LateWarning {
+    fn keep(&self, warning: Error) {
+        self.0.get_or_init(|| warning);
+    }
+}
+
+impl Drop for LateWarning {
+    fn drop(&mut self) {
+        if let Some(warning) = self.0.take() {
+            report::warning(&warning.into());
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! `tfproto records`: the framing of TFRecord files, whatever their records hold.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tfproto::records::{Compression, Event, Fault, Scanner, Tally, Writer};
+
+use super::Outcome;
+use crate::args::input::{STANDARD_INPUT, is_stdin, stored_size};
+use crate::args::schema::LimitArgs;
+use crate::failure::{Failure, Result};
+use crate::render::records::{describe_fault, describe_tally};
+use crate::terminal::destination::OutputFile;
+use crate::terminal::printable::printable;
+use crate::terminal::progress::{self, Progress};
+use crate::terminal::report;
+
+/// Count, verify or salvage the records of TFRecord and event files
+#[derive(clap::Args)]
+pub struct Records {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Print how many whole records each file has
+    Count(Files),
+    /// Check every checksum, and name the record and offset of each fault
+    Verify {
+        /// Take a cut-off last record for damage, and not for a log that is still being written
+        #[arg(long)]
+        strict: bool,
+        #[command(flatten)]
+        files: Files,
+    },
+    /// Copy every whole record to one new file, leaving out the damaged ones
+    Salvage {
+        /// How to compress the output [default: gzip for -o *.gz, zlib for -o *.zz, else none]
+        #[arg(long, value_name = "KIND")]
+        compression: Option<CompressionName>,
+        #[command(flatten)]
+        files: Files,
+    },
+}
+
+#[derive(clap::Args)]
+struct Files {
+    /// The files, plain, gzip or zlib; or `-` for standard input
+    #[arg(required = true, value_name = "FILE")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    output: OutputFile,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum CompressionName {
+    None,
+    Gzip,
+    Zlib,
+}
+
+impl From<CompressionName> for Compression {
+    fn from(name: CompressionName) -> Self {
+        match name {
+            CompressionName::None => Self::None,
+            CompressionName::Gzip => Self::Gzip,
+            CompressionName::Zlib => Self::Zlib,
+        }
+    }
+}
+
+impl Records {
+    pub fn run(self) -> Result<Outcome> {
+        let has_found = match &self.action {
+            Action::Count(files) => count(files)?.damaged > 0,
+            Action::Verify { strict, files } => {
+                let total = verify(files)?;
+                total.damaged > 0 || (*strict && total.cut_off > 0)
+            }
+            Action::Salvage { compression, files } => {
+                let total = salvage(files, compression.map(Compression::from))?;
+                report::note(format!("salvaged {}", describe_tally(total)));
+                total.damaged > 0
+            }
+        };
+        Ok(if has_found {
+            Outcome::Finding
+        } else {
+            Outcome::Success
+        })
+    }
+}
+
+fn count(files: &Files) -> Result<Tally> {
+    let scanner = files.scanner()?;
+    let has_several = files.inputs.len() > 1;
+    files.output.destination().write(|out| {
+        let total = files.scan_all(&scanner, |name, finding| match finding {
+            Finding::Fault(fault) => warn(name, &fault),
+            Finding::End(tally) if has_several => {
+                print(out, &format!("{}\t{}", tally.records, printable(name)))
+            }
+            Finding::End(tally) => print(out, &tally.records.to_string()),
+        })?;
+        if has_several {
+            print(out, &format!("{}\ttotal", total.records))?;
+        }
+        Ok(total)
+    })
+}
+
+fn verify(files: &Files) -> Result<Tally> {
+    let scanner = files.scanner()?;
+    files.output.destination().write(|out| {
+        files.scan_all(&scanner, |name, finding| {
+            let words = match finding {
+                Finding::Fault(fault) if fault.is_cut() => return warn(name, &fault),
+                Finding::Fault(fault) => describe_fault(&fault),
+                Finding::End(tally) => describe_tally(tally),
+            };
+            print(out, &format!("{}: {words}", printable(name)))
+        })
+    })
+}
+
+fn salvage(files: &Files, compression: Option<Compression>) -> Result<Tally> {
+    let scanner = files.scanner()?;
+    let destination = files.output.destination();
+    destination.refuse_terminal()?;
+    let compression = compression.unwrap_or(destination.compression());
+    destination.write_compressed(compression, |out| {
+        let mut writer = Writer::new(out);
+        let mut total = Tally::default();
+        for file in &files.inputs {
+            total += scan(&scanner, file, |event| match event {
+                Event::Record(payload) => writer.write(payload),
+                Event::Fault(fault) => warn(&name_of(file), &fault),
+                _ => Ok(()),
+            })?;
+        }
+        writer.finish()?;
+        Ok(total)
+    })
+}
+
+/// What `count` and `verify` report of a file.
+enum Finding {
+    Fault(Fault),
+    End(Tally),
+}
+
+impl Files {
+    fn scanner(&self) -> Result<Scanner> {
+        let max_size = self.limits.limits()?.max_size();
+        if self.inputs.iter().filter(|file| is_stdin(file)).count() > 1 {
+            return Err(Failure::new("standard input can be read only once"));
+        }
+        let total_size = self.inputs.iter().map(|file| stored_size(file)).sum();
+        let progress = Progress::start(total_size);
+        let scanner = Scanner::new().with_max_size(max_size);
+        Ok(scanner.on_progress(move |bytes| progress.advance(bytes)))
+    }
+
+    /// A file that cannot be read does not stop the others, but makes the whole an error.
+    fn scan_all(
+        &self,
+        scanner: &Scanner,
+        mut on_finding: impl FnMut(&str, Finding) -> tfproto::Result<()>,
+    ) -> Result<Tally> {
+        let mut total = Tally::default();
+        let mut unread = 0;
+        let mut on_event = |file: &Path, event| match event {
+            Event::Fault(fault) => on_finding(&name_of(file), Finding::Fault(fault)),
+            Event::End(Ok(tally)) => {
+                total += tally;
+                on_finding(&name_of(file), Finding::End(tally))
+            }
+            Event::End(Err(error)) if self.inputs.len() == 1 => Err(error),
+            Event::End(Err(error)) => {
+                report::error(&error.into());
+                unread += 1;
+                Ok(())
+            }
+            _ => Ok(()),
+        };
+        for run in self.inputs.chunk_by(|a, b| !is_stdin(a) && !is_stdin(b)) {
+            match run {
+                [stdin] if is_stdin(stdin) => {
+                    let end = scan(scanner, stdin, |event| on_event(stdin, event));
+                    on_event(stdin, Event::End(end))?;
+                }
+                files => scanner.scan_files(files, &mut on_event)?,
+            }
+        }
+        if unread > 0 {
+            let files = self.inputs.len();
+            let message = format!("{unread} of {files} files could not be read");
+            return Err(Failure::new(message));
+        }
+        Ok(total)
+    }
+}
+
+fn scan(
+    scanner: &Scanner,
+    file: &Path,
+    on_event: impl FnMut(Event) -> tfproto::Result<()>,
+) -> tfproto::Result<Tally> {
+    if is_stdin(file) {
+        scanner.scan(io::stdin(), STANDARD_INPUT, on_event)
+    } else {
+        scanner.scan_file(file, on_event)
+    }
+}
+
+fn name_of(file: &Path) -> String {
+    if is_stdin(file) {
+        STANDARD_INPUT.into()
+    } else {
+        file.display().to_string()
+    }
+}
+
+fn warn(name: &str, fault: &Fault) -> tfproto::Result<()> {
+    report::warning(&Failure::new(describe_fault(fault)).in_file(name));
+    Ok(())
+}
+
+/// Each line appears at once, as the next may be long in coming.
+fn print(out: &mut dyn Write, line: &str) -> tfproto::Result<()> {
+    progress::making_way(|| {
+        writeln!(out, "{line}")?;
+        Ok(out.flush()?)
+    })
+}

@@ -1,0 +1,79 @@
+//! Detects the format, the type and the release of an input from its content.
+//!
+//! 1. [`container`] lists the formats that the first bytes allow, and [`message`] tries them in turn.
+//! 2. In each, a bounded [`Sample`] is weighed against types, [`by_number`] or [`by_name`]. The
+//!    [`contest`] collects those that fit, and the [`rules`] say whether one has won.
+//! 3. Only then is the input really read, with the newest [`release`] that knows all of it.
+//!
+//! Where that fails, [`foreign`] and [`unsure`] say why. No answer is better than a wrong one.
+
+mod by_name;
+mod by_number;
+mod container;
+mod contest;
+mod fields;
+mod fit;
+mod foreign;
+mod hints;
+mod judge;
+mod message;
+mod outline;
+mod release;
+mod rules;
+mod unsure;
+
+pub(super) use container::record_format;
+pub(super) use message::message;
+pub(super) use outline::first_numbered_field;
+
+use super::{Format, OpenOptions};
+use crate::{Bytes, Error, ErrorKind, MessageType, Result};
+
+/// What an input is judged by: its one message, or its first records.
+#[derive(Clone, Copy)]
+struct Sample<'a> {
+    messages: &'a [Bytes],
+    format: Format,
+    name: &'a str,
+}
+
+/// The type that an input is read as.
+pub(super) struct Typing {
+    /// Or why there is none, for binary data that can still be shown without one.
+    pub message_type: Result<MessageType>,
+    /// Says that another type fits much better than the one that was named.
+    pub note: Option<String>,
+}
+
+/// The type of a file's records, going by the `first` ones. One that cannot be read is reported
+/// when its turn comes.
+pub(super) fn records(
+    first: &[Bytes],
+    format: Format,
+    name: &str,
+    options: &OpenOptions,
+) -> Result<Typing> {
+    let is_well_formed =
+        |bytes: &&Bytes| format.has_names() || fields::first_fault(bytes).is_none();
+    let well_formed: Vec<Bytes> = first.iter().filter(is_well_formed).cloned().collect();
+    // A few strays say nothing of the others. If they are most, the file holds no messages.
+    let messages = if 2 * well_formed.len() >= first.len() {
+        &well_formed
+    } else {
+        first
+    };
+    let sample = Sample {
+        messages,
+        format,
+        name,
+    };
+    let typing = judge::judge(sample, options)?.typing(name);
+    match typing.message_type {
+        Err(error) if format.has_names() && !messages.is_empty() => Err(error),
+        _ => Ok(typing),
+    }
+}
+
+fn unrecognized(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Unrecognized, message)
+}

@@ -1,0 +1,146 @@
+//! The error for an input whose type cannot be detected.
+
+use super::fields::first_fault;
+use super::outline::Outline;
+use super::{Sample, unrecognized};
+use crate::error::{Count, Escaped};
+use crate::open::Format;
+use crate::{Control, Error, MessageType};
+
+const MOST_LISTED: usize = 8;
+const NAME_IT: &str = "name it with {}";
+const OWN_SCHEMA: &str =
+    "if the type is not TensorFlow's own, give its .proto files or descriptors with {}";
+
+/// A project that keeps its own types in files beside TensorFlow's.
+struct Project {
+    /// Fields that its files start with.
+    marks: &'static [&'static str],
+    /// Where its schema is.
+    advice: &'static str,
+}
+
+const OTHER_PROJECTS: [Project; 2] = [
+    Project {
+        marks: &["train_config", "train_input_reader", "eval_config", "item"],
+        advice: "this looks like a file of the Object Detection API; \
+                 give its object_detection/protos folder with {}",
+    },
+    Project {
+        marks: &[
+            "model_config_list",
+            "max_batch_size",
+            "batch_timeout_micros",
+            "prometheus_config",
+            "platform_configs",
+        ],
+        advice: "this looks like a file of TensorFlow Serving; \
+                 give the tensorflow-serving-api wheel with {}",
+    },
+];
+
+pub fn explain(sample: Sample<'_>, outlines: &[Outline<'_>], candidates: &[&MessageType]) -> Error {
+    if let Some(outline) = outlines.first()
+        && (outline.fault.is_some() || candidates.is_empty())
+    {
+        return of_names(outline, sample.format);
+    }
+    let Some(first) = sample.messages.first() else {
+        return undetected(sample.format, "there is no whole record");
+    };
+    if sample.messages.iter().all(|bytes| bytes.is_empty()) {
+        return undetected(sample.format, "no field is set").pointing_to(Control::Type, NAME_IT);
+    }
+    if !sample.format.has_names()
+        && let Some(offset) = first_fault(first)
+    {
+        return malformed(sample.format, offset);
+    }
+    of_candidates(candidates, sample.format).with_candidates(candidates)
+}
+
+fn undetected(format: Format, why: &str) -> Error {
+    if format.holds_records() {
+        unrecognized(format!("the type of its records cannot be told: {why}"))
+    } else {
+        unrecognized(format!("its type cannot be told: {why}"))
+    }
+}
+
+fn malformed(format: Format, offset: usize) -> Error {
+    if format.holds_records() {
+        let advice = "{} counts and verifies records whatever they hold";
+        return unrecognized("its records are not protobuf messages")
+            .pointing_to(Control::RawRecords, advice);
+    }
+    unrecognized(format!(
+        "this is not a protobuf message, or it is damaged: no whole field starts at byte {}",
+        Count(offset as u64)
+    ))
+}
+
+fn of_candidates(candidates: &[&MessageType], format: Format) -> Error {
+    match candidates {
+        [] => undetected(format, "it is protobuf, but no known type fits it")
+            .pointing_to(Control::Schema, OWN_SCHEMA)
+            .pointing_to(Control::RawFields, "{} prints its fields by number"),
+        [only] => {
+            let advice = format!("if that is right, say so with {{}} {only}");
+            undetected(format, &format!("{only} fits, but that may be chance"))
+                .pointing_to(Control::Type, &advice)
+                .pointing_to(Control::Schema, OWN_SCHEMA)
+        }
+        _ => {
+            let names: Vec<String> = candidates.iter().map(ToString::to_string).collect();
+            let advice = format!("choose with {{}}: {}", listed(&names));
+            undetected(format, &format!("{} types fit", candidates.len()))
+                .pointing_to(Control::Type, &advice)
+                .pointing_to(Control::Schema, OWN_SCHEMA)
+        }
+    }
+}
+
+/// For text or JSON that breaks the grammar, or that no type fits.
+fn of_names(outline: &Outline<'_>, format: Format) -> Error {
+    if let Some(fault) = &outline.fault {
+        let grammar = match format {
+            Format::Text => "the text format",
+            _ => "JSON",
+        };
+        return unrecognized(format!(
+            "this is not a protobuf message in {grammar}: line {} has {}",
+            fault.line,
+            quoted(fault.culprit)
+        ));
+    }
+    let mut names = Vec::new();
+    for entry in &outline.entries {
+        if !names.contains(&entry.name) {
+            names.push(entry.name);
+        }
+    }
+    if names.is_empty() {
+        return undetected(format, "it has no fields").pointing_to(Control::Type, NAME_IT);
+    }
+
+    let has = |mark: &&str| names.contains(&mark.as_bytes());
+    let project = OTHER_PROJECTS.iter().find(|it| it.marks.iter().any(has));
+    let fields: Vec<String> = names.into_iter().map(quoted).collect();
+    let why = format!("no known type fits its fields ({})", listed(&fields));
+    let advice = "with {}, the error says which field does not fit";
+    undetected(format, &why)
+        .pointing_to(Control::Schema, project.map_or(OWN_SCHEMA, |it| it.advice))
+        .pointing_to(Control::Type, advice)
+}
+
+fn quoted(text: &[u8]) -> String {
+    let start = String::from_utf8_lossy(&text[..text.len().min(40)]);
+    format!("`{}`", Escaped(&start))
+}
+
+fn listed(items: &[String]) -> String {
+    match items.split_at_checked(MOST_LISTED) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => items.join(", "),
+    }
+}

@@ -1,0 +1,105 @@
+//! The formats that messages are stored in, and the file names that stand for them.
+
+use std::fmt;
+use std::path::Path;
+
+use crate::records::Compression;
+use crate::{Bytes, DynamicMessage, Error, MessageType, Result};
+
+/// How a file spells its messages.
+///
+/// ```
+/// use tfproto::open::Format;
+///
+/// assert_eq!(Format::of_path("graph.pbtxt.gz"), Some(Format::Text));
+/// assert!(Format::TfRecord.holds_records());
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// One message in protobuf's wire format.
+    Binary,
+    /// One message in protobuf's text format.
+    Text,
+    /// One message in JSON.
+    Json,
+    /// A message in JSON on each line.
+    JsonLines,
+    /// One binary message as hex digits, or as a byte literal of C, Go, Java, Python or Rust.
+    Hex,
+    /// A binary message in each record of a TFRecord file.
+    TfRecord,
+}
+
+impl Format {
+    /// The format that a file's name stands for, whether or not it ends in that of a compression.
+    pub fn of_path(path: impl AsRef<Path>) -> Option<Self> {
+        let name = path.as_ref().file_name()?.to_string_lossy();
+        let name = name.to_ascii_lowercase();
+        let mut uncompressed = Path::new(&name);
+        if Compression::of_path(&name) != Compression::None {
+            uncompressed = Path::new(uncompressed.file_stem()?);
+        }
+        let extension = uncompressed.extension().and_then(|it| it.to_str());
+        if let Some(format) = extension.and_then(Self::of_extension) {
+            return Some(format);
+        }
+        // As in `train.tfrecord-00000-of-00128` and `events.out.tfevents.1700000000.host`.
+        let marks = ["tfrecord", "tfevents", ".record-"];
+        let is_marked = marks.iter().any(|mark| name.contains(mark));
+        is_marked.then_some(Self::TfRecord)
+    }
+
+    fn of_extension(extension: &str) -> Option<Self> {
+        match extension {
+            "pb" | "binpb" | "bin" | "meta" => Some(Self::Binary),
+            "pbtxt" | "txtpb" | "textproto" | "prototxt" | "pbtext" | "txt" | "config" => {
+                Some(Self::Text)
+            }
+            "json" => Some(Self::Json),
+            "jsonl" | "ndjson" => Some(Self::JsonLines),
+            "hex" => Some(Self::Hex),
+            "tfrec" | "record" => Some(Self::TfRecord),
+            _ => None,
+        }
+    }
+
+    /// Whether a file holds any number of messages, rather than one.
+    pub fn holds_records(self) -> bool {
+        matches!(self, Self::JsonLines | Self::TfRecord)
+    }
+
+    /// Whether fields and enum values go by their names, rather than by their numbers.
+    pub fn has_names(self) -> bool {
+        matches!(self, Self::Text | Self::Json | Self::JsonLines)
+    }
+
+    /// Reads one message or one record, with its warnings. For `Hex`, `bytes` are those that the
+    /// digits stand for.
+    pub(crate) fn read(
+        self,
+        ty: &MessageType,
+        bytes: &Bytes,
+    ) -> Result<(DynamicMessage, Vec<Error>)> {
+        let message = match self {
+            Self::Text => return ty.parse_text_with_warnings(bytes),
+            Self::Json | Self::JsonLines => ty.parse_json(bytes)?,
+            Self::Binary | Self::Hex | Self::TfRecord => ty.decode(bytes.clone())?,
+        };
+        Ok((message, Vec::new()))
+    }
+}
+
+/// The format's short name, such as `jsonl`.
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Binary => "binary",
+            Self::Text => "text",
+            Self::Json => "json",
+            Self::JsonLines => "jsonl",
+            Self::Hex => "hex",
+            Self::TfRecord => "tfrecord",
+        })
+    }
+}

@@ -1,0 +1,269 @@
+//! An input that is open, and what is known of it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::detect;
+use super::record::Origin;
+use super::stream::Stream;
+use super::{Format, Messages, OpenOptions, Payload, Payloads, Record, Records};
+use crate::error::Escaped;
+use crate::records::Compression;
+use crate::{Bytes, DynamicMessage, Error, ErrorKind, MessageType, Result};
+
+/// A file or a reader that is open: one message, or a stream of records.
+///
+/// ```
+/// use tfproto::open::Format;
+///
+/// let input = tfproto::open("tests/fixtures/tiny_saved_model")?;
+/// assert_eq!(input.format(), Format::Binary);
+/// assert_eq!(input.message_type()?.name(), "SavedModel");
+/// for warning in input.warnings() {
+///     eprintln!("warning: {warning}");
+/// }
+/// let model = input.into_message()?;
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+pub struct Input {
+    name: String,
+    path: Option<PathBuf>,
+    size: Option<u64>,
+    format: Format,
+    compression: Compression,
+    message_type: Result<MessageType>,
+    notes: Vec<String>,
+    warnings: Vec<Error>,
+    content: Content,
+}
+
+enum Content {
+    Message {
+        bytes: Bytes,
+        message: Result<DynamicMessage>,
+    },
+    Records(Payloads),
+    /// A record file without a whole record, which needs no type.
+    NoRecords(Payloads),
+}
+
+impl Input {
+    pub(super) fn new(mut stream: Stream, options: &OpenOptions) -> Result<Self> {
+        // A misspelt type is no fault of the file, and should not wait until that is read.
+        if let Some(type_name) = &options.type_name {
+            options.schemas.message(type_name)?;
+        }
+        let name = stream.name.clone();
+        let format = options
+            .format
+            .or_else(|| detect::record_format(&mut stream));
+        let opened = match format {
+            Some(format) if format.holds_records() => Self::of_records(stream, format, options),
+            _ => Self::of_message(stream, options),
+        };
+        let mut input = opened.map_err(|error| error.in_file(&name))?;
+
+        if let Ok(ty) = &input.message_type
+            && input.deferred_error().is_none()
+            && ty.schema() != options.schemas.newest()
+        {
+            input.notes.push(format!(
+                "reading {} with {}, the newest release that knows all of it",
+                Escaped(&name),
+                ty.schema()
+            ));
+        }
+        match input.deferred_error() {
+            Some(error) if !options.defers_errors => {
+                // The notes would be lost with the input, and may well say what to do.
+                Err(input.notes.iter().fold(error.clone(), Error::adding_hint))
+            }
+            _ => Ok(input),
+        }
+    }
+
+    fn of_message(mut stream: Stream, options: &OpenOptions) -> Result<Self> {
+        let contents = stream.read(options.limits().max_size())?;
+        let compression = contents.compression;
+        let found = detect::message(contents, &stream.name, options)?;
+        let in_file = |error: Error| error.in_file(&stream.name);
+
+        let mut warnings = found.warnings;
+        if let Ok(message) = &found.message
+            && let Err(missing) = message.check_required()
+        {
+            warnings.push(missing);
+        }
+        Ok(Self {
+            name: stream.name.clone(),
+            path: stream.path.clone(),
+            size: stream.size,
+            format: found.format,
+            compression,
+            message_type: found.typing.message_type.map_err(in_file),
+            notes: Vec::from_iter(found.typing.note),
+            warnings: warnings.into_iter().map(in_file).collect(),
+            content: Content::Message {
+                bytes: found.bytes,
+                message: found.message.map_err(in_file),
+            },
+        })
+    }
+
+    fn of_records(mut stream: Stream, format: Format, options: &OpenOptions) -> Result<Self> {
+        let name = stream.name.clone();
+        let path = stream.path.clone();
+        let size = stream.size;
+        let compression = stream.compression();
+        let mut payloads = Payloads::of_records(stream, format, options)?;
+        let sample = payloads.sample();
+        let typing = detect::records(&sample, format, &name, options)?;
+
+        let content = if sample.is_empty() && typing.message_type.is_err() {
+            // If the first record is damaged, that is the better reason.
+            payloads.next().transpose()?;
+            Content::NoRecords(payloads)
+        } else {
+            Content::Records(payloads)
+        };
+        Ok(Self {
+            message_type: typing.message_type.map_err(|error| error.in_file(&name)),
+            name,
+            path,
+            size,
+            format,
+            compression,
+            notes: Vec::from_iter(typing.note),
+            warnings: Vec::new(),
+            content,
+        })
+    }
+
+    /// Why no message can be had of this input.
+    fn deferred_error(&self) -> Option<&Error> {
+        match &self.content {
+            Content::Message { message, .. } => message.as_ref().err(),
+            Content::Records(_) => self.message_type.as_ref().err(),
+            Content::NoRecords(_) => None,
+        }
+    }
+
+    /// What errors call it: its path, or the name that was given with a reader.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The file that is read, which for a folder is the one inside it.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// The size of a regular file, as it is stored.
+    pub fn size(&self) -> Option<u64> {
+        self.size
+    }
+
+    /// Its format, after decompression.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Its compression.
+    pub fn compression(&self) -> Compression {
+        self.compression
+    }
+
+    /// The type of its messages, from the schema that reads them.
+    ///
+    /// # Errors
+    ///
+    /// If no type was named and none is detected: in a record file without records, or where errors
+    /// are [deferred](OpenOptions::defer_errors).
+    pub fn message_type(&self) -> Result<&MessageType> {
+        self.message_type.as_ref().map_err(Error::clone)
+    }
+
+    /// The release that reads it, such as `2.15.1`. Unless a schema was set, that is the newest
+    /// which knows all of the message or of the first records, and need not be the one that wrote it.
+    pub fn release(&self) -> Option<&'static str> {
+        self.message_type.as_ref().ok()?.schema().release()
+    }
+
+    /// What is amiss in a message that could be read, such as a required field that is not set.
+    pub fn warnings(&self) -> &[Error] {
+        &self.warnings
+    }
+
+    /// What a person should know of how it is read: that it takes an older release, or that
+    /// another type than the named one fits better.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Its one message.
+    ///
+    /// # Errors
+    ///
+    /// If it is a file of records, however many it has.
+    pub fn into_message(self) -> Result<DynamicMessage> {
+        self.into_record().map(Record::into_message)
+    }
+
+    /// As [`into_message`](Self::into_message), with the bytes that it was read from.
+    pub fn into_record(self) -> Result<Record> {
+        let origin = self.origin();
+        let Content::Message { bytes, message } = self.content else {
+            let message = "this is a file of records, not one message";
+            let error = Error::new(ErrorKind::InvalidValue, message).in_file(self.name);
+            return Err(error.with_hint("`Input::into_messages` reads them"));
+        };
+        Ok(Record {
+            message: message?,
+            payload: Payload::of_message(bytes),
+            origin: origin?,
+        })
+    }
+
+    /// The message of each record in turn, or its one message. An error is the last item.
+    pub fn into_messages(self) -> Result<Messages> {
+        self.into_records().map(Messages)
+    }
+
+    /// As [`into_messages`](Self::into_messages), with each record's number and bytes.
+    pub fn into_records(self) -> Result<Records> {
+        let origin = self.origin();
+        match self.content {
+            Content::Message { .. } => Ok(Records::decoded(vec![Ok(self.into_record()?)])),
+            Content::Records(payloads) => Ok(Records::decoding(payloads, origin?)),
+            Content::NoRecords(payloads) => Ok(Records::none(payloads)),
+        }
+    }
+
+    fn origin(&self) -> Result<Arc<Origin>> {
+        Ok(Arc::new(Origin {
+            name: self.name.clone(),
+            format: self.format,
+            message_type: self.message_type.clone()?,
+        }))
+    }
+
+    /// The bytes of each record in turn, or of its one message, without decoding them.
+    pub fn into_payloads(self) -> Payloads {
+        match self.content {
+            Content::Message { bytes, .. } => Payloads::of_message(bytes, &self.name),
+            Content::Records(payloads) | Content::NoRecords(payloads) => payloads,
+        }
+    }
+}
+
+impl fmt::Debug for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Input")
+            .field("name", &self.name)
+            .field("format", &self.format)
+            .field("compression", &self.compression)
+            .field("message_type", &self.message_type)
+            .finish_non_exhaustive()
+    }
+}

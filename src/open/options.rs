@@ -1,0 +1,134 @@
+//! What a caller knows of an input beforehand, and how it wants it read.
+
+use std::fmt;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::stream::Stream;
+use super::{Format, Input, Schemas};
+use crate::records::OnProgress;
+use crate::{Error, Limits, Result, Schema};
+
+pub(super) type OnFault = Arc<dyn Fn(Error) + Send + Sync>;
+
+/// How to open an input. Whatever is not set is detected.
+///
+/// ```
+/// use tfproto::Schema;
+/// use tfproto::open::OpenOptions;
+///
+/// let options = OpenOptions::new()
+///     .with_type("GPUOptions")
+///     .with_schema(&Schema::tensorflow("2.15")?);
+/// let input = options.read("allow_growth: true".as_bytes(), "the GPU's options")?;
+/// assert_eq!(input.release(), Some("2.15.1"));
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct OpenOptions {
+    pub(super) type_name: Option<String>,
+    pub(super) format: Option<Format>,
+    pub(super) schemas: Schemas,
+    limits: Option<Limits>,
+    pub(super) skip: u64,
+    pub(super) limit: Option<u64>,
+    pub(super) defers_errors: bool,
+    pub(super) on_cut_off: Option<OnFault>,
+    pub(super) on_progress: Option<OnProgress>,
+}
+
+impl OpenOptions {
+    /// Options that detect everything, as [`open`](super::open) does.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Names the type, by its full name or a short one.
+    pub fn with_type(mut self, name: impl Into<String>) -> Self {
+        self.type_name = Some(name.into());
+        self
+    }
+
+    /// Names the format.
+    pub fn with_format(mut self, format: Format) -> Self {
+        self.format = Some(format);
+        self
+    }
+
+    /// Reads with this schema, rather than with the newest release that knows all of the input.
+    pub fn with_schema(self, schema: &Schema) -> Self {
+        self.with_schemas(Schemas::only(schema))
+    }
+
+    /// Reads with the first of these schemas that knows all of the input.
+    pub fn with_schemas(mut self, schemas: Schemas) -> Self {
+        self.schemas = schemas;
+        self
+    }
+
+    /// Sets the limits, in place of the schema's. The size is that after decompression, and of
+    /// each record.
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.limits = Some(limits);
+        self
+    }
+
+    /// Passes over the first `count` records.
+    pub fn with_skip(mut self, count: u64) -> Self {
+        self.skip = count;
+        self
+    }
+
+    /// Stops after `count` records.
+    pub fn with_limit(mut self, count: u64) -> Self {
+        self.limit = Some(count);
+        self
+    }
+
+    /// Takes a last record that is cut off for the end of the file, as in a log that is still being
+    /// written. Its error goes to `report`.
+    pub fn allow_cut_off(mut self, report: impl Fn(Error) + Send + Sync + 'static) -> Self {
+        self.on_cut_off = Some(Arc::new(report));
+        self
+    }
+
+    /// Calls `report` with the size of each piece that is read of a record file, as it is stored.
+    pub fn on_progress(mut self, report: impl Fn(u64) + Send + Sync + 'static) -> Self {
+        self.on_progress = Some(Arc::new(report));
+        self
+    }
+
+    /// Opens also well-formed binary data of no known type, and a message that its type cannot
+    /// read. The error comes when the type or the message is asked for.
+    pub fn defer_errors(mut self) -> Self {
+        self.defers_errors = true;
+        self
+    }
+
+    /// Opens a file or a SavedModel folder.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Input> {
+        Input::new(Stream::open(path.as_ref())?, self)
+    }
+
+    /// Opens what `reader` yields. Errors call it `name`, which detection takes as a file's name.
+    pub fn read(&self, reader: impl Read + Send + 'static, name: &str) -> Result<Input> {
+        Input::new(Stream::new(reader, name), self)
+    }
+
+    pub(super) fn limits(&self) -> Limits {
+        self.limits
+            .unwrap_or_else(|| self.schemas.newest().limits())
+    }
+}
+
+impl fmt::Debug for OpenOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("OpenOptions")
+            .field("type_name", &self.type_name)
+            .field("format", &self.format)
+            .field("schemas", &self.schemas)
+            .finish_non_exhaustive()
+    }
+}

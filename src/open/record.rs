@@ -1,0 +1,96 @@
+//! A message, with the place that it came from.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::detect::first_numbered_field;
+use super::{Format, Payload};
+use crate::codec::source::as_utf8;
+use crate::{Bytes, DynamicMessage, Error, MessageType, Result};
+
+/// What the records of an input have in common.
+#[derive(Clone)]
+pub(super) struct Origin {
+    pub name: String,
+    pub format: Format,
+    /// Its schema is the release that was chosen.
+    pub message_type: MessageType,
+}
+
+impl Origin {
+    pub fn decode(&self, payload: &Payload) -> Result<DynamicMessage> {
+        match self.format.read(&self.message_type, &payload.bytes) {
+            Ok((message, _)) => Ok(message),
+            // A line's number says more than its record's.
+            Err(error) if self.format == Format::JsonLines => {
+                Err(error.after_lines(payload.lines_before).in_file(&self.name))
+            }
+            Err(error) => Err(self.blame(payload, error)),
+        }
+    }
+
+    fn blame(&self, payload: &Payload, error: Error) -> Error {
+        let error = error.in_file(&self.name);
+        match payload.index {
+            Some(index) => error.in_record(index),
+            None => error,
+        }
+    }
+}
+
+/// One record of an input, or its one message. See [`Records`](super::Records).
+#[derive(Clone)]
+pub struct Record {
+    pub(super) message: DynamicMessage,
+    pub(super) payload: Payload,
+    pub(super) origin: Arc<Origin>,
+}
+
+impl Record {
+    /// Its number in its file, from 0, or `None` for a file's one message.
+    pub fn index(&self) -> Option<u64> {
+        self.payload.index
+    }
+
+    /// The message.
+    pub fn message(&self) -> &DynamicMessage {
+        &self.message
+    }
+
+    /// The message, to keep.
+    pub fn into_message(self) -> DynamicMessage {
+        self.message
+    }
+
+    /// The format of its file.
+    pub fn format(&self) -> Format {
+        self.origin.format
+    }
+
+    /// The message as it is stored: see [`Payload::bytes`].
+    pub fn bytes(&self) -> &Bytes {
+        &self.payload.bytes
+    }
+
+    /// Names this record and its file in an error that is about it.
+    pub fn blame(&self, error: Error) -> Error {
+        self.origin.blame(&self.payload, error)
+    }
+
+    /// A field that the message's text gives by its number, as tfproto prints unknown ones.
+    pub(crate) fn numbered_field(&self) -> Option<u32> {
+        if self.format() != Format::Text {
+            return None;
+        }
+        first_numbered_field(&as_utf8(self.bytes()).ok()?)
+    }
+}
+
+impl fmt::Debug for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Record")
+            .field("index", &self.index())
+            .field("message", &self.message)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,187 @@
+//! The schemas that may have written an input.
+
+use std::fmt;
+use std::sync::Arc;
+
+use once_cell::sync::OnceCell;
+
+use crate::{MessageType, Result, Schema, SchemaBuilder};
+
+/// The schemas to try an input with, the likeliest first: releases of TensorFlow, each with the
+/// user's own types layered over it.
+///
+/// A file does not say which release wrote it, and releases drop fields and types as well as add
+/// them. Each schema is built when it is first needed. A clone shares those that are built.
+///
+/// ```
+/// use tfproto::open::Schemas;
+///
+/// // Later releases call this type `ConverterFlags`.
+/// let flags = Schemas::all().message("TocoFlags")?;
+/// assert_ne!(*flags.schema(), tfproto::Schema::latest());
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Schemas {
+    newest: Schema,
+    sources: Sources,
+    /// Newest first.
+    older: Arc<[Older]>,
+}
+
+struct Older {
+    release: &'static str,
+    /// `None` inside if the user's types cannot be layered over this release.
+    schema: OnceCell<Option<Schema>>,
+}
+
+#[derive(Clone)]
+enum Sources {
+    None,
+    Layer(SchemaBuilder),
+    /// A whole release, which is not mixed with another.
+    Release(Schema),
+}
+
+impl Schemas {
+    /// Every bundled release. This is the default.
+    pub fn all() -> Self {
+        Self {
+            newest: Schema::latest(),
+            sources: Sources::None,
+            older: older_releases(),
+        }
+    }
+
+    /// Just this schema.
+    pub fn only(schema: &Schema) -> Self {
+        Self {
+            newest: schema.clone(),
+            sources: Sources::None,
+            older: Arc::new([]),
+        }
+    }
+
+    /// Layers the types of `sources` over each schema.
+    ///
+    /// Where there is a choice of releases, sources that are a whole release stand alone, and those
+    /// that redefine a type of TensorFlow's go over the latest release only.
+    pub fn with_sources(self, sources: SchemaBuilder) -> Result<Self> {
+        let mut older: Arc<[Older]> = Arc::new([]);
+        if !self.is_pinned() {
+            let alone = sources.clone().build()?;
+            if Self::is_whole_release(&alone) {
+                return Ok(Self {
+                    newest: alone.clone(),
+                    sources: Sources::Release(alone),
+                    older,
+                });
+            }
+            if !redefines(&alone, &self.newest) {
+                older = older_releases();
+            }
+        }
+        Ok(Self {
+            newest: sources.clone().base(&self.newest).build()?,
+            sources: Sources::Layer(sources),
+            older,
+        })
+    }
+
+    /// Whether sources, built with just their imports, are a release of TensorFlow rather than a
+    /// part of one.
+    pub fn is_whole_release(sources: &Schema) -> bool {
+        const CORE_TYPES: [&str; 5] = [
+            "tensorflow.SavedModel",
+            "tensorflow.Event",
+            "tensorflow.Example",
+            "tensorflow.ConfigProto",
+            "tensorflow.CheckpointState",
+        ];
+        let missing = CORE_TYPES
+            .iter()
+            .filter(|name| sources.message(name).is_err());
+        sources.release().is_none() && missing.count() <= 1
+    }
+
+    /// The first schema.
+    pub fn newest(&self) -> &Schema {
+        &self.newest
+    }
+
+    /// Whether there is no other than the first.
+    pub fn is_pinned(&self) -> bool {
+        self.older.is_empty()
+    }
+
+    /// All schemas, newest first.
+    pub fn iter(&self) -> impl Iterator<Item = Schema> {
+        let older = self.older.iter().filter_map(|older| {
+            let build = || self.over(&Schema::tensorflow(older.release).ok()?).ok();
+            older.schema.get_or_init(build).clone()
+        });
+        std::iter::once(self.newest.clone()).chain(older)
+    }
+
+    /// The user's types over `release`.
+    pub fn over(&self, release: &Schema) -> Result<Schema> {
+        match &self.sources {
+            Sources::None => Ok(release.clone()),
+            Sources::Layer(sources) => sources.clone().base(release).build(),
+            Sources::Release(schema) => Ok(schema.clone()),
+        }
+    }
+
+    /// The type of this name, from the newest schema that has it.
+    pub fn message(&self, name: &str) -> Result<MessageType> {
+        let error = match self.newest.message(name) {
+            Ok(ty) => return Ok(ty),
+            Err(error) => error,
+        };
+        // An ambiguous name stays so, though an older release may have just one such type.
+        if !error.candidates().is_empty() {
+            return Err(error);
+        }
+        let mut older = self.iter().skip(1);
+        older
+            .find_map(|schema| schema.message(name).ok())
+            .ok_or(error)
+    }
+}
+
+impl Default for Schemas {
+    fn default() -> Self {
+        Self::all()
+    }
+}
+
+impl fmt::Debug for Schemas {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Schemas")
+            .field("newest", &self.newest)
+            .field("older", &self.older.len())
+            .finish_non_exhaustive()
+    }
+}
+
+fn older_releases() -> Arc<[Older]> {
+    let older = |release| Older {
+        release,
+        schema: OnceCell::new(),
+    };
+    Schema::releases().rev().skip(1).map(older).collect()
+}
+
+/// Whether sources, built with just their imports, have their own form of a type of `release`.
+fn redefines(sources: &Schema, release: &Schema) -> bool {
+    let differs = |own: &MessageType| {
+        release.message(own.full_name()).is_ok_and(|bundled| {
+            bundled.full_name() == own.full_name()
+                && bundled.file_descriptor() != own.file_descriptor()
+        })
+    };
+    sources
+        .messages()
+        .filter(|own| !own.file_name().starts_with("google/protobuf/"))
+        .any(|own| differs(&own))
+}

@@ -1,0 +1,141 @@
+//! Gets the bytes of an input: a file, a SavedModel folder or a reader, compressed or not.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::decompress::decompress;
+use super::memory::read_at_most;
+use crate::error::Count;
+use crate::records::Compression;
+use crate::{Bytes, Error, ErrorKind, Result};
+
+/// An input that is open, but not yet read.
+pub(super) struct Stream {
+    /// What to call it in a message.
+    pub name: String,
+    pub path: Option<PathBuf>,
+    /// Known for a regular file.
+    pub size: Option<u64>,
+    pub reader: Box<dyn Read + Send>,
+}
+
+/// All of an input.
+pub(super) struct Contents {
+    pub compression: Compression,
+    /// After decompression.
+    pub bytes: Bytes,
+    /// Set if the input starts as a zlib stream but is none. So can a message, so this is only an
+    /// error if the bytes make no sense as they are either.
+    pub damaged_zlib: Option<Error>,
+}
+
+impl Stream {
+    pub fn new(reader: impl Read + Send + 'static, name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            path: None,
+            size: None,
+            reader: Box::new(reader),
+        }
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        let path = if path.is_dir() {
+            saved_model_in(path)?
+        } else {
+            path.to_owned()
+        };
+        let name = path.display().to_string();
+        let file = File::open(&path).map_err(|error| Error::from(error).in_file(&name))?;
+        let metadata = file.metadata().ok().filter(|metadata| metadata.is_file());
+        Ok(Self {
+            name,
+            path: Some(path),
+            size: metadata.map(|metadata| metadata.len()),
+            reader: Box::new(file),
+        })
+    }
+
+    /// Lets `look` read from the start of the input, and then puts back all that it has read.
+    pub fn peek<T>(&mut self, look: impl FnOnce(&mut (dyn Read + Send)) -> T) -> T {
+        let mut recorder = Recorder {
+            input: std::mem::replace(&mut self.reader, Box::new(io::empty())),
+            seen: Vec::new(),
+        };
+        let result = look(&mut recorder);
+        self.reader = Box::new(io::Cursor::new(recorder.seen).chain(recorder.input));
+        result
+    }
+
+    /// The compression that the first bytes suggest.
+    pub fn compression(&mut self) -> Compression {
+        let mut start = Vec::new();
+        // An input that fails now fails again when it is read in earnest.
+        let _ = self.peek(|input| input.take(12).read_to_end(&mut start));
+        Compression::detect(&start)
+    }
+
+    /// Reads and decompresses it all, unless that comes to more than `max_size` bytes.
+    pub fn read(&mut self, max_size: usize) -> Result<Contents> {
+        // Compression can add a little to what it cannot shrink.
+        let most_stored = max_size + max_size / 1000 + 1024;
+        let stored = read_at_most(&mut self.reader, self.size, most_stored)?;
+        let stored = stored.ok_or_else(|| too_large(max_size))?;
+
+        let mut contents = Contents {
+            compression: Compression::None,
+            bytes: stored,
+            damaged_zlib: None,
+        };
+        let compression = Compression::detect(&contents.bytes);
+        if compression != Compression::None {
+            match decompress(&contents.bytes, compression, max_size) {
+                Ok(Some(bytes)) => {
+                    contents.compression = compression;
+                    contents.bytes = bytes.into();
+                }
+                Ok(None) => return Err(too_large(max_size)),
+                Err(error) if compression == Compression::Zlib => {
+                    contents.damaged_zlib = Some(error.into());
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        if contents.bytes.len() > max_size {
+            return Err(too_large(max_size));
+        }
+        Ok(contents)
+    }
+}
+
+/// Keeps a copy of what is read through it.
+struct Recorder {
+    input: Box<dyn Read + Send>,
+    seen: Vec<u8>,
+}
+
+impl Read for Recorder {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        self.seen.extend_from_slice(&buffer[..count]);
+        Ok(count)
+    }
+}
+
+fn saved_model_in(folder: &Path) -> Result<PathBuf> {
+    let files = ["saved_model.pb", "saved_model.pbtxt"].map(|name| folder.join(name));
+    files
+        .into_iter()
+        .find(|file| file.is_file())
+        .ok_or_else(|| {
+            let message = "this folder has no saved_model.pb or saved_model.pbtxt";
+            Error::new(ErrorKind::Unrecognized, message).in_file(folder.display())
+        })
+}
+
+fn too_large(max_size: usize) -> Error {
+    let limit = Count(max_size as u64);
+    let message = format!("the input is larger than the limit of {limit} bytes");
+    Error::new(ErrorKind::LimitExceeded, message)
+}
