@@ -5,6 +5,7 @@
 
 mod codec;
 pub mod diff;
+pub mod display;
 mod error;
 mod escape;
 pub mod evolve;

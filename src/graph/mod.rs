@@ -5,10 +5,12 @@
 //!
 //! Both work on the messages of any release, and need no typed views.
 
+mod constants;
 mod ops;
 pub(crate) mod reading;
 mod walk;
 
+pub use constants::Constant;
 pub use ops::OpDefs;
 pub use walk::{Function, Graph, Node};
 pub(crate) use walk::{Place, holds_nodes};

@@ -24,7 +24,6 @@ impl Tensor {
     }
 
     /// As [`from_proto`](Self::from_proto), with a name for its errors.
-    #[allow(dead_code)]
     pub(crate) fn named(proto: MessageRef<'_>, name: &str) -> Result<Self> {
         Self::read(proto, Some(name))
     }

@@ -16,6 +16,8 @@ mod compare;
 mod convert;
 mod dtype;
 mod element;
+#[cfg(feature = "export")]
+mod export;
 mod from_proto;
 mod line;
 mod minifloat;
@@ -33,6 +35,8 @@ pub use convert::{FromElement, IntoElement};
 pub use dtype::DType;
 use dtype::Encoding;
 pub use element::Element;
+#[cfg(feature = "export")]
+pub use export::Export;
 pub use line::Detail;
 pub use shape::{Shape, TensorType};
 pub use statistics::Statistics;

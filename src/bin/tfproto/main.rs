@@ -4,8 +4,6 @@ mod args;
 mod commands;
 mod decompress;
 mod detect;
-mod differ;
-mod embedded;
 mod failure;
 mod format;
 mod graphs;

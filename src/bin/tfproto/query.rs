@@ -1,4 +1,5 @@
-//! Follows a path through a file's one message, or through each of its records, for `get` and `show`.
+//! Follows a path through a file's one message, or through each of its records, for `get` and
+//! `show`.
 
 use std::io::Write;
 
@@ -7,6 +8,7 @@ use tfproto::{DynamicMessage, FieldPath, Match, Value};
 use crate::commands::Outcome;
 use crate::failure::{Failure, InFile, Result};
 use crate::input::Input;
+use crate::record_input::Records;
 use crate::terminal::destination::Destination;
 use crate::terminal::report;
 
@@ -15,6 +17,13 @@ pub struct Found<'a> {
     /// The message's number, if it is a record.
     pub record: Option<u64>,
     pub places: &'a [Match],
+}
+
+/// How a search ends, if nothing fails.
+enum Search {
+    Hit,
+    /// The path selects nothing anywhere, for this reason.
+    Miss(Failure),
 }
 
 /// Has `print` write what `path` selects in each message. To select nothing anywhere is a finding,
@@ -29,89 +38,99 @@ pub fn run(
         return Err(failure);
     }
     let mut is_miss = false;
-    let produce = |out: &mut dyn Write| {
-        let miss = match &mut input {
-            Input::Message(opened) => match select(path, &opened.message)? {
-                places if places.is_empty() => {
-                    explain(path, &opened.message).in_file(&opened.source.name)
-                }
-                places => {
-                    note_default(&places);
-                    return print(
-                        Found {
-                            record: None,
-                            places: &places,
-                        },
-                        out,
-                    );
-                }
-            },
-            Input::Records(records) => {
-                let (mut first, mut has_matched) = (None, path.parent().is_none());
-                while let Some((index, message)) = records.next().transpose()? {
-                    let places = select(path, &message)
-                        .map_err(|failure| records.decoder.blame(index, failure))?;
-                    if !places.is_empty() {
-                        has_matched = true;
-                        print(
-                            Found {
-                                record: Some(index),
-                                places: &places,
-                            },
-                            out,
-                        )?;
-                    }
-                    first.get_or_insert(message);
-                }
-                if has_matched {
-                    return Ok(());
-                }
-                // Without any record, this still finds a misspelt name.
-                let first = first.unwrap_or_else(|| records.decoder.message_type.new_message());
-                path.select(&first).in_file(&records.payloads.name)?;
-                let miss = Failure::new(format!("`{path}` matches nothing in any record"));
-                let error = path.select_nonempty(&first).err();
-                let suggestion = error
-                    .as_ref()
-                    .filter(|error| error.suggestion().is_some())
-                    .and_then(|error| error.hint());
-                suggestion
-                    .into_iter()
-                    .fold(miss, Failure::with_hint)
-                    .in_file(&records.payloads.name)
+    let written = destination.write(|out| {
+        let print = |found: Found<'_>| print(found, out);
+        let search = match &mut input {
+            Input::Message(opened) => {
+                search_message(&opened.message, &opened.source.name, path, print)?
             }
+            Input::Records(records) => search_records(records, path, print)?,
             Input::Untyped(..) => unreachable!("it has been refused"),
         };
-        is_miss = true;
-        Err(miss)
-    };
-    match destination.write(produce) {
-        Err(miss) if is_miss => {
-            report::warning(&miss);
+        match search {
+            Search::Hit => Ok(()),
+            // Only an error keeps the destination from being replaced.
+            Search::Miss(why) => {
+                is_miss = true;
+                Err(why)
+            }
+        }
+    });
+    match written {
+        Ok(()) => Ok(Outcome::Success),
+        Err(why) if is_miss => {
+            report::warning(&why);
             Ok(Outcome::Finding)
         }
-        written => written.map(|()| Outcome::Success),
+        Err(failure) => Err(failure),
     }
+}
+
+fn search_message(
+    message: &DynamicMessage,
+    file: &str,
+    path: &FieldPath,
+    mut print: impl FnMut(Found<'_>) -> Result<()>,
+) -> Result<Search> {
+    let places = &select(path, message)?;
+    if places.is_empty() {
+        let why = match path.select_nonempty(message) {
+            Err(error) => error.into(),
+            Ok(_) => Failure::new(format!("`{path}` is not set")),
+        };
+        return Ok(Search::Miss(why.in_file(file)));
+    }
+    note_default(places);
+    let record = None;
+    print(Found { record, places })?;
+    Ok(Search::Hit)
+}
+
+fn search_records(
+    records: &mut Records,
+    path: &FieldPath,
+    mut print: impl FnMut(Found<'_>) -> Result<()>,
+) -> Result<Search> {
+    let mut first = None;
+    let mut has_matched = false;
+    while let Some((index, message)) = records.next().transpose()? {
+        let places = select(path, &message);
+        let places = &places.map_err(|failure| records.decoder.blame(index, failure))?;
+        if !places.is_empty() {
+            has_matched = true;
+            let record = Some(index);
+            print(Found { record, places })?;
+        }
+        first.get_or_insert(message);
+    }
+    // A file without records has all of itself shown by showing nothing.
+    let is_whole_file = path.parent().is_none();
+    if has_matched || is_whole_file {
+        return Ok(Search::Hit);
+    }
+
+    // Without any record, an empty one still reveals a misspelt name.
+    let first = first.unwrap_or_else(|| records.decoder.message_type.new_message());
+    let file = &records.payloads.name;
+    path.select(&first).in_file(file)?;
+    let mut why = Failure::new(format!("`{path}` matches nothing in any record"));
+    // Other hints would be about the first record alone.
+    if let Err(error) = path.select_nonempty(&first)
+        && error.suggestion().is_some()
+        && let Some(hint) = error.hint()
+    {
+        why = why.with_hint(hint);
+    }
+    Ok(Search::Miss(why.in_file(file)))
 }
 
 /// An unset scalar has a value, its default. An unset message, list or map is not there.
 fn select(path: &FieldPath, message: &DynamicMessage) -> Result<Vec<Match>> {
+    let is_scalar =
+        |value: Value<'_>| !matches!(value, Value::Message(_) | Value::List(_) | Value::Map(_));
     let mut places = path.select(message)?;
-    places.retain(|place| {
-        place.is_set()
-            || !matches!(
-                place.value(),
-                Value::Message(_) | Value::List(_) | Value::Map(_)
-            )
-    });
+    places.retain(|place| place.is_set() || is_scalar(place.value()));
     Ok(places)
-}
-
-fn explain(path: &FieldPath, message: &DynamicMessage) -> Failure {
-    match path.select_nonempty(message) {
-        Err(error) => error.into(),
-        Ok(_) => Failure::new(format!("`{path}` is not set")),
-    }
 }
 
 fn note_default(places: &[Match]) {

@@ -4,19 +4,18 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use tfproto::{FieldPath, Match, MessageRef, Value};
+use tfproto::display::{quoted, sorted_entries};
+use tfproto::tensor::Detail;
+use tfproto::{FieldPath, Map, Match, MessageRef, Value};
 
 use super::Outcome;
 use crate::args::output::OutputArgs;
-use crate::embedded::Surroundings;
 use crate::failure::{Failure, Result};
 use crate::format::OutputFormat;
 use crate::input::InputArgs;
 use crate::literal::{self, Syntax};
 use crate::query;
 use crate::record_input::Selection;
-use crate::render::display::{quoted, sorted};
-use crate::tensor::Detail;
 use crate::terminal::printable::printable;
 use crate::terminal::report;
 
@@ -45,53 +44,55 @@ pub struct Get {
 impl Get {
     pub fn run(self) -> Result<Outcome> {
         let path: FieldPath = self.path.parse()?;
-        let (destination, format) = (
-            self.output.destination(),
-            self.output.format(OutputFormat::Text),
-        );
+        let destination = self.output.destination();
+        let format = self.output.format(OutputFormat::Text);
         if format.is_binary() {
             destination.refuse_terminal()?;
         }
-        if self.output.to.is_none()
-            && ["npy", "npz"]
-                .iter()
-                .any(|extension| destination.has_extension(extension))
-        {
-            let failure = Failure::new("`get` does not write NumPy's formats");
-            return Err(
-                failure.with_hint("`tfproto tensor FILE NAME -o OUT.npy` exports a constant")
-            );
-        }
+        self.refuse_numpy()?;
         let input = self
             .input
             .open_any(&self.file, self.selection, destination.bar())?;
+
         let is_terminal = destination.is_terminal();
-        let (mut total, has_wildcard) = (0, path.to_string().contains("[*]"));
+        let has_wildcard = path.to_string().contains("[*]");
+        let mut total = 0;
         query::run(input, &path, destination, |found, out| {
             total += found.places.iter().map(count).sum::<usize>();
             if total > 1 && format == OutputFormat::Binary {
-                let failure = Failure::new(format!(
-                    "`{path}` selects more than one value, and binary output holds one"
-                ));
-                return Err(failure.with_hint("choose one, or write --to tfrecord"));
+                let message =
+                    format!("`{path}` selects more than one value, and binary output holds one");
+                return Err(Failure::new(message).with_hint("choose one, or write --to tfrecord"));
             }
-            // A script can rely on the layout: it does not change when a list happens to have one element.
+            // A script can rely on the layout: it is the same when a list happens to have one
+            // element.
             let is_list = matches!(found.places[0].value(), Value::List(_) | Value::Map(_));
-            let is_alone = total == 1 && found.record.is_none() && !is_list && !has_wildcard;
+            let could_be_many = is_list || has_wildcard || found.record.is_some();
             let printer = Printer {
                 output: &self.output,
                 format,
-                is_alone,
+                is_alone: total == 1 && !could_be_many,
                 is_terminal,
             };
-            found
-                .places
-                .iter()
-                .try_for_each(|place| printer.print(place.value(), Surroundings::of(place), out))
+            for place in found.places {
+                printer.place(place, out)?;
+            }
+            Ok(())
         })
+    }
+
+    fn refuse_numpy(&self) -> Result<()> {
+        let destination = self.output.destination();
+        let is_numpy = destination.has_extension("npy") || destination.has_extension("npz");
+        if is_numpy && self.output.to.is_none() {
+            let hint = "`tfproto tensor FILE NAME -o OUT.npy` exports a constant";
+            return Err(Failure::new("`get` does not write NumPy's formats").with_hint(hint));
+        }
+        Ok(())
     }
 }
 
+/// How many values are printed for a place.
 fn count(place: &Match) -> usize {
     match place.value() {
         Value::List(list) => list.len(),
@@ -110,49 +111,51 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn print(self, value: Value<'_>, around: Surroundings<'_>, out: &mut dyn Write) -> Result<()> {
-        match (value, around.open(value)) {
-            (Value::List(list), _) => list
-                .iter()
-                .try_for_each(|element| self.print(element, around, out)),
-            (Value::Map(map), _) => sorted(map).into_iter().try_for_each(|(key, value)| {
-                let mut entry = map
-                    .field()
-                    .message_type()
-                    .expect("a map is a list of entries")
-                    .new_message();
-                entry.set("key", key)?;
-                entry.set("value", value)?;
-                self.message(entry.as_view(), out)
-            }),
-            (_, Some(Ok(embedded))) => self.message(embedded.as_view(), out),
-            (_, unreadable) => {
-                if let Some(Err(error)) = unreadable {
-                    report::warning(
-                        &Failure::from(error).with_hint("the embedded message is left closed"),
-                    );
+    fn place(self, place: &Match, out: &mut dyn Write) -> Result<()> {
+        match place.value() {
+            Value::List(list) => {
+                for element in list {
+                    self.value(element, place, out)?;
                 }
-                if let Value::Message(message) = value {
-                    self.message(message, out)
-                } else {
-                    self.scalar(value, out)
-                }
+                Ok(())
             }
+            Value::Map(map) => self.entries(map, out),
+            value => self.value(value, place, out),
+        }
+    }
+
+    /// Each entry as the message that it is on the wire.
+    fn entries(self, map: Map<'_>, out: &mut dyn Write) -> Result<()> {
+        let entry_type = map.field().message_type();
+        let entry_type = entry_type.expect("a map is a list of entries");
+        for (key, value) in sorted_entries(map) {
+            let mut entry = entry_type.new_message();
+            entry.set("key", key)?;
+            entry.set("value", value)?;
+            self.message(entry.as_view(), out)?;
+        }
+        Ok(())
+    }
+
+    /// The value at `place`, or one of its elements.
+    fn value(self, value: Value<'_>, place: &Match, out: &mut dyn Write) -> Result<()> {
+        match place.unpack(value) {
+            Some(Ok(embedded)) => return self.message(embedded.as_view(), out),
+            Some(Err(error)) => {
+                let hint = "the embedded message is left closed";
+                report::warning(&Failure::from(error).with_hint(hint));
+            }
+            None => {}
+        }
+        match value {
+            Value::Message(message) => self.message(message, out),
+            scalar => self.scalar(scalar, out),
         }
     }
 
     fn message(self, message: MessageRef<'_>, out: &mut dyn Write) -> Result<()> {
         match self.format {
-            OutputFormat::Text if !self.is_alone => {
-                // Only unknown fields can be lost in text, and the usual way of writing it says so.
-                if message.has_unknown_fields() {
-                    self.output
-                        .encode(message, OutputFormat::Text, &mut io::sink())?;
-                }
-                // Without its braces, each line is a document in the text format.
-                let braced = Value::Message(message).to_string();
-                Ok(writeln!(out, "{}", braced[1..braced.len() - 1].trim())?)
-            }
+            OutputFormat::Text if !self.is_alone => self.text_line(message, out),
             OutputFormat::Json if !self.is_alone => {
                 self.output.encode(message, OutputFormat::Jsonl, out)
             }
@@ -160,27 +163,43 @@ impl Printer<'_> {
         }
     }
 
+    fn text_line(self, message: MessageRef<'_>, out: &mut dyn Write) -> Result<()> {
+        // Only unknown fields can be lost in text, and the usual way of writing it says so.
+        if message.has_unknown_fields() {
+            self.output
+                .encode(message, OutputFormat::Text, &mut io::sink())?;
+        }
+        // Without its braces, each line is a document in the text format.
+        let braced = Value::Message(message).to_string();
+        let fields = braced[1..braced.len() - 1].trim();
+        Ok(writeln!(out, "{fields}")?)
+    }
+
     fn scalar(self, value: Value<'_>, out: &mut dyn Write) -> Result<()> {
-        let written = match (self.format, value.as_bytes()) {
-            (OutputFormat::Text, None) => writeln!(out, "{value}"),
-            (OutputFormat::Text, Some(bytes)) => match str::from_utf8(bytes) {
-                Ok(text) if self.is_alone && !self.is_terminal || printable(text) == text => {
-                    writeln!(out, "{text}")
-                }
-                _ => writeln!(out, "{}", quoted(bytes, Detail::Full)),
-            },
-            (OutputFormat::Json | OutputFormat::Jsonl, _) => writeln!(out, "{}", json(value)),
-            (OutputFormat::Binary, Some(bytes)) => out.write_all(bytes),
-            (OutputFormat::Hex, Some(bytes)) => literal::write(bytes, Syntax::Hex, out),
+        match (self.format, value.as_bytes()) {
+            (OutputFormat::Text, None) => writeln!(out, "{value}")?,
+            (OutputFormat::Text, Some(bytes)) => self.string(bytes, out)?,
+            (OutputFormat::Json | OutputFormat::Jsonl, _) => writeln!(out, "{}", json(value))?,
+            (OutputFormat::Binary, Some(bytes)) => out.write_all(bytes)?,
+            (OutputFormat::Hex, Some(bytes)) => literal::write(bytes, Syntax::Hex, out)?,
             _ => {
-                let failure = Failure::new(
-                    "this format is for messages, and the path selects another kind of value",
-                );
-                return Err(failure
-                    .with_hint("any value can go --to text or json, and strings and bytes also to binary or hex"));
+                let message =
+                    "this format is for messages, and the path selects another kind of value";
+                let hint = "any value can go --to text or json, \
+                            and strings and bytes also to binary or hex";
+                return Err(Failure::new(message).with_hint(hint));
             }
-        };
-        Ok(written?)
+        }
+        Ok(())
+    }
+
+    /// Bare, unless a control character could pass for the end of the value or steer a terminal.
+    fn string(self, bytes: &[u8], out: &mut dyn Write) -> io::Result<()> {
+        let allows_controls = self.is_alone && !self.is_terminal;
+        match str::from_utf8(bytes) {
+            Ok(text) if allows_controls || printable(text) == text => writeln!(out, "{text}"),
+            _ => writeln!(out, "{}", quoted(bytes, Detail::Full)),
+        }
     }
 }
 
@@ -190,15 +209,13 @@ fn json(value: Value<'_>) -> String {
     match (value, value.as_f64()) {
         (Value::String(text), _) => string(text),
         (Value::Bytes(bytes), _) => string(&BASE64_STANDARD.encode(bytes)),
-        (Value::Enum(value), _) => value
-            .name()
-            .map_or_else(|| value.number().to_string(), string),
+        (Value::Enum(value), _) => match value.name() {
+            Some(name) => string(name),
+            None => value.number().to_string(),
+        },
         (_, Some(number)) if number.is_nan() => string("NaN"),
-        (_, Some(number)) if number.is_infinite() => string(if number > 0.0 {
-            "Infinity"
-        } else {
-            "-Infinity"
-        }),
+        (_, Some(f64::INFINITY)) => string("Infinity"),
+        (_, Some(f64::NEG_INFINITY)) => string("-Infinity"),
         _ => value.to_string(),
     }
 }

@@ -1,19 +1,17 @@
 //! `tfproto show`.
 
-use std::io;
 use std::path::PathBuf;
 
-use tfproto::{FieldPath, Value};
+use tfproto::FieldPath;
+use tfproto::display::Pretty;
 
 use super::Outcome;
-use crate::embedded::Surroundings;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, InputArgs, Untyped};
-use crate::query::{self, Found};
+use crate::query;
 use crate::record_input::Selection;
-use crate::render::display::{self, Screen};
-use crate::tensor::Detail;
-use crate::terminal::destination::{Destination, OutputFile};
+use crate::render::display::{Screen, detail};
+use crate::terminal::destination::OutputFile;
 use crate::terminal::report;
 
 /// Print a file for people: embedded messages opened, tensors as values, long data elided
@@ -38,66 +36,45 @@ impl Show {
     pub fn run(self) -> Result<Outcome> {
         let path: FieldPath = self.path.as_deref().unwrap_or_default().parse()?;
         let destination = self.output.destination();
-        let detail = if self.full {
-            Detail::Full
-        } else {
-            Detail::Elided
-        };
-        match self
+        let input = self
             .input
-            .open_any(&self.file, self.selection, destination.bar())?
-        {
-            Input::Untyped(data, why) if path.parent().is_none() => {
-                dump(data, why, destination, detail)
+            .open_any(&self.file, self.selection, destination.bar())?;
+
+        let is_whole_file = path.parent().is_none();
+        if is_whole_file && let Input::Untyped(data, why) = input {
+            return self.show_by_number(data, &why);
+        }
+        query::run(input, &path, destination, |found, out| {
+            let mut screen = Screen::new(out, destination);
+            if let Some(record) = found.record {
+                screen.record_heading(record)?;
             }
-            input => query::run(input, &path, destination, |found, out| {
-                Ok(show(&found, &mut Screen::new(out, destination), detail)?)
-            }),
-        }
+            let pretty = Pretty::matches(found.places).with_detail(detail(self.full));
+            Ok(screen.show(pretty)?)
+        })
     }
-}
 
-fn show(found: &Found<'_>, screen: &mut Screen<'_>, detail: Detail) -> io::Result<()> {
-    if let Some(record) = found.record {
-        screen.remark(&format!("record {record}"))?;
+    /// For data whose type is not known, for the reason `why`.
+    fn show_by_number(&self, mut data: Untyped, why: &Failure) -> Result<Outcome> {
+        report::warning(why);
+        report::note("without a type, fields are shown by number");
+        let detail = detail(self.full);
+        let destination = self.output.destination();
+        destination.write(|out| {
+            let mut screen = Screen::new(out, destination);
+            match &mut data {
+                Untyped::Message(bytes) => {
+                    screen.show(Pretty::untyped(bytes).with_detail(detail))?
+                }
+                Untyped::Records(payloads) => {
+                    for payload in payloads {
+                        let payload = payload?;
+                        screen.record_heading(payload.index)?;
+                        screen.show(Pretty::untyped(&payload.bytes).with_detail(detail))?;
+                    }
+                }
+            }
+            Ok(Outcome::Success)
+        })
     }
-    if let [place] = found.places
-        && (matches!(place.value(), Value::Message(_)) || matches!(place.embedded(), Some(Ok(_))))
-    {
-        return screen.document(&display::content(
-            place.value(),
-            Surroundings::of(place),
-            detail,
-        ));
-    }
-    let lines = found
-        .places
-        .iter()
-        .map(|place| display::lines(place.path(), place.value(), Surroundings::of(place), detail));
-    lines
-        .into_iter()
-        .try_for_each(|lines| screen.lines(&lines, 0))
-}
-
-/// Shows fields by their numbers.
-fn dump(
-    mut data: Untyped,
-    why: Failure,
-    destination: Destination<'_>,
-    detail: Detail,
-) -> Result<Outcome> {
-    report::warning(&why);
-    report::note("without a type, fields are shown by number");
-    destination.write(|out| {
-        let mut screen = Screen::new(out, destination);
-        match &mut data {
-            Untyped::Message(bytes) => Ok(screen.document(&display::schemaless(bytes, detail))?),
-            Untyped::Records(payloads) => payloads.try_for_each(|payload| {
-                let payload = payload?;
-                screen.remark(&format!("record {}", payload.index))?;
-                Ok(screen.document(&display::schemaless(&payload.bytes, detail))?)
-            }),
-        }
-    })?;
-    Ok(Outcome::Success)
 }

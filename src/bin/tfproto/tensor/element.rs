@@ -45,20 +45,6 @@ impl Element<'_> {
             _ => None,
         }
     }
-
-    /// How far apart two numbers of one type are.
-    pub(super) fn distance(self, other: Self) -> Option<f64> {
-        let between = |a: [f64; 2], b: [f64; 2]| (a[0] - b[0]).hypot(a[1] - b[1]);
-        match (self, other) {
-            (Self::Bool(_), _) => None,
-            (Self::Integer(a), Self::Integer(b)) => Some(a.abs_diff(b) as f64),
-            (Self::Complex64(a), Self::Complex64(b)) => {
-                Some(between(a.map(f64::from), b.map(f64::from)))
-            }
-            (Self::Complex128(a), Self::Complex128(b)) => Some(between(a, b)),
-            _ => Some((self.as_f64()? - other.as_f64()?).abs()),
-        }
-    }
 }
 
 /// As in messages, a NaN equals one with the same bits, and the two zeros differ.

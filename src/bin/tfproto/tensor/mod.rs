@@ -1,14 +1,9 @@
 //! A TensorProto as the array that it stands for, as `tf.make_ndarray` reads it. Elements are decoded
 //! where they lie, so a huge shape that one value fills costs no memory.
 
-mod compare;
 mod dtype;
 mod element;
-mod grid;
 mod minifloat;
-mod npy;
-pub mod npz;
-mod render;
 mod shape;
 mod values;
 
@@ -16,12 +11,9 @@ use std::fmt;
 
 use tfproto::MessageRef;
 
-pub use compare::Changes;
 pub use dtype::DType;
 use dtype::Encoding;
 pub use element::Element;
-pub use npy::Array;
-pub use render::Detail;
 pub use shape::Shape;
 use values::Values;
 
@@ -60,9 +52,7 @@ impl fmt::Display for TensorType {
 }
 
 pub struct Tensor<'a> {
-    pub ty: TensorType,
     encoding: Encoding,
-    sizes: Vec<u64>,
     elements: u64,
     values: Values<'a>,
 }
@@ -103,9 +93,7 @@ impl<'a> Tensor<'a> {
         let values =
             Values::of(proto, encoding, elements).map_err(|predicate| invalid(&predicate))?;
         Ok(Self {
-            ty,
             encoding,
-            sizes,
             elements,
             values,
         })
@@ -161,6 +149,3 @@ impl<'a> Tensor<'a> {
         self.values.get(self.encoding, self.position(index))
     }
 }
-
-#[cfg(test)]
-mod tests;
