@@ -20,6 +20,7 @@ fn python(source: &[u8]) -> Result<Vec<Vec<u8>>> {
                 continue;
             }
             while cursor.eat("_b(") || cursor.eat("(") {}
+            // Other code uses these names too. The end of the file is a cut, and is reported below.
             if !cursor.at_quote() && !cursor.ahead().is_empty() {
                 continue;
             }
@@ -68,7 +69,13 @@ fn cpp(source: &[u8]) -> Result<Vec<Vec<u8>>> {
     for marker in [CPP_TABLE, "const char descriptor"] {
         for mut cursor in Cursor::after_each(marker, source, Language::Cpp) {
             let suffix = cursor.word();
-            if (marker == CPP_TABLE) == suffix.is_empty() || !cursor.eat("[]") {
+            // The table's name goes on with that of its file; the local's name does not go on.
+            let is_the_name = if marker == CPP_TABLE {
+                !suffix.is_empty()
+            } else {
+                suffix.is_empty()
+            };
+            if !is_the_name || !cursor.eat("[]") {
                 continue;
             }
             // Attributes stand between the name and the value.
@@ -80,10 +87,8 @@ fn cpp(source: &[u8]) -> Result<Vec<Vec<u8>>> {
                     cursor.strings()?
                 };
                 cursor.expect(";")?;
-                found.push(checked_for_length(
-                    bytes,
-                    declared_length(cursor.ahead(), suffix),
-                )?);
+                let declared = declared_length(cursor.ahead(), suffix);
+                found.push(checked_for_length(bytes, declared)?);
             }
         }
     }
@@ -101,28 +106,31 @@ const CPP_TABLE: &str = "descriptor_table_protodef_";
 
 /// The length that is passed along with the array: `name, "file.proto", 1886` or `1886, name`.
 fn declared_length(rest: &[u8], suffix: &[u8]) -> Option<usize> {
-    let mut cursor = Cursor::after_each(CPP_TABLE, rest, Language::Cpp)
-        .find(|at| at.clone().word() == suffix)?;
-    let before = cursor
-        .behind()
-        .strip_suffix(CPP_TABLE.as_bytes())?
-        .trim_ascii_end()
-        .strip_suffix(b",");
-    let previous = before.and_then(|before| before.rsplit(|&byte| byte == b',').next());
-    previous
-        .and_then(|previous| str::from_utf8(previous).ok()?.trim().parse().ok())
-        .or_else(|| {
-            cursor.word();
-            (cursor.eat(",") && cursor.strings().is_ok() && cursor.eat(","))
-                .then(|| cursor.number())?
-        })
+    let mut mentions = Cursor::after_each(CPP_TABLE, rest, Language::Cpp);
+    let mention = mentions.find(|mention| mention.clone().word() == suffix)?;
+    length_before(&mention).or_else(|| length_after(mention))
+}
+
+fn length_before(mention: &Cursor<'_>) -> Option<usize> {
+    let before_name = mention.behind().strip_suffix(CPP_TABLE.as_bytes())?;
+    let arguments = before_name.trim_ascii_end().strip_suffix(b",")?;
+    let previous = arguments.rsplit(|&byte| byte == b',').next()?;
+    str::from_utf8(previous).ok()?.trim().parse().ok()
+}
+
+fn length_after(mut mention: Cursor<'_>) -> Option<usize> {
+    mention.word();
+    mention.expect(",").ok()?;
+    mention.strings().ok()?;
+    mention.expect(",").ok()?;
+    mention.number()
 }
 
 /// A lost byte need not upset the wire format, so the stated length is the better witness.
 fn checked_for_length(mut bytes: Vec<u8>, declared: Option<usize>) -> Result<Vec<u8>> {
     // An array of characters ends in a terminator, as a string would.
-    let content =
-        declared.unwrap_or_else(|| Reader::new(&bytes).last().map_or(0, |field| field.span.end));
+    let end_of_fields = || Reader::new(&bytes).last().map_or(0, |field| field.span.end);
+    let content = declared.unwrap_or_else(end_of_fields);
     if bytes.get(content..) == Some(&[0]) {
         bytes.pop();
     }

@@ -3,6 +3,7 @@
 
 mod generated;
 mod literal;
+mod locate;
 mod proto;
 mod source;
 
@@ -11,9 +12,12 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 
+use locate::ProtoFile;
+
 use crate::{Error, ErrorKind, Result, SchemaBuilder};
 
-/// The most that one file may hold, also once decompressed. All of TensorFlow's descriptors take 0.3 MB.
+/// The most that one file may hold, also once decompressed. All of TensorFlow's descriptors take
+/// 0.3 MB.
 const LARGEST_FILE: u64 = 256 << 20;
 
 impl SchemaBuilder {
@@ -46,7 +50,9 @@ impl SchemaBuilder {
         paths: impl IntoIterator<Item: AsRef<Path>>,
         include_dirs: &[PathBuf],
     ) -> Result<Self> {
-        let (mut protos, mut originals, mut derived) = (Vec::new(), Vec::new(), Vec::new());
+        let mut protos = Vec::new();
+        let mut originals = Vec::new();
+        let mut derived = Vec::new();
         for path in paths {
             let contents = source::Contents::read(path.as_ref())?;
             self.add_files(contents.descriptors);
@@ -54,21 +60,40 @@ impl SchemaBuilder {
             originals.extend(contents.originals);
             derived.extend(contents.derived);
         }
-        // Generated code may be stale, so it only stands in where its sources cannot be compiled.
-        let compile = |builder: &Self, more: &[proto::ProtoFile]| {
-            proto::compile(
-                &protos.iter().chain(more).collect::<Vec<_>>(),
-                include_dirs,
-                builder,
-            )
-        };
-        let compiled = match compile(&self, &originals) {
-            Err(_) if !derived.is_empty() => {
+        let all_protos: Vec<&ProtoFile> = protos.iter().chain(&originals).collect();
+        let compiled = match proto::compile_files(&all_protos, include_dirs, &self) {
+            Ok(compiled) => compiled,
+            Err(error) if derived.is_empty() => return Err(error),
+            // Generated code may be stale, so it only stands in where its sources do not compile.
+            Err(_) => {
                 self.add_files(derived);
-                compile(&self, &[])?
+                proto::compile_files(&all_protos[..protos.len()], include_dirs, &self)?
             }
-            compiled => compiled?,
         };
+        self.add_files(compiled);
+        Ok(self)
+    }
+
+    /// Adds the source of a `.proto` file, which later ones can import as `name`.
+    ///
+    /// It is compiled at once, and no file is read. It can import protobuf's well-known files, those
+    /// of the [base](Self::base), and those that were added before it. An error in it has its
+    /// [line](Error::line) and [column](Error::column).
+    ///
+    /// ```
+    /// use tfproto::Schema;
+    ///
+    /// let source = r#"import "tensorflow/core/protobuf/config.proto";
+    ///                 message Job { optional tensorflow.ConfigProto session = 1; }"#;
+    /// let schema = Schema::builder()
+    ///     .base(&Schema::latest())
+    ///     .add_proto("job.proto", source)?
+    ///     .build()?;
+    /// schema.message("Job")?.parse_text("session { allow_soft_placement: true }")?;
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn add_proto(mut self, name: &str, source: &str) -> Result<Self> {
+        let compiled = proto::compile_string(name, source, &self)?;
         self.add_files(compiled);
         Ok(self)
     }
@@ -84,7 +109,8 @@ fn about_path(path: &Path) -> impl Fn(Error) -> Error {
 
 fn read_bounded(reader: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    if reader.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
+    reader.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > LARGEST_FILE {
         let message = format!(
             "it is over {} MiB, too large for a schema source",
             LARGEST_FILE >> 20

@@ -1,206 +1,171 @@
-//! Compiles `.proto` files with protox, taking the imports that are not on disk from the schema so far.
+//! Compiles `.proto` files with protox. Imports that are not among them come from the schema so far.
 
-use std::collections::{BTreeSet, HashMap};
-use std::fs;
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bytes::Bytes;
+use miette::Diagnostic;
 use protox::Compiler;
 use protox::file::{File as ProtoxFile, FileResolver, GoogleFileResolver};
 
+use super::locate::{ProtoFile, locate};
 use super::{about_path, invalid};
-use crate::error::Printable;
+use crate::error::{Excerpt, Printable};
 use crate::schema::{File, split_descriptor_set};
 use crate::{Error, Result, SchemaBuilder};
 
-/// A `.proto` file, and the folder that its name is relative to if nothing says otherwise.
-pub(super) struct ProtoFile {
-    pub path: PathBuf,
-    pub default_root: PathBuf,
-    /// Its content, if that has been read: a pipe gives it only once.
-    pub source: Option<Vec<u8>>,
-}
-
 /// The descriptors of `protos`, and of their imports that are `.proto` files too.
-pub(super) fn compile(
+pub(super) fn compile_files(
     protos: &[&ProtoFile],
     include_dirs: &[PathBuf],
     known: &SchemaBuilder,
 ) -> Result<Vec<File>> {
-    let on_disk = locate(protos, include_dirs)?;
-    let resolver = Resolver(Rc::new((on_disk, known.clone())));
-    let on_disk = &resolver.0.0;
-
+    let resolver = Resolver::new(locate(protos, include_dirs)?, known);
     let mut files = Vec::new();
-    let mut take_files = |compiler: &Compiler| {
-        for bytes in split_descriptor_set(&Bytes::from(compiler.encode_file_descriptor_set()))? {
-            files.push(File::new(bytes)?);
-        }
-        Ok::<_, Error>(())
-    };
     let mut compiler = Compiler::with_file_resolver(resolver.clone());
-    for name in on_disk.keys().collect::<BTreeSet<_>>() {
+    for name in resolver.parsed.keys() {
         // One compiler cannot hold a type twice, as when a file redefines what another imports from
         // the base. So a failure only counts in a fresh one, and layering settles the clash.
-        if open(&mut compiler, name).is_err() {
+        if open(&mut compiler, name, error_in_file).is_err() {
             let mut fresh = Compiler::with_file_resolver(resolver.clone());
-            open(&mut fresh, name)?;
-            take_files(&std::mem::replace(&mut compiler, fresh))?;
+            open(&mut fresh, name, error_in_file)?;
+            files.extend(descriptors(&compiler)?);
+            compiler = fresh;
         }
     }
-    take_files(&compiler)?;
+    files.extend(descriptors(&compiler)?);
     Ok(files)
 }
 
-fn open(compiler: &mut Compiler, name: &str) -> Result<()> {
+/// The descriptor of a `.proto` file that is not on disk.
+pub(super) fn compile_string(name: &str, source: &str, known: &SchemaBuilder) -> Result<Vec<File>> {
+    let source = source.trim_start_matches(BYTE_ORDER_MARK);
+    let explain = |cause: &protox::Error| error_in_string(cause, name, source);
+    let file = parse(name, Path::new(name), source, explain)?;
+    let resolver = Resolver::new(BTreeMap::from([(name.to_owned(), file)]), known);
+    let mut compiler = Compiler::with_file_resolver(resolver);
+    open(&mut compiler, name, explain)?;
+    descriptors(&compiler)
+}
+
+const BYTE_ORDER_MARK: char = '\u{FEFF}';
+
+/// Parses the content of the file at `path`, which goes by `name`.
+pub(super) fn parse_file(name: &str, path: &Path, source: &[u8]) -> Result<ProtoxFile> {
+    // protoc lets comments be in any encoding.
+    let source = String::from_utf8_lossy(source);
+    let source = source.trim_start_matches(BYTE_ORDER_MARK);
+    parse(name, path, source, error_in_file)
+}
+
+fn parse(
+    name: &str,
+    path: &Path,
+    source: &str,
+    explain: impl Fn(&protox::Error) -> Error,
+) -> Result<ProtoxFile> {
+    const PROBLEM: &str = "a .proto file that declares an edition cannot be compiled here";
+    const HINT: &str = "run `protoc --include_imports --descriptor_set_out=schema.binpb \
+                        FILE.proto`, and load schema.binpb";
+    match ProtoxFile::from_source(name, source) {
+        Ok(file) => Ok(file),
+        Err(_) if source.lines().any(declares_edition) => {
+            Err(about_path(path)(invalid(PROBLEM)).with_hint(HINT))
+        }
+        Err(cause) => Err(explain(&cause)),
+    }
+}
+
+fn declares_edition(line: &str) -> bool {
+    let rest = line.trim().strip_prefix("edition");
+    rest.is_some_and(|rest| rest.trim().starts_with('='))
+}
+
+fn open(
+    compiler: &mut Compiler,
+    name: &str,
+    explain: impl Fn(&protox::Error) -> Error,
+) -> Result<()> {
     // protox's descriptor pool panics on some odd options.
     match catch_unwind(AssertUnwindSafe(|| compiler.open_file(name).map(drop))) {
         Ok(Ok(())) => Ok(()),
-        Ok(Err(cause)) if cause.is_file_not_found() => Err(compile_error(&cause)
-            .with_hint("add the folder that it is relative to as an include folder (-I)")),
-        Ok(Err(cause)) => Err(compile_error(&cause)),
+        Ok(Err(cause)) => Err(explain(&cause)),
         Err(_) => Err(invalid(format!("{} cannot be compiled", Printable(name)))),
     }
 }
 
-/// protox puts the file, line and column in the `Debug` form only.
-fn compile_error(cause: &protox::Error) -> Error {
-    invalid(Printable(&format!("{cause:?}")).to_string())
+/// The files that `compiler` was asked to open, without their imports.
+fn descriptors(compiler: &Compiler) -> Result<Vec<File>> {
+    let set = Bytes::from(compiler.encode_file_descriptor_set());
+    let files = split_descriptor_set(&set)?;
+    files.into_iter().map(File::new).collect()
 }
 
-/// The parsed files by the names that they go by: `protos`, and all that they import from disk.
-///
-/// An import is looked for in `include_dirs`, then in each folder above the importing file. A file
-/// goes by the name that it is imported under; else by its path from a folder that served an import.
-fn locate(protos: &[&ProtoFile], include_dirs: &[PathBuf]) -> Result<HashMap<String, ProtoxFile>> {
-    let absolute = |path: &PathBuf| {
-        std::path::absolute(path)
-            .map_err(Error::from)
-            .map_err(about_path(path))
-    };
-    let canonical = |path: &PathBuf| {
-        fs::canonicalize(path)
-            .map_err(Error::from)
-            .map_err(about_path(path))
-    };
-    let mut roots = include_dirs
-        .iter()
-        .map(canonical)
-        .collect::<Result<Vec<_>>>()?;
-    let (mut given, mut sources) = (Vec::new(), HashMap::new());
-    for ProtoFile {
-        path,
-        default_root,
-        source,
-    } in protos
-    {
-        // Only the folder is resolved, so that a link keeps its own name.
-        let file_name = path.file_name().unwrap_or_default();
-        let folder = canonical(&absolute(path)?.with_file_name(""))?;
-        given.push((folder.join(file_name), canonical(default_root)?));
-        sources.extend(
-            source
-                .as_ref()
-                .map(|source| (folder.join(file_name), source)),
-        );
+fn error_in_file(cause: &protox::Error) -> Error {
+    // protox puts the file, line and column in the `Debug` form only.
+    let error = invalid(Printable(&format!("{cause:?}")).to_string());
+    if cause.is_file_not_found() {
+        error.with_hint("add the folder that it is relative to as an include folder (-I)")
+    } else {
+        error
     }
-    let parse = |name: &str, path: &Path| match sources.get(path) {
-        Some(source) => parse(name, path, source),
-        None => parse(
-            name,
-            path,
-            &fs::read(path)
-                .map_err(Error::from)
-                .map_err(about_path(path))?,
-        ),
-    };
+}
 
-    let mut paths: HashMap<String, PathBuf> = HashMap::new();
-    let mut pending: Vec<PathBuf> = given.iter().map(|(path, _)| path.clone()).collect();
-    while let Some(path) = pending.pop() {
-        for import in &parse(&path.to_string_lossy(), &path)?
-            .file_descriptor_proto()
-            .dependency
-        {
-            let is_relative = Path::new(import)
-                .components()
-                .all(|part| matches!(part, Component::Normal(_)));
-            let mut folders = roots
-                .iter()
-                .map(PathBuf::as_path)
-                .chain(path.ancestors().skip(1));
-            if is_relative
-                && !paths.contains_key(import)
-                && let Some(root) = folders
-                    .find(|folder| folder.join(import).is_file())
-                    .map(Path::to_owned)
+fn error_in_string(cause: &protox::Error, name: &str, source: &str) -> Error {
+    let file = cause.file().unwrap_or(name);
+    let mut error = invalid(Printable(&cause.to_string()).to_string()).in_file(file);
+    if file == name {
+        // The fault comes last, after a related place such as an earlier definition.
+        let mut places: Vec<_> = cause.labels().into_iter().flatten().collect();
+        places.sort_by_key(|place| std::cmp::Reverse(place.offset()));
+        for (index, place) in places.iter().enumerate() {
+            let span = place.offset()..place.offset() + place.len();
+            let mut excerpt = Excerpt::new(source.as_bytes(), span);
+            if index > 0
+                && let Some(label) = place.label()
             {
-                paths.insert(import.clone(), root.join(import));
-                pending.push(root.join(import));
-                if !roots.contains(&root) {
-                    roots.push(root);
-                }
+                excerpt = excerpt.labelled(Printable(label).to_string());
             }
+            error = error.with_excerpt(excerpt);
         }
     }
-    for (path, default_root) in given {
-        if paths.values().any(|named| *named == path) {
-            continue;
-        }
-        let relative = roots
-            .iter()
-            .chain([&default_root])
-            .find_map(|root| path.strip_prefix(root).ok());
-        let parts: Vec<_> = relative
-            .unwrap_or(&path)
-            .iter()
-            .map(|part| part.to_string_lossy())
-            .collect();
-        if let Some(other) = paths.insert(parts.join("/"), path.clone()) {
-            let clash = format!(
-                "its name clashes with that of {}",
-                Printable(&other.to_string_lossy())
-            );
-            let hint = "add a folder above both as an include folder (-I)";
-            return Err(about_path(&path)(invalid(clash).with_hint(hint)));
-        }
+    if cause.is_file_not_found() {
+        error = error.with_hint("add that file, or a base that has it, before this one");
     }
-    paths
-        .into_iter()
-        .map(|(name, path)| Ok((name.clone(), parse(&name, &path)?)))
-        .collect()
+    error
 }
 
-fn parse(name: &str, path: &Path, source: &[u8]) -> Result<ProtoxFile> {
-    // protoc lets comments be in any encoding.
-    let source = String::from_utf8_lossy(source);
-    let source = source.trim_start_matches('\u{feff}');
-    ProtoxFile::from_source(name, source).map_err(|cause| {
-        let declares_edition =
-            |line: &str| line.trim().strip_prefix("edition").is_some_and(|rest| rest.trim().starts_with('='));
-        if !source.lines().any(declares_edition) {
-            return compile_error(&cause);
-        }
-        about_path(path)(invalid("a .proto file that declares an edition cannot be compiled here")).with_hint(
-            "run `protoc --include_imports --descriptor_set_out=schema.binpb FILE.proto`, and load schema.binpb",
-        )
-    })
-}
-
-/// The files on disk, and the schema so far.
+/// Gives protox the files that it asks for.
 #[derive(Clone)]
-struct Resolver(Rc<(HashMap<String, ProtoxFile>, SchemaBuilder)>);
+struct Resolver {
+    /// The files to compile, by name.
+    parsed: Rc<BTreeMap<String, ProtoxFile>>,
+    /// The schema so far.
+    known: Rc<SchemaBuilder>,
+}
+
+impl Resolver {
+    fn new(parsed: BTreeMap<String, ProtoxFile>, known: &SchemaBuilder) -> Self {
+        Self {
+            parsed: Rc::new(parsed),
+            known: Rc::new(known.clone()),
+        }
+    }
+}
 
 impl FileResolver for Resolver {
     fn open_file(&self, name: &str) -> Result<ProtoxFile, protox::Error> {
-        let (on_disk, known) = &*self.0;
-        if let Some(file) = on_disk.get(name) {
+        if let Some(file) = self.parsed.get(name) {
             return Ok(file.clone());
         }
-        GoogleFileResolver::new()
-            .open_file(name)
-            .or_else(|missing| Ok(known.importable(name).ok_or(missing)?.into()))
+        if let Ok(well_known) = GoogleFileResolver::new().open_file(name) {
+            return Ok(well_known);
+        }
+        match self.known.importable(name) {
+            Some(descriptor) => Ok(descriptor.into()),
+            None => Err(protox::Error::file_not_found(name)),
+        }
     }
 }

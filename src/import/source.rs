@@ -1,4 +1,4 @@
-//! Tells what a schema source is, by its content where that can tell, and reads what it holds.
+//! Detects what a schema source is, by its content where that is enough, and reads what it holds.
 
 use std::fs;
 use std::io::{Read, Seek};
@@ -8,7 +8,7 @@ use bytes::Bytes;
 use walkdir::WalkDir;
 use zip::ZipArchive;
 
-use super::proto::ProtoFile;
+use super::locate::ProtoFile;
 use super::{about_path, generated, gunzip, invalid, read_bounded};
 use crate::error::Printable;
 use crate::schema::{File, split_descriptor_set};
@@ -16,8 +16,8 @@ use crate::{Error, Result};
 
 const PYTHON_ENDING: &str = "_pb2.py";
 const GENERATED_ENDINGS: [&str; 3] = [PYTHON_ENDING, ".pb.go", ".pb.cc"];
-const KINDS: &str = "a schema source is a descriptor set, a wheel, a package folder, a .proto file or folder, \
-                     or protoc's _pb2.py, .pb.go or .pb.cc";
+const KINDS: &str = "a schema source is a descriptor set, a wheel, a package folder, \
+                     a .proto file or folder, or protoc's _pb2.py, .pb.go or .pb.cc";
 
 /// What one source holds.
 #[derive(Default)]
@@ -25,8 +25,9 @@ pub(super) struct Contents {
     pub descriptors: Vec<File>,
     /// `.proto` files, which can be compiled only once their imports are at hand.
     pub protos: Vec<ProtoFile>,
-    /// More `.proto` files, and the descriptors that were generated from those, perhaps before an edit.
+    /// The `.proto` files that have generated code beside them.
     pub originals: Vec<ProtoFile>,
+    /// The descriptors in that code, which may predate an edit of its source.
     pub derived: Vec<File>,
 }
 
@@ -36,29 +37,26 @@ impl Contents {
         if path.is_dir() {
             // Before 2.2, TensorFlow's package was a stub with all of its content next door.
             let core = path.with_file_name("tensorflow_core");
-            contents.add_folder(if path.ends_with("tensorflow") && core.is_dir() {
-                &core
-            } else {
-                path
-            })?;
+            let is_stub = path.ends_with("tensorflow") && core.is_dir();
+            contents.add_folder(if is_stub { &core } else { path })?;
         } else {
             contents.add_file(path).map_err(about_path(path))?;
         }
-        if contents.descriptors.is_empty()
-            && contents.protos.is_empty()
-            && contents.originals.is_empty()
-        {
+        if contents.is_empty() {
             let hint = match path.extension() {
                 Some(extension) if extension == "h" => {
                     "a C++ header has none: give the .pb.cc that goes with it"
                 }
                 _ => KINDS,
             };
-            return Err(about_path(path)(
-                invalid("it holds no descriptor").with_hint(hint),
-            ));
+            let error = invalid("it holds no descriptor").with_hint(hint);
+            return Err(about_path(path)(error));
         }
         Ok(contents)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.descriptors.is_empty() && self.protos.is_empty() && self.originals.is_empty()
     }
 
     fn add_file(&mut self, path: &Path) -> Result<()> {
@@ -69,20 +67,16 @@ impl Contents {
             return self.add_wheel(file);
         }
         let bytes = gunzip(read_bounded(magic.chain(file))?)?;
-        // Every descriptor has a tag that is a control character, and no source code has one.
-        if bytes
-            .iter()
-            .take(4096)
-            .any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
-        {
+        if is_binary(&bytes) {
             let files =
                 split_descriptor_set(&bytes.into()).map_err(|error| error.with_hint(KINDS))?;
             return files.into_iter().try_for_each(|file| self.add(file));
         }
-        if !has_ending(path, ".proto") {
+        let is_named_proto = has_ending(path, ".proto");
+        if !is_named_proto {
             self.add_generated(&bytes)?;
         }
-        if self.descriptors.is_empty() && (has_ending(path, ".proto") || looks_like_proto(&bytes)) {
+        if self.descriptors.is_empty() && (is_named_proto || looks_like_proto(&bytes)) {
             let default_root = std::path::absolute(path)?.with_file_name("");
             self.protos.push(ProtoFile {
                 path: path.to_owned(),
@@ -97,21 +91,15 @@ impl Contents {
         let damaged = |cause| invalid(format!("the wheel cannot be read: {cause}"));
         let mut wheel = ZipArchive::new(std::io::BufReader::new(file)).map_err(damaged)?;
         for index in 0..wheel.len() {
-            let name = wheel
-                .name_for_index(index)
-                .transpose()
-                .map_err(damaged)?
-                .unwrap_or_default()
-                .into_owned();
-            if name.ends_with(PYTHON_ENDING) {
-                let source = wheel
-                    .by_index(index)
-                    .map_err(damaged)
-                    .and_then(read_bounded);
-                source
-                    .and_then(|source| self.add_generated(&source))
-                    .map_err(|error| error.about(Printable(&name)))?;
+            let name = wheel.name_for_index(index).transpose().map_err(damaged)?;
+            let name = name.unwrap_or_default().into_owned();
+            if !name.ends_with(PYTHON_ENDING) {
+                continue;
             }
+            let about_entry = |error: Error| error.about(Printable(&name));
+            let entry = wheel.by_index(index).map_err(damaged);
+            let source = entry.and_then(read_bounded).map_err(about_entry)?;
+            self.add_generated(&source).map_err(about_entry)?;
         }
         self.sort();
         Ok(())
@@ -126,18 +114,13 @@ impl Contents {
             .sort_by_file_name()
             .into_iter();
         for entry in entries.filter_entry(|entry| !is_hidden(entry) && !is_foreign(entry.path())) {
-            let path = entry
-                .map_err(|cause| Error::from(std::io::Error::from(cause)))?
-                .into_path();
-            if GENERATED_ENDINGS
+            let path = entry.map_err(std::io::Error::from)?.into_path();
+            let is_generated = GENERATED_ENDINGS
                 .iter()
-                .any(|ending| has_ending(&path, ending))
-                && path.is_file()
-            {
-                let source = fs::read(&path).map_err(Error::from);
-                source
-                    .and_then(|source| self.add_generated(&source))
-                    .map_err(about_path(&path))?;
+                .any(|ending| has_ending(&path, ending));
+            if is_generated && path.is_file() {
+                let source = fs::read(&path).map_err(|cause| about_path(&path)(cause.into()))?;
+                self.add_generated(&source).map_err(about_path(&path))?;
             } else if has_ending(&path, ".proto") && path.is_file() {
                 self.protos.push(ProtoFile {
                     path,
@@ -146,29 +129,31 @@ impl Contents {
                 });
             }
         }
+        self.pair_with_generated_code(folder);
+        self.sort();
+        Ok(())
+    }
+
+    /// Moves each `.proto` file that has generated code to `originals`, and that code to `derived`.
+    fn pair_with_generated_code(&mut self, folder: &Path) {
         for proto in std::mem::take(&mut self.protos) {
-            let names = self
-                .descriptors
-                .iter()
-                .map(|file| &file.name)
-                .filter(|name| proto.path.ends_with(name));
-            let Some(name) = names.max_by_key(|name| name.len()).cloned() else {
+            // A descriptor is named by the end of its source's path.
+            let names = self.descriptors.iter().map(|file| &file.name);
+            let matching = names.filter(|name| proto.path.ends_with(name));
+            let Some(name) = matching.max_by_key(|name| name.len()).cloned() else {
                 self.protos.push(proto);
                 continue;
             };
-            let root = proto
-                .path
-                .ancestors()
-                .nth(Path::new(&name).components().count());
+            let levels = Path::new(&name).components().count();
+            let root = proto.path.ancestors().nth(levels).unwrap_or(folder);
             self.originals.push(ProtoFile {
-                default_root: Path::new(".").join(root.unwrap_or(folder)),
+                // The root may be the empty path, which is no folder to the system.
+                default_root: Path::new(".").join(root),
                 ..proto
             });
-            self.derived
-                .extend(self.descriptors.extract_if(.., |file| file.name == name));
+            let generated = self.descriptors.extract_if(.., |file| file.name == name);
+            self.derived.extend(generated);
         }
-        self.sort();
-        Ok(())
     }
 
     /// Makes the result the same for a wheel and for its installed form.
@@ -177,9 +162,10 @@ impl Contents {
     }
 
     fn add_generated(&mut self, source: &[u8]) -> Result<()> {
-        generated::descriptors(source)?
-            .into_iter()
-            .try_for_each(|bytes| self.add(bytes.into()))
+        for descriptor in generated::descriptors(source)? {
+            self.add(descriptor.into())?;
+        }
+        Ok(())
     }
 
     fn add(&mut self, bytes: Bytes) -> Result<()> {
@@ -193,6 +179,12 @@ impl Contents {
 fn is_foreign(path: &Path) -> bool {
     path.ends_with("google/protobuf")
         || (path.ends_with("include") && path.with_file_name("__init__.py").exists())
+}
+
+/// Every descriptor has a tag that is a control character, and no source code has one.
+fn is_binary(bytes: &[u8]) -> bool {
+    let is_tag = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+    bytes.iter().take(4096).any(is_tag)
 }
 
 fn has_ending(path: &Path, ending: &str) -> bool {

@@ -17,7 +17,10 @@ use crate::error::{Printable, Result};
 /// use tfproto::Schema;
 ///
 /// # let my_descriptor_set = Schema::tensorflow("2.15")?.to_descriptor_set();
-/// let schema = Schema::builder().base(&Schema::tensorflow("2.15")?).add_descriptor_set(my_descriptor_set)?.build()?;
+/// let schema = Schema::builder()
+///     .base(&Schema::tensorflow("2.15")?)
+///     .add_descriptor_set(my_descriptor_set)?
+///     .build()?;
 /// assert_eq!(schema.release(), Some("2.15.1"));
 /// # Ok::<(), tfproto::Error>(())
 /// ```
@@ -72,18 +75,15 @@ impl SchemaBuilder {
 
         let own_count = |files: &[File]| files.iter().filter(|file| !file.is_well_known()).count();
         let uses_base = !self.takes_only_imports || own_count(&ordered) > own_count(roots);
-        let origin = Origin::Loaded(
-            self.base
-                .as_ref()
-                .and_then(Schema::release)
-                .filter(|_| uses_base),
-        );
-        let schema = Schema::new(
-            origin,
-            Index::new(ordered.into_iter().map(|file| file.bytes))?,
-        );
+        let release = match &self.base {
+            Some(base) if uses_base => base.release(),
+            _ => None,
+        };
+        let index = Index::new(ordered.into_iter().map(|file| file.bytes))?;
+        let schema = Schema::new(Origin::Loaded(release), index);
         validate(&schema)?;
-        Ok(schema.with_limits(self.base.as_ref().map(Schema::limits).unwrap_or_default()))
+        let limits = self.base.as_ref().map(Schema::limits).unwrap_or_default();
+        Ok(schema.with_limits(limits))
     }
 }
 
@@ -98,26 +98,23 @@ impl SchemaBuilder {
         &self,
         name: &str,
     ) -> Option<prost_reflect::prost_types::FileDescriptorProto> {
-        let known = || {
-            self.files
-                .iter()
-                .chain(self.base.iter().flat_map(Schema::files))
+        let file = match self.known_file(name) {
+            Some(file) => file.clone(),
+            None => {
+                let homes = layers::types_and_files(self.base.as_ref()?).collect();
+                layers::moved_file(name, &homes)?.forwarder
+            }
         };
-        let find = |name: &str| known().find(|file| file.name == name);
-        let moved = || {
-            layers::moved_file(
-                name,
-                &layers::types_and_files(self.base.as_ref()?).collect(),
-            )
-        };
-        let file = find(name).cloned().or_else(|| Some(moved()?.0))?;
         let mut proto = prost::Message::decode(file.bytes).ok()?;
         super::pool::simplify_file(&mut proto);
-        // The compiler follows public imports only one step, so it is shown all that the file leads to.
+        // The compiler follows public imports only one step, so it is shown all that the file leads
+        // to. The list grows while it is walked.
         let mut next = 0;
         while let Some(import) = proto.dependency.get(next) {
-            let further = find(import).into_iter().flat_map(|file| &file.imports);
-            let further: Vec<_> = further
+            let imported = self.known_file(import);
+            let further: Vec<_> = imported
+                .iter()
+                .flat_map(|file| &file.imports)
                 .filter(|name| !proto.dependency.contains(name))
                 .cloned()
                 .collect();
@@ -126,6 +123,12 @@ impl SchemaBuilder {
             next += 1;
         }
         Some(proto)
+    }
+
+    fn known_file(&self, name: &str) -> Option<&File> {
+        let of_base = self.base.iter().flat_map(Schema::files);
+        let mut files = self.files.iter().chain(of_base);
+        files.find(|file| file.name == name)
     }
 }
 
@@ -140,7 +143,10 @@ impl std::fmt::Debug for SchemaBuilder {
 /// `roots`, and those of `files` and of the well-known ones that they need, each after its imports.
 fn in_import_order(roots: &[File], files: &[File]) -> Result<Vec<File>> {
     let by_name: HashMap<&str, &File> = files.iter().map(|file| (&*file.name, file)).collect();
-    let (mut ordered, mut entered, mut finished) = (Vec::new(), HashSet::new(), HashSet::new());
+    let mut ordered = Vec::new();
+    // A file that is entered and not finished is on the stack, so meeting it again is a cycle.
+    let mut entered = HashSet::new();
+    let mut finished = HashSet::new();
     for root in roots {
         if !entered.insert(root.name.clone()) {
             continue;
@@ -160,27 +166,28 @@ fn in_import_order(roots: &[File], files: &[File]) -> Result<Vec<File>> {
                     Printable(&import)
                 ))
             };
-            let next = if finished.contains(&import) {
-                None
-            } else if entered.insert(import.clone()) {
-                let found = by_name
-                    .get(&*import)
-                    .map(|&file| file.clone())
-                    .or_else(|| well_known_file(&import));
-                Some((found.ok_or_else(|| fault("which is missing"))?, 0))
-            } else {
+            if finished.contains(&import) {
+                stack.push((file, done + 1));
+                continue;
+            }
+            if !entered.insert(import.clone()) {
                 return Err(fault("which leads back to it"));
+            }
+            let imported = match by_name.get(&*import) {
+                Some(&imported) => imported.clone(),
+                None => well_known_file(&import).ok_or_else(|| fault("which is missing"))?,
             };
             stack.push((file, done + 1));
-            stack.extend(next);
+            stack.push((imported, 0));
         }
     }
     Ok(ordered)
 }
 
 fn well_known_file(name: &str) -> Option<File> {
-    let file = name
-        .starts_with("google/protobuf/")
-        .then(|| DescriptorPool::global().get_file_by_name(name))??;
+    if !name.starts_with("google/protobuf/") {
+        return None;
+    }
+    let file = DescriptorPool::global().get_file_by_name(name)?;
     File::new(file.encode_to_vec().into()).ok()
 }

@@ -60,10 +60,8 @@ impl Release {
             let files = self.files.iter().map(|&(pack, start, end)| {
                 Bytes::from_static(&PACKS[pack as usize].bytes()[start as usize..end as usize])
             });
-            Schema::new(
-                Origin::Bundled(self.version),
-                Index::new(files).expect(super::compile::VALIDATED),
-            )
+            let index = Index::new(files).expect(super::compile::VALIDATED);
+            Schema::new(Origin::Bundled(self.version), index)
         };
         self.schema.get_or_init(load)
     }
@@ -88,28 +86,26 @@ pub(super) fn find(version: &str) -> Result<Schema> {
             .iter()
             .rfind(|release| minor_release(release.version) == minor_release(version))
     };
-    exact
-        .or_else(same_minor)
-        .map(Release::schema)
-        .cloned()
-        .ok_or_else(|| {
-            let (first, last) = (RELEASES[0].version, RELEASES[RELEASES.len() - 1].version);
-            Error::new(
-                ErrorKind::UnknownName,
-                format!("TensorFlow `{}` is not bundled", Printable(version)),
-            )
-            .with_hint(format!(
-                "the bundled releases run from {first} to {last}; load any other from its wheel"
-            ))
-        })
+    if let Some(release) = exact.or_else(same_minor) {
+        return Ok(release.schema().clone());
+    }
+    let first = RELEASES[0].version;
+    let last = RELEASES[RELEASES.len() - 1].version;
+    let message = format!("TensorFlow `{}` is not bundled", Printable(version));
+    let hint =
+        format!("the bundled releases run from {first} to {last}; load any other from its wheel");
+    Err(Error::new(ErrorKind::UnknownName, message).with_hint(hint))
 }
 
 /// `(2, 15)` from `2.15`, `2.15.0` or `2.15.0rc1`.
 fn minor_release(version: &str) -> Option<(u32, u32)> {
     let mut parts = version.split('.');
-    let release = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
-    parts
-        .next()
-        .is_none_or(|patch| patch.starts_with(|c: char| c.is_ascii_digit()))
-        .then_some(release)
+    let major = parts.next()?.parse().ok()?;
+    let minor = parts.next()?.parse().ok()?;
+    if let Some(patch) = parts.next()
+        && !patch.starts_with(|c: char| c.is_ascii_digit())
+    {
+        return None;
+    }
+    Some((major, minor))
 }

@@ -14,7 +14,7 @@ use crate::escape::unescape;
 
 /// Why compiling on first use cannot fail.
 pub(super) const VALIDATED: &str =
-    "a loaded schema is compiled whole when it is built, and a bundled one by the tests";
+    "a loaded schema is compiled entirely when it is built, and a bundled one by the tests";
 
 pub(super) fn message(schema: &Schema, id: MessageId) -> Result<Box<MessageDef>> {
     let declared = &schema.types.index.messages[id.0 as usize];
@@ -44,23 +44,18 @@ pub(super) fn message(schema: &Schema, id: MessageId) -> Result<Box<MessageDef>>
         fields.push(source.compile(qualify(&declared.full_name, &field.name))?);
     }
     if !proto.extension_range.is_empty() {
-        for Declared {
-            full_name,
-            file,
-            features,
-            proto,
-        } in &schema.types.index.extensions
-        {
-            if extendee(schema, full_name, proto) == Some(id) {
-                let source = FieldSource {
-                    schema,
-                    owner: id,
-                    file: *file,
-                    features: *features,
-                    proto,
-                };
-                fields.push(source.compile(full_name.clone())?);
+        for extension in &schema.types.index.extensions {
+            if extendee(schema, extension) != Some(id) {
+                continue;
             }
+            let source = FieldSource {
+                schema,
+                owner: id,
+                file: extension.file,
+                features: extension.features,
+                proto: &extension.proto,
+            };
+            fields.push(source.compile(extension.full_name.clone())?);
         }
     }
     if fields.len() > MAX_FIELDS {
@@ -115,6 +110,7 @@ pub(super) fn enumeration(schema: &Schema, id: EnumId) -> Result<EnumDef> {
         .map(decode)
         .collect::<Result<Box<[_]>>>()?;
     let mut by_number: Vec<_> = values.iter().map(|(_, number)| *number).zip(0..).collect();
+    // Of the aliases of one number, the first to be declared stays.
     by_number.sort_unstable();
     by_number.dedup_by_key(|(number, _)| *number);
     let reserved_numbers = proto
@@ -159,57 +155,52 @@ fn oneofs(proto: &MessageProto, fields: &[FieldDef]) -> Box<[OneofDef]> {
         .collect()
 }
 
-fn extendee(schema: &Schema, full_name: &str, extension: &FieldProto) -> Option<MessageId> {
-    match extension.extendee.strip_prefix('.') {
-        Some(name) => schema.message_id(name),
-        None => schema.message_id(
-            schema
-                .pool()
-                .ok()?
-                .get_extension_by_name(full_name)?
-                .containing_message()
-                .full_name(),
-        ),
+/// The type that an extension extends. protoc writes absolute names; the pool resolves any other.
+fn extendee(schema: &Schema, extension: &Declared<FieldProto>) -> Option<MessageId> {
+    if let Some(name) = extension.proto.extendee.strip_prefix('.') {
+        return schema.message_id(name);
     }
+    let pool = schema.pool().ok()?;
+    let resolved = pool.get_extension_by_name(&extension.full_name)?;
+    schema.message_id(resolved.containing_message().full_name())
 }
 
 /// A type is only taken for a well-known one if it has that one's fields, as the codecs rely on them.
 fn well_known(full_name: &str, fields: &[FieldDef]) -> Option<WellKnown> {
     use Kind::*;
-    let (well_known, shape, kinds): (_, _, &[Kind]) =
-        match full_name.strip_prefix("google.protobuf.")? {
-            "Any" => (WellKnown::Any, Shape::Implicit, &[String, Bytes]),
-            "Duration" => (WellKnown::Duration, Shape::Implicit, &[Int64, Int32]),
-            "Timestamp" => (WellKnown::Timestamp, Shape::Implicit, &[Int64, Int32]),
-            "FieldMask" => (WellKnown::FieldMask, Shape::List, &[String]),
-            "ListValue" => (WellKnown::ListValue, Shape::List, &[Message]),
-            "Struct" => (WellKnown::Struct, Shape::Map, &[Message]),
-            "Value" => (
-                WellKnown::Value,
-                Shape::Explicit,
-                &[Enum, Double, String, Bool, Message, Message],
-            ),
-            "DoubleValue" | "FloatValue" | "Int64Value" | "UInt64Value" | "Int32Value"
-            | "UInt32Value" | "BoolValue" | "StringValue" | "BytesValue" => (
-                WellKnown::Wrapper,
-                Shape::Implicit,
-                &[fields
-                    .first()
-                    .map(|field| field.kind)
-                    .filter(|kind| !kind.is_message())?],
-            ),
-            _ => return None,
-        };
+    let name = full_name.strip_prefix("google.protobuf.")?;
+    let first_kind = fields.first()?.kind;
+    // The shape that all of its fields have, and their kinds in order of number.
+    let (well_known, shape, kinds): (_, _, &[Kind]) = match name {
+        "Any" => (WellKnown::Any, Shape::Implicit, &[String, Bytes]),
+        "Duration" => (WellKnown::Duration, Shape::Implicit, &[Int64, Int32]),
+        "Timestamp" => (WellKnown::Timestamp, Shape::Implicit, &[Int64, Int32]),
+        "FieldMask" => (WellKnown::FieldMask, Shape::List, &[String]),
+        "ListValue" => (WellKnown::ListValue, Shape::List, &[Message]),
+        "Struct" => (WellKnown::Struct, Shape::Map, &[Message]),
+        "Value" => (
+            WellKnown::Value,
+            Shape::Explicit,
+            &[Enum, Double, String, Bool, Message, Message],
+        ),
+        "DoubleValue" | "FloatValue" | "Int64Value" | "UInt64Value" | "Int32Value"
+        | "UInt32Value" | "BoolValue" | "StringValue" | "BytesValue"
+            if !first_kind.is_message() =>
+        {
+            (WellKnown::Wrapper, Shape::Implicit, &[first_kind])
+        }
+        _ => return None,
+    };
     let expected = (1..)
         .zip(kinds)
         .map(|(number, &kind)| (number, kind, shape));
-    fields
+    let found = fields
         .iter()
-        .map(|field| (field.number, field.kind, field.shape))
-        .eq(expected)
-        .then_some(well_known)
+        .map(|field| (field.number, field.kind, field.shape));
+    found.eq(expected).then_some(well_known)
 }
 
+/// A field's descriptor, with what it gets from its surroundings.
 struct FieldSource<'a> {
     schema: &'a Schema,
     owner: MessageId,
@@ -220,56 +211,31 @@ struct FieldSource<'a> {
 
 impl FieldSource<'_> {
     fn compile(&self, full_name: Box<str>) -> Result<FieldDef> {
-        let (proto, index) = (self.proto, &self.schema.types.index);
+        let proto = self.proto;
+        let index = &self.schema.types.index;
         let features = self.features.with(&proto.options.features);
-        let is_extension = !proto.extendee.is_empty();
-        let is_entry = |id: u32| index.messages[id as usize].is_map_entry();
-
-        let declared_kind = Kind::from_descriptor(proto.r#type);
-        let (kind, target) = match (self.target(&full_name), declared_kind) {
-            (Some(Symbol::Message(MessageId(id))), None | Some(Kind::Message | Kind::Group)) => {
-                let inherits_delimited =
-                    features.delimited_messages && !is_entry(id) && !is_entry(self.owner.0);
-                (
-                    if inherits_delimited {
-                        Kind::Group
-                    } else {
-                        declared_kind.unwrap_or(Kind::Message)
-                    },
-                    id,
-                )
-            }
-            (Some(Symbol::Enum(EnumId(id))), None | Some(Kind::Enum)) => (Kind::Enum, id),
-            (None, Some(kind))
-                if proto.type_name.is_empty() && !kind.is_message() && kind != Kind::Enum =>
-            {
-                (kind, 0)
-            }
-            _ => {
-                return Err(invalid(format!(
-                    "{full_name} has no type, or two that disagree"
-                )));
-            }
-        };
-        let knows_presence = kind.is_message()
-            || proto.oneof_index.is_some()
-            || proto.proto3_optional
-            || is_extension;
-        let shape = match (proto.label, features.presence) {
-            (FieldProto::REPEATED, _) if kind == Kind::Message && is_entry(target) => Shape::Map,
-            (FieldProto::REPEATED, _) => Shape::List,
-            (FieldProto::REQUIRED, _) | (_, Presence::Required) => Shape::Required,
-            (_, Presence::Implicit) if !knows_presence => Shape::Implicit,
-            _ => Shape::Explicit,
-        };
+        let is_extension = self.is_extension();
+        let (kind, target) = self.kind_and_target(&full_name, features)?;
+        let shape = self.shape(kind, target, features);
         let json_name = match &proto.json_name {
             _ if is_extension => format!("[{full_name}]"),
             Some(json_name) => json_name.clone(),
             None => camel_case(&proto.name),
         };
-        let default = self.default(kind, target);
+        let Some(default) = self.default(kind, target) else {
+            return Err(invalid(format!(
+                "{full_name} has a default that is no {kind}"
+            )));
+        };
+        // The oneof around a proto3 `optional` only gives it presence.
+        let oneof = if proto.proto3_optional {
+            None
+        } else {
+            proto.oneof_index.map(|index| index as u16)
+        };
         Ok(FieldDef {
             number: proto.number as u32,
+            // This is set once the fields are sorted.
             index: 0,
             kind,
             shape,
@@ -278,21 +244,67 @@ impl FieldSource<'_> {
                 && proto.options.packed.unwrap_or(features.packed),
             checked_utf8: kind == Kind::String && features.checked_utf8,
             closed_enum: kind == Kind::Enum && index.enums[target as usize].features.closed_enums,
-            oneof: proto
-                .oneof_index
-                .filter(|_| !proto.proto3_optional)
-                .map(|index| index as u16),
+            oneof,
             target,
             owner: self.owner,
             is_extension,
             deprecated: proto.options.deprecated,
-            default: default
-                .ok_or_else(|| invalid(format!("{full_name} has a default that is no {kind}")))?,
+            default,
             name: (*proto.name).into(),
             text_name: self.text_name(&full_name, kind, target).into(),
             json_name: json_name.into(),
             full_name,
         })
+    }
+
+    fn is_extension(&self) -> bool {
+        !self.proto.extendee.is_empty()
+    }
+
+    fn declared(&self, message: u32) -> &Declared<MessageProto> {
+        &self.schema.types.index.messages[message as usize]
+    }
+
+    /// The field's kind, and the id of its message or enum type, or else zero.
+    fn kind_and_target(&self, full_name: &str, features: Features) -> Result<(Kind, u32)> {
+        // A descriptor that names a type may leave the kind out.
+        let declared_kind = Kind::from_descriptor(self.proto.r#type);
+        match (self.target(full_name), declared_kind) {
+            (Some(Symbol::Message(MessageId(id))), None | Some(Kind::Message | Kind::Group)) => {
+                // Maps and their values keep a length prefix, whatever the features say.
+                let is_in_map =
+                    self.declared(id).is_map_entry() || self.declared(self.owner.0).is_map_entry();
+                if features.delimited_messages && !is_in_map {
+                    Ok((Kind::Group, id))
+                } else {
+                    Ok((declared_kind.unwrap_or(Kind::Message), id))
+                }
+            }
+            (Some(Symbol::Enum(EnumId(id))), None | Some(Kind::Enum)) => Ok((Kind::Enum, id)),
+            (None, Some(kind))
+                if self.proto.type_name.is_empty() && !kind.is_message() && kind != Kind::Enum =>
+            {
+                Ok((kind, 0))
+            }
+            _ => Err(invalid(format!(
+                "{full_name} has no type, or two that disagree"
+            ))),
+        }
+    }
+
+    fn shape(&self, kind: Kind, target: u32, features: Features) -> Shape {
+        let holds_entries = kind == Kind::Message && self.declared(target).is_map_entry();
+        let always_has_presence = kind.is_message()
+            || self.proto.oneof_index.is_some()
+            || self.proto.proto3_optional
+            || self.is_extension();
+        match (self.proto.label, features.presence) {
+            (FieldProto::REPEATED, _) if holds_entries => Shape::Map,
+            (FieldProto::REPEATED, _) => Shape::List,
+            (FieldProto::REQUIRED, _) | (_, Presence::Required) => Shape::Required,
+            (_, Presence::Implicit) if !always_has_presence => Shape::Implicit,
+            _ => Shape::Explicit,
+        }
     }
 
     /// The type that the field names. protoc writes absolute names; the pool resolves any other.
@@ -321,34 +333,31 @@ impl FieldSource<'_> {
     }
 
     fn text_name(&self, full_name: &str, kind: Kind, target: u32) -> String {
-        let messages = &self.schema.types.index.messages;
-        let scope = |full_name: &str| {
-            full_name
-                .rsplit_once('.')
-                .map_or("", |(scope, _)| scope)
-                .to_owned()
-        };
-        let ty = kind.is_message().then(|| &messages[target as usize]);
-        if !self.proto.extendee.is_empty() {
+        if self.is_extension() {
             // An item of a message set that is declared inside its own type goes by that type's name.
-            let in_message_set = messages[self.owner.0 as usize]
-                .proto
-                .options
-                .message_set_wire_format;
-            let item = ty.filter(|ty| in_message_set && *ty.full_name == scope(full_name));
-            return format!("[{}]", item.map_or(full_name, |ty| &ty.full_name));
+            let owner = self.declared(self.owner.0);
+            if owner.proto.options.message_set_wire_format && kind.is_message() {
+                let item = &self.declared(target).full_name;
+                if **item == *scope_of(full_name) {
+                    return format!("[{item}]");
+                }
+            }
+            return format!("[{full_name}]");
         }
-        let declared_as_group = |ty: &&Declared<MessageProto>| {
-            kind == Kind::Group
-                && ty.file == self.file
+        if kind == Kind::Group {
+            // An edition's delimited field goes by its type's name only if proto2 could have declared it.
+            let ty = self.declared(target);
+            let is_like_proto2 = ty.file == self.file
                 && ty.proto.name.to_ascii_lowercase() == self.proto.name
-                && scope(&ty.full_name) == scope(full_name)
-        };
-        ty.filter(declared_as_group)
-            .map_or(&self.proto.name, |ty| &ty.proto.name)
-            .clone()
+                && scope_of(&ty.full_name) == scope_of(full_name);
+            if is_like_proto2 {
+                return ty.proto.name.clone();
+            }
+        }
+        self.proto.name.clone()
     }
 
+    /// `None` if the declared default does not suit `kind`.
     fn default(&self, kind: Kind, target: u32) -> Option<DefaultValue> {
         let bits = match (kind, self.proto.default_value.as_deref()) {
             (Kind::String, text) => {
@@ -359,11 +368,14 @@ impl FieldSource<'_> {
                 unescape(text.unwrap_or_default().as_bytes(), &mut bytes).ok()?;
                 return Some(DefaultValue::Bytes(bytes.into()));
             }
-            (Kind::Enum, None) => self.schema.enum_def(EnumId(target)).values.first()?.1 as u64,
-            (Kind::Enum, Some(name)) => self
-                .schema
-                .enum_def(EnumId(target))
-                .number_of(name.as_bytes())? as u64,
+            (Kind::Enum, name) => {
+                let enumeration = self.schema.enum_def(EnumId(target));
+                let number = match name {
+                    Some(name) => enumeration.number_of(name.as_bytes())?,
+                    None => enumeration.values.first()?.1,
+                };
+                number as u64
+            }
             (_, None) => 0,
             (Kind::Bool, Some(text)) => text.parse::<bool>().ok()?.into(),
             (Kind::Float, Some(text)) => (text.parse::<f64>().ok()? as f32).to_bits().into(),
@@ -380,13 +392,10 @@ pub(crate) fn camel_case(name: &str) -> String {
     let mut camel = String::from(words.next().unwrap_or_default());
     for word in words {
         let mut chars = word.chars();
-        camel.extend(
-            chars
-                .next()
-                .map(|first| first.to_ascii_uppercase())
-                .into_iter()
-                .chain(chars),
-        );
+        if let Some(first) = chars.next() {
+            camel.push(first.to_ascii_uppercase());
+        }
+        camel.push_str(chars.as_str());
     }
     camel
 }

@@ -125,16 +125,16 @@ impl MessageDef {
     #[inline]
     pub fn field_by_number(&self, number: u32) -> Option<&FieldDef> {
         // Most types number their fields from one, without gaps.
-        let guess = self
+        let guess = self.fields.get((number as usize).wrapping_sub(1));
+        if let Some(field) = guess
+            && field.number == number
+        {
+            return Some(field);
+        }
+        let found = self
             .fields
-            .get((number as usize).wrapping_sub(1))
-            .filter(|field| field.number == number);
-        guess.or_else(|| {
-            self.fields
-                .binary_search_by_key(&number, |field| field.number)
-                .ok()
-                .map(|at| &self.fields[at])
-        })
+            .binary_search_by_key(&number, |field| field.number);
+        Some(&self.fields[found.ok()?])
     }
 
     /// A field by its name or its text name; an extension only as `[full.name]`.
@@ -156,22 +156,20 @@ impl MessageDef {
     }
 
     fn name_table(&self, spelling: fn(&FieldDef) -> &str) -> HashMap<Box<[u8]>, u16> {
-        let declared = self.fields.iter().map(|field| match field.is_extension {
-            true => (
-                format!("[{}]", field.full_name).into_bytes().into(),
-                field.index,
-            ),
-            false => (field.name.as_bytes().into(), field.index),
-        });
+        let mut table = HashMap::with_capacity(self.fields.len());
+        for field in &self.fields {
+            let declared = if field.is_extension {
+                format!("[{}]", field.full_name).into_bytes().into()
+            } else {
+                field.name.as_bytes().into()
+            };
+            table.insert(declared, field.index);
+        }
         // Backwards, so that the lowest number keeps a spelling that two fields share.
-        declared
-            .chain(
-                self.fields
-                    .iter()
-                    .rev()
-                    .map(|field| (spelling(field).as_bytes().into(), field.index)),
-            )
-            .collect()
+        for field in self.fields.iter().rev() {
+            table.insert(spelling(field).as_bytes().into(), field.index);
+        }
+        table
     }
 
     /// The error for a name that no field has, with a suggestion spelt as `spelling` does.
@@ -216,14 +214,16 @@ impl EnumDef {
     #[inline]
     pub fn position_of(&self, number: i32) -> Option<usize> {
         // Most enums count up from zero.
-        match self.by_number.get(number as usize) {
-            Some(&(found, position)) if found == number => Some(position),
-            _ => self
-                .by_number
-                .binary_search_by_key(&number, |&(number, _)| number)
-                .ok()
-                .map(|at| self.by_number[at].1),
+        if let Some(&(guess, position)) = self.by_number.get(number as usize)
+            && guess == number
+        {
+            return Some(position);
         }
+        let found = self
+            .by_number
+            .binary_search_by_key(&number, |&(number, _)| number);
+        let (_, position) = self.by_number[found.ok()?];
+        Some(position)
     }
 
     #[inline]
@@ -254,17 +254,17 @@ impl EnumDef {
     /// The error for a name or number that is none of the values.
     #[cold]
     pub fn no_such_value(&self, value: &str) -> Error {
+        const MOST_LISTED: usize = 8;
         let names = || self.values.iter().map(|(name, _)| &**name);
         let error = Error::new(
             ErrorKind::UnknownName,
             format!("{} has no value `{}`", self.full_name, Printable(value)),
         );
-        match error.suggesting(value, names()) {
-            error if error.hint().is_none() && self.values.len() <= 8 => error.with_hint(format!(
-                "the values are {}",
-                names().collect::<Vec<_>>().join(", ")
-            )),
-            error => error,
+        let error = error.suggesting(value, names());
+        if error.suggestion().is_some() || self.values.len() > MOST_LISTED {
+            return error;
         }
+        let names: Vec<_> = names().collect();
+        error.with_hint(format!("the values are {}", names.join(", ")))
     }
 }

@@ -46,15 +46,15 @@ pub(crate) fn split_descriptor_set(set: &Bytes) -> Result<Vec<Bytes>> {
     let mut files = Vec::new();
     loop {
         let offset = reader.position() as u64;
-        match reader
-            .read()
-            .map(|field| field.map(|field| (field.number, field.payload)))
-        {
-            Ok(None) => return Ok(files),
-            Ok(Some((1, Payload::Delimited(file)))) => files.push(set.slice_ref(file)),
+        let damaged = || invalid("not a FileDescriptorSet, or a damaged one").at_offset(offset);
+        let Some(field) = reader.read().map_err(|_| damaged())? else {
+            return Ok(files);
+        };
+        match (field.number, field.payload) {
+            (1, Payload::Delimited(file)) => files.push(set.slice_ref(file)),
             // The range that `descriptor.proto` leaves to tools' own extensions.
-            Ok(Some((536_000_000.., _))) => {}
-            _ => return Err(invalid("not a FileDescriptorSet, or a damaged one").at_offset(offset)),
+            (536_000_000.., _) => {}
+            _ => return Err(damaged()),
         }
     }
 }

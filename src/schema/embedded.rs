@@ -66,7 +66,8 @@ impl Schema {
             COLLECTION_VALUES => (COLLECTIONS, map_key?),
             full_name => (FIELDS, full_name.as_bytes()),
         };
-        self.message_id(table.iter().find(|(name, _)| name.as_bytes() == key)?.1)
+        let (_, type_name) = table.iter().find(|(name, _)| name.as_bytes() == key)?;
+        self.message_id(type_name)
     }
 
     /// Each type that a bytes field holds under some key or other.
@@ -79,22 +80,15 @@ impl Schema {
     /// The type that an `Any`'s URL names: what follows the last slash.
     pub(crate) fn resolve_url(&self, url: &str) -> Result<MessageId> {
         let name = url.rsplit_once('/').map(|(_, name)| name);
-        name.and_then(|name| self.message_id(name)).ok_or_else(|| {
-            let error = Error::new(
-                ErrorKind::UnknownName,
-                format!("{self} has no type for the URL `{}`", Printable(url)),
-            );
-            let names = self
-                .types
-                .index
-                .messages
-                .iter()
-                .map(|message| &*message.full_name);
-            match name {
-                Some(name) => error.suggesting(name, names),
-                None => error
-                    .with_hint("a type's URL looks like `type.googleapis.com/tensorflow.GraphDef`"),
-            }
-        })
+        if let Some(id) = name.and_then(|name| self.message_id(name)) {
+            return Ok(id);
+        }
+        let message = format!("{self} has no type for the URL `{}`", Printable(url));
+        let error = Error::new(ErrorKind::UnknownName, message);
+        let example = "type.googleapis.com/tensorflow.GraphDef";
+        match name {
+            Some(name) => Err(error.suggesting(name, self.message_names())),
+            None => Err(error.with_hint(format!("a type's URL looks like `{example}`"))),
+        }
     }
 }

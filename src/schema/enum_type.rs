@@ -48,7 +48,8 @@ impl<'a> EnumType<'a> {
 
     /// The name of the `.proto` file that declares the type.
     pub fn file_name(self) -> &'a str {
-        &self.schema.files()[self.schema.types.index.enums[self.id.0 as usize].file].name
+        let declared = &self.schema.types.index.enums[self.id.0 as usize];
+        &self.schema.files()[declared.file].name
     }
 
     /// Whether a field refuses numbers that have no name, as in proto2. Read from binary, such a
@@ -67,11 +68,11 @@ impl<'a> EnumType<'a> {
 
     /// The value with this name.
     pub fn value(self, name: &str) -> Result<EnumValue<'a>> {
-        let number = self
-            .def()
-            .number_of(name.as_bytes())
-            .ok_or_else(|| self.def().no_such_value(name))?;
-        Ok(self.value_by_number(number))
+        let def = self.def();
+        match def.number_of(name.as_bytes()) {
+            Some(number) => Ok(self.value_by_number(number)),
+            None => Err(def.no_such_value(name)),
+        }
     }
 
     /// The value with this number, which may have no name.

@@ -43,10 +43,9 @@ fn spell_scope(
 ) {
     for message in messages {
         let full_name = qualify(scope, message.name());
-        message
-            .field
-            .iter_mut()
-            .for_each(|field| spell_field(schema, &full_name, field));
+        for field in &mut message.field {
+            spell_field(schema, &full_name, field);
+        }
         spell_scope(
             schema,
             &full_name,

@@ -44,6 +44,7 @@ const PROTO3: Features = Features {
 impl Features {
     pub fn of_file(file: &FileProto) -> Result<Self> {
         let unsupported = |what: String| Err(invalid(format!("{} {what}", Printable(&file.name))));
+        // The numbers are those of the enum `Edition`, which has values for proto2 and proto3 too.
         let preset = match (file.syntax.as_deref(), file.edition) {
             (None | Some("" | "proto2"), _) | (Some("editions"), 998) => PROTO2,
             (Some("proto3"), _) | (Some("editions"), 999) => PROTO3,
@@ -63,6 +64,12 @@ impl Features {
 
     /// These features as `set` overrides them. The numbers are those of `FeatureSet`'s enums.
     pub fn with(self, set: &FeatureSet) -> Self {
+        const CLOSED: i32 = 2;
+        const PACKED: i32 = 1;
+        const VERIFY: i32 = 2;
+        const DELIMITED: i32 = 2;
+        const ALLOW: i32 = 1;
+        // Zero is a feature that is not set.
         let choose = |value: i32, yes: i32, inherited: bool| {
             if value == 0 { inherited } else { value == yes }
         };
@@ -73,11 +80,11 @@ impl Features {
                 3 => Presence::Required,
                 _ => self.presence,
             },
-            closed_enums: choose(set.enum_type, 2, self.closed_enums),
-            packed: choose(set.repeated_field_encoding, 1, self.packed),
-            checked_utf8: choose(set.utf8_validation, 2, self.checked_utf8),
-            delimited_messages: choose(set.message_encoding, 2, self.delimited_messages),
-            supports_json: choose(set.json_format, 1, self.supports_json),
+            closed_enums: choose(set.enum_type, CLOSED, self.closed_enums),
+            packed: choose(set.repeated_field_encoding, PACKED, self.packed),
+            checked_utf8: choose(set.utf8_validation, VERIFY, self.checked_utf8),
+            delimited_messages: choose(set.message_encoding, DELIMITED, self.delimited_messages),
+            supports_json: choose(set.json_format, ALLOW, self.supports_json),
         }
     }
 }

@@ -65,7 +65,7 @@ impl<'a> Field<'a> {
         self.def.shape == Shape::Map
     }
 
-    /// Whether the field tells being set to its default from being unset.
+    /// Whether the field distinguishes being set to its default from being unset.
     pub fn has_presence(self) -> bool {
         matches!(self.def.shape, Shape::Explicit | Shape::Required)
     }
@@ -102,36 +102,35 @@ impl<'a> Field<'a> {
 
     /// The type of a message field, of a list's messages, or of a map's entries.
     pub fn message_type(self) -> Option<MessageType> {
-        self.def
-            .kind
-            .is_message()
-            .then(|| self.schema.message_type(self.def.message_id()))
+        if !self.def.kind.is_message() {
+            return None;
+        }
+        Some(self.schema.message_type(self.def.message_id()))
     }
 
     /// The type of an enum field, or of a list's enums.
     pub fn enum_type(self) -> Option<EnumType<'a>> {
-        (self.def.kind == Kind::Enum).then(|| EnumType::new(self.schema, self.def.enum_id()))
+        if self.def.kind != Kind::Enum {
+            return None;
+        }
+        Some(EnumType::new(self.schema, self.def.enum_id()))
     }
 
     /// The fields that describe a map's keys and its values.
     pub fn map_key_and_value(self) -> Option<(Self, Self)> {
-        let (key, value) = self.is_map().then(|| {
-            self.schema
-                .message_def(self.def.message_id())
-                .key_and_value()
-        })?;
+        if !self.is_map() {
+            return None;
+        }
+        let entry = self.schema.message_def(self.def.message_id());
+        let (key, value) = entry.key_and_value();
         Some((Self::new(self.schema, key), Self::new(self.schema, value)))
     }
 
     /// The oneof that the field is a member of.
     pub fn oneof(self) -> Option<Oneof<'a>> {
-        self.def.oneof.map(|index| {
-            Oneof::new(
-                self.schema,
-                self.schema.message_def(self.def.owner),
-                index.into(),
-            )
-        })
+        let index = self.def.oneof?;
+        let owner = self.schema.message_def(self.def.owner);
+        Some(Oneof::new(self.schema, owner, index.into()))
     }
 
     /// The type of the messages that TensorFlow keeps serialized in this bytes field, if it does.

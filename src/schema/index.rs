@@ -59,18 +59,17 @@ impl Index {
                 bytes,
             });
         }
-        let messages = (0..)
-            .map(MessageId)
-            .map(Symbol::Message)
-            .zip(index.messages.iter().map(|m| &m.full_name));
-        let enums = (0..)
-            .map(EnumId)
-            .map(Symbol::Enum)
-            .zip(index.enums.iter().map(|e| &e.full_name));
-        index.symbols = messages
-            .chain(enums)
-            .map(|(symbol, name)| (name.clone(), symbol))
-            .collect();
+        index
+            .symbols
+            .reserve(index.messages.len() + index.enums.len());
+        for (id, message) in (0..).zip(&index.messages) {
+            let symbol = Symbol::Message(MessageId(id));
+            index.symbols.insert(message.full_name.clone(), symbol);
+        }
+        for (id, enumeration) in (0..).zip(&index.enums) {
+            let symbol = Symbol::Enum(EnumId(id));
+            index.symbols.insert(enumeration.full_name.clone(), symbol);
+        }
         Ok(index)
     }
 
@@ -86,24 +85,21 @@ impl Index {
         enums: Vec<EnumProto>,
         extensions: Vec<FieldProto>,
     ) {
+        // The file itself is pushed after its types.
         let file = self.files.len();
         for mut proto in messages {
-            let (full_name, features) = (
-                qualify(scope, &proto.name),
-                features.with(&proto.options.features),
-            );
-            let nested = (
-                take(&mut proto.nested_type),
-                take(&mut proto.enum_type),
-                take(&mut proto.extension),
-            );
+            let full_name = qualify(scope, &proto.name);
+            let features = features.with(&proto.options.features);
+            let messages = take(&mut proto.nested_type);
+            let enums = take(&mut proto.enum_type);
+            let extensions = take(&mut proto.extension);
             self.messages.push(Declared {
                 full_name: full_name.clone(),
                 file,
                 features,
                 proto,
             });
-            self.add_scope(&full_name, features, nested.0, nested.1, nested.2);
+            self.add_scope(&full_name, features, messages, enums, extensions);
         }
         for proto in enums {
             let features = features.with(&proto.options.features);

@@ -41,9 +41,9 @@ impl Kind {
             Double, Float, Int64, Uint64, Int32, Fixed64, Fixed32, Bool, String, Group, Message,
             Bytes, Uint32, Enum, Sfixed32, Sfixed64, Sint32, Sint64,
         ];
-        in_order
-            .get(usize::try_from(number).ok()?.checked_sub(1)?)
-            .copied()
+        // The numbers start at one.
+        let index = usize::try_from(number).ok()?.checked_sub(1)?;
+        in_order.get(index).copied()
     }
 
     #[inline]

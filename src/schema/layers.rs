@@ -22,66 +22,70 @@ pub(super) fn merge(sources: &[File], base: Option<&Schema>) -> Result<(Vec<File
         let lower = yielding_to(&files, base)?;
         files.extend(lower);
         drop_broken(&mut files, source_count);
-        let (forwarders, forwarded) = forward_missing_imports(&files, source_count);
+        let moved = moved_imports(&files, source_count);
+        let forwarded = moved.iter().flat_map(|file| file.types.clone()).collect();
         drop_unused_leftovers(&mut files, source_count, forwarded);
-        files.extend(
-            forwarders
-                .iter()
-                .map(Outline::new)
-                .collect::<Result<Vec<_>>>()?,
-        );
+        for file in &moved {
+            files.push(Outline::new(&file.forwarder)?);
+        }
     }
     import_new_homes(&mut files);
-    Ok((
-        files.into_iter().map(Outline::into_file).collect(),
-        source_count,
-    ))
+    let files = files.into_iter().map(Outline::into_file).collect();
+    Ok((files, source_count))
 }
 
-/// A file for each import of the sources that has moved, and the types that those files pass on.
-fn forward_missing_imports(
-    files: &[Outline],
-    source_count: usize,
-) -> (Vec<File>, HashSet<Box<str>>) {
-    let (homes, present): (_, HashSet<&String>) =
-        (homes(files), files.iter().map(|file| &file.name).collect());
-    let imports = files[..source_count]
-        .iter()
-        .flat_map(|file| &file.imports)
-        .map(|import| &import.name);
-    let missing: BTreeSet<_> = imports.filter(|name| !present.contains(name)).collect();
-    let (forwarders, types): (_, Vec<_>) = missing
-        .into_iter()
+/// What stands in for a file that only other releases have under its name.
+pub(super) struct MovedFile {
+    /// A file of that name, which publicly imports the files where its types are now.
+    pub forwarder: File,
+    types: Vec<Box<str>>,
+}
+
+/// A stand-in for each import of the sources that has moved.
+fn moved_imports(files: &[Outline], source_count: usize) -> Vec<MovedFile> {
+    let homes = homes(files);
+    let present: HashSet<&String> = files.iter().map(|file| &file.name).collect();
+    let imports = files[..source_count].iter().flat_map(|file| &file.imports);
+    let imported: BTreeSet<&String> = imports.map(|import| &import.name).collect();
+    let missing = imported.into_iter().filter(|name| !present.contains(name));
+    missing
         .filter_map(|name| moved_file(name, &homes))
-        .unzip();
-    (forwarders, types.into_iter().flatten().collect())
+        .collect()
 }
 
-/// For a file that only other releases have under this name, one that forwards to the `homes` of its
-/// types, and those types.
-pub(super) fn moved_file(name: &str, homes: &HashMap<&str, &str>) -> Option<(File, Vec<Box<str>>)> {
+/// A stand-in for the file `name`, if a release has one whose types are among `homes`, which has the
+/// file of each symbol.
+pub(super) fn moved_file(name: &str, homes: &HashMap<&str, &str>) -> Option<MovedFile> {
     if name.starts_with("google/") {
         return None;
     }
-    Schema::releases()
-        .rev()
-        .flat_map(Schema::tensorflow)
-        .find_map(|release| {
-            // What a move leaves behind is a file with no types, which imports the new one.
-            let file = release.files().iter().find(|file| file.name == name)?;
-            let is_empty = types_and_files(&release).all(|(_, home)| home != name);
-            let is_inside = |home: &str| {
-                home == name || (is_empty && file.imports.iter().any(|import| import == home))
-            };
-            let types = types_and_files(&release)
-                .filter(|(symbol, home)| is_inside(home) && homes.contains_key(symbol));
-            let types: Vec<Box<str>> = types.map(|(symbol, _)| symbol.into()).collect();
-            let targets: BTreeSet<_> = types
-                .iter()
-                .map(|symbol| homes[&**symbol].to_owned())
-                .collect();
-            (!types.is_empty()).then(|| (forwarding_file(name, targets), types))
-        })
+    for release in Schema::releases().rev().flat_map(Schema::tensorflow) {
+        let mut types = types_behind(name, &release);
+        types.retain(|symbol| homes.contains_key(symbol));
+        if types.is_empty() {
+            continue;
+        }
+        let targets: BTreeSet<String> = types.iter().map(|symbol| homes[symbol].into()).collect();
+        return Some(MovedFile {
+            forwarder: forwarding_file(name, targets),
+            types: types.into_iter().map(Box::from).collect(),
+        });
+    }
+    None
+}
+
+/// The types that an import of the file `name` is for in `release`.
+fn types_behind<'a>(name: &str, release: &'a Schema) -> Vec<&'a str> {
+    let Some(file) = release.files().iter().find(|file| file.name == name) else {
+        return Vec::new();
+    };
+    // What a move leaves behind is a file with no types, which imports the new one.
+    let is_empty = types_and_files(release).all(|(_, home)| home != name);
+    let is_imported = |home: &str| file.imports.iter().any(|import| import == home);
+    types_and_files(release)
+        .filter(|&(_, home)| home == name || (is_empty && is_imported(home)))
+        .map(|(symbol, _)| symbol)
+        .collect()
 }
 
 /// The full name of each message and enum, and the name of its file.
@@ -104,6 +108,7 @@ pub(super) fn types_and_files(schema: &Schema) -> impl Iterator<Item = (&str, &s
 fn reconcile(sources: &[File]) -> Result<Vec<Outline>> {
     let mut files: Vec<Outline> = Vec::new();
     let mut by_name: HashMap<&str, &File> = HashMap::new();
+    // The index of each definition's file, and its index in that file.
     let mut by_symbol: HashMap<Box<str>, (usize, usize)> = HashMap::new();
     for source in sources {
         let mut file = Outline::new(source)?;
@@ -115,22 +120,19 @@ fn reconcile(sources: &[File]) -> Result<Vec<Outline>> {
             continue;
         }
         for definition in std::mem::take(&mut file.definitions) {
-            match by_symbol
-                .get(definition.name())
-                .map(|&(file, index)| (&files[file], index))
-            {
-                None => file.definitions.push(definition),
-                Some((first, index)) if first.definitions[index].is_same_as(&definition) => {}
-                Some((first, _)) => {
-                    let files = format!("{} and {}", Printable(&first.name), Printable(&file.name));
-                    return Err(clash(&files, &definition));
-                }
+            let Some(&(file_index, index)) = by_symbol.get(definition.name()) else {
+                file.definitions.push(definition);
+                continue;
+            };
+            let first = &files[file_index];
+            if !first.definitions[index].is_same_as(&definition) {
+                let names = format!("{} and {}", Printable(&first.name), Printable(&file.name));
+                return Err(clash(&names, &definition));
             }
         }
-        let places = file.definitions.iter().enumerate();
-        by_symbol.extend(
-            places.map(|(index, definition)| (definition.name().into(), (files.len(), index))),
-        );
+        for (index, definition) in file.definitions.iter().enumerate() {
+            by_symbol.insert(definition.name().into(), (files.len(), index));
+        }
         by_name.insert(&source.name, source);
         files.push(file);
     }
@@ -146,10 +148,8 @@ fn require_same(first: &Outline, second: &Outline) -> Result<()> {
                 .any(|theirs| mine.is_same_as(theirs))
         };
         if let Some(definition) = one.definitions.iter().find(|mine| !is_shared(mine)) {
-            return Err(clash(
-                &format!("two files named {}", Printable(&first.name)),
-                definition,
-            ));
+            let names = format!("two files named {}", Printable(&first.name));
+            return Err(clash(&names, definition));
         }
     }
     Ok(())
@@ -174,10 +174,8 @@ fn yielding_to(sources: &[Outline], base: &Schema) -> Result<Vec<Outline>> {
         .collect::<Result<Vec<_>>>()?;
     for file in &mut files {
         file.definitions.retain(|definition| {
-            !definition
-                .symbols
-                .iter()
-                .any(|symbol| taken.contains_key(&**symbol))
+            let mut symbols = definition.symbols.iter();
+            !symbols.any(|symbol| taken.contains_key(&**symbol))
         });
         while !names.insert(file.name.clone()) {
             file.name.insert_str(0, REPLACED);
@@ -188,15 +186,16 @@ fn yielding_to(sources: &[Outline], base: &Schema) -> Result<Vec<Outline>> {
 
 /// Drops the base's definitions that use a nested type which the sources' version of its parent lacks.
 fn drop_broken(files: &mut [Outline], source_count: usize) {
+    // Each definition that goes may break others.
     loop {
         let defined: HashSet<Box<str>> = homes(files).into_keys().map(Box::from).collect();
-        let is_whole = |definition: &Definition| {
+        let is_complete = |definition: &Definition| {
             definition
                 .references
                 .iter()
                 .all(|name| defined.contains(name))
         };
-        if !retain(&mut files[source_count..], is_whole) {
+        if !retain(&mut files[source_count..], is_complete) {
             return;
         }
     }
@@ -215,6 +214,7 @@ fn drop_unused_leftovers(
     let is_used = |used: &HashSet<_>, leftover: &Definition| {
         leftover.symbols.iter().any(|name| used.contains(name))
     };
+    // What a leftover that is used refers to is used as well.
     loop {
         let before = used.len();
         for leftover in definitions(&leftovers) {
@@ -227,58 +227,53 @@ fn drop_unused_leftovers(
         }
     }
     retain(&mut leftovers, |leftover| is_used(&used, leftover));
-    files.extend(
-        leftovers
-            .into_iter()
-            .filter(|file| !file.definitions.is_empty()),
-    );
+    leftovers.retain(|file| !file.definitions.is_empty());
+    files.extend(leftovers);
 }
 
 /// Has each file import the files in which the types that it uses have ended up.
 fn import_new_homes(files: &mut [Outline]) {
     let homes = homes(files);
     let by_name: HashMap<&str, &Outline> = files.iter().map(|file| (&*file.name, file)).collect();
-    let additions = files.iter().map(|file| {
-        let mut visible = HashSet::from([&*file.name]);
-        let mut pending: Vec<&Import> = file.imports.iter().collect();
-        while let Some(import) = pending.pop() {
-            if let Some(imported) = by_name
-                .get(&*import.name)
-                .filter(|_| visible.insert(&import.name))
-            {
-                pending.extend(imported.imports.iter().filter(|import| import.is_public));
-            }
-        }
-        let needed = file
-            .definitions
-            .iter()
-            .flat_map(|user| &user.references)
-            .filter_map(|name| homes.get(&**name));
-        needed
-            .filter(|home| !visible.contains(*home))
-            .map(|&home| home.to_owned())
-            .collect::<BTreeSet<_>>()
-    });
-    for (index, names) in additions.collect::<Vec<_>>().into_iter().enumerate() {
-        files[index]
-            .imports
-            .extend(names.into_iter().map(|name| Import {
+    let mut additions = Vec::new();
+    for file in &*files {
+        let visible = visible_from(file, &by_name);
+        let references = file.definitions.iter().flat_map(|user| &user.references);
+        let needed = references.filter_map(|name| homes.get(&**name).copied());
+        let lacking = needed.filter(|home| !visible.contains(home));
+        additions.push(lacking.map(String::from).collect::<BTreeSet<_>>());
+    }
+    for (file, names) in files.iter_mut().zip(additions) {
+        for name in names {
+            file.imports.push(Import {
                 name,
                 is_public: false,
-            }));
+            });
+        }
     }
+}
+
+/// The files whose types `file` can use: itself, its imports, and what those import publicly.
+fn visible_from<'a>(file: &'a Outline, by_name: &HashMap<&str, &'a Outline>) -> HashSet<&'a str> {
+    let mut visible = HashSet::from([&*file.name]);
+    let mut pending: Vec<&Import> = file.imports.iter().collect();
+    while let Some(import) = pending.pop() {
+        if let Some(imported) = by_name.get(&*import.name)
+            && visible.insert(&import.name)
+        {
+            pending.extend(imported.imports.iter().filter(|import| import.is_public));
+        }
+    }
+    visible
 }
 
 /// The name of the file that defines each symbol.
 fn homes(files: &[Outline]) -> HashMap<&str, &str> {
     let mut homes = HashMap::new();
     for file in files {
-        homes.extend(
-            file.definitions
-                .iter()
-                .flat_map(|owner| &owner.symbols)
-                .map(|name| (&**name, &*file.name)),
-        );
+        for symbol in file.definitions.iter().flat_map(|owner| &owner.symbols) {
+            homes.insert(&**symbol, &*file.name);
+        }
     }
     homes
 }
@@ -287,11 +282,11 @@ fn definitions(files: &[Outline]) -> impl Iterator<Item = &Definition> {
     files.iter().flat_map(|file| &file.definitions)
 }
 
-/// Keeps the definitions that `keep` accepts, and tells whether any went.
+/// Keeps the definitions that `keep` accepts, and says whether any went.
 fn retain(files: &mut [Outline], keep: impl Fn(&Definition) -> bool) -> bool {
     let before = definitions(files).count();
-    files
-        .iter_mut()
-        .for_each(|file| file.definitions.retain(&keep));
+    for file in &mut *files {
+        file.definitions.retain(&keep);
+    }
     definitions(files).count() < before
 }

@@ -60,7 +60,8 @@ impl MessageType {
     }
 
     fn file(&self) -> &super::File {
-        &self.schema.files()[self.schema.types.index.messages[self.id.0 as usize].file]
+        let declared = &self.schema.types.index.messages[self.id.0 as usize];
+        &self.schema.files()[declared.file]
     }
 
     /// The fields in order of number, with the extensions that the schema knows among them.

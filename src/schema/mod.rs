@@ -141,12 +141,7 @@ impl Schema {
     /// as `GraphDef`. Among types that share a short name `tensorflow.X` wins; any other clash is
     /// an error that lists the choices.
     pub fn message(&self, name: &str) -> Result<MessageType> {
-        let names = self
-            .types
-            .index
-            .messages
-            .iter()
-            .map(|message| &*message.full_name);
+        let names = self.message_names();
         let id = self.find("message type", name, names, |name| self.message_id(name))?;
         Ok(self.message_type(id))
     }
@@ -223,6 +218,12 @@ impl Schema {
             .get_or_try_init(|| exported_pool::build(self))
     }
 
+    /// The full name of each message type, map entries too.
+    fn message_names(&self) -> impl Iterator<Item = &str> + Clone {
+        let messages = self.types.index.messages.iter();
+        messages.map(|message| &*message.full_name)
+    }
+
     pub(crate) fn message_id(&self, full_name: &str) -> Option<MessageId> {
         match self.types.index.symbol(full_name)? {
             Symbol::Message(id) => Some(id),
@@ -240,14 +241,11 @@ impl Schema {
     /// As [`message`](Self::message), but a type of another package never stands in.
     #[cfg(feature = "typed")]
     pub(crate) fn message_by_full_name(&self, full_name: &str) -> Result<MessageType> {
-        self.message_id(full_name)
-            .map(|id| self.message_type(id))
-            .ok_or_else(|| {
-                Error::new(
-                    ErrorKind::UnknownName,
-                    format!("{self} has no message type `{}`", Printable(full_name)),
-                )
-            })
+        let Some(id) = self.message_id(full_name) else {
+            let message = format!("{self} has no message type `{}`", Printable(full_name));
+            return Err(Error::new(ErrorKind::UnknownName, message));
+        };
+        Ok(self.message_type(id))
     }
 
     pub(crate) fn message_type(&self, id: MessageId) -> MessageType {
@@ -262,14 +260,12 @@ impl Schema {
         }
     }
 
-    /// Whether a type that has been used so far has a required field. If none has, no message lacks one.
+    /// Whether a type that has been used so far has a required field. If none has, no message lacks
+    /// one.
     pub(crate) fn has_met_required_fields(&self) -> bool {
-        let mut compiled = self.types.messages.iter().filter_map(OnceBox::get);
-        compiled.any(|def| {
-            def.fields
-                .iter()
-                .any(|field| field.shape == Shape::Required)
-        })
+        let compiled = self.types.messages.iter().filter_map(OnceBox::get);
+        let mut fields = compiled.flat_map(|def| &def.fields);
+        fields.any(|field| field.shape == Shape::Required)
     }
 
     #[cold]
@@ -284,6 +280,7 @@ impl Schema {
             .get_or_init(|| compile::enumeration(self, id).expect(compile::VALIDATED))
     }
 
+    /// Looks a full or short `name` up among `full_names`, which are those of every `what`.
     fn find<'a, T>(
         &self,
         what: &str,
@@ -320,13 +317,11 @@ impl Schema {
         );
         // Compare short names, so that a wrong package is no obstacle, but suggest a full one.
         let near = crate::error::closest(short_name(name), full_names.clone().map(short_name));
-        let meant = full_names.filter(|full_name| Some(short_name(full_name)) == near);
-        Err(
-            match meant.min_by_key(|full_name| strsim::osa_distance(name, full_name)) {
-                Some(meant) => error.with_suggestion(meant),
-                None => error,
-            },
-        )
+        let namesakes = full_names.filter(|full_name| Some(short_name(full_name)) == near);
+        match namesakes.min_by_key(|full_name| strsim::osa_distance(name, full_name)) {
+            Some(meant) => Err(error.with_suggestion(meant)),
+            None => Err(error),
+        }
     }
 }
 
@@ -335,6 +330,11 @@ fn short_name(full_name: &str) -> &str {
     full_name
         .rsplit_once('.')
         .map_or(full_name, |(_, name)| name)
+}
+
+/// All but the last part of a dotted name.
+fn scope_of(full_name: &str) -> &str {
+    full_name.rsplit_once('.').map_or("", |(scope, _)| scope)
 }
 
 /// Two schemas are equal if one is a clone of the other, whatever their limits.

@@ -1,6 +1,6 @@
 //! A file as the list of its top-level definitions, which is what layering takes apart and joins.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use bytes::Bytes;
 use prost::Message;
@@ -16,7 +16,10 @@ use crate::wire::{Reader, WireType, Writer};
 // Field numbers of `FileDescriptorProto`.
 const NAME: u32 = 1;
 const IMPORT: u32 = 3;
-const DEFINITIONS: [u32; 4] = [4, 5, 6, 7];
+const MESSAGE: u32 = 4;
+const ENUM: u32 = 5;
+const SERVICE: u32 = 6;
+const EXTENSION: u32 = 7;
 const SOURCE_INFO: u32 = 9;
 const PUBLIC_IMPORT: u32 = 10;
 const WEAK_IMPORT: u32 = 11;
@@ -41,7 +44,8 @@ pub(super) struct Definition {
     /// The full names of the types that it uses.
     pub references: Vec<Box<str>>,
     /// What two compilers' output for one source has in common.
-    essence: (bool, Vec<u8>),
+    essence: Vec<u8>,
+    is_proto3: bool,
     /// Its field number in the file, and its place among the fields of that number.
     place: (u32, usize),
 }
@@ -52,29 +56,26 @@ impl Definition {
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
-        self.name() == other.name() && self.essence == other.essence
+        self.name() == other.name()
+            && self.is_proto3 == other.is_proto3
+            && self.essence == other.essence
     }
 
     fn add_message(&mut self, scope: &str, message: &mut DescriptorProto) {
         let name = qualify(scope, message.name());
         self.symbols.push(name.clone());
-        self.symbols.extend(
-            message
-                .enum_type
-                .iter()
-                .map(|nested| qualify(&name, nested.name())),
-        );
-        message
-            .field
-            .iter_mut()
-            .chain(&mut message.extension)
-            .for_each(|field| self.add_field(field));
-        message
-            .nested_type
-            .iter_mut()
-            .for_each(|nested| self.add_message(&name, nested));
+        for nested in &message.enum_type {
+            self.symbols.push(qualify(&name, nested.name()));
+        }
+        for field in message.field.iter_mut().chain(&mut message.extension) {
+            self.add_field(field);
+        }
+        for nested in &mut message.nested_type {
+            self.add_message(&name, nested);
+        }
     }
 
+    /// Notes the types that `field` uses, and evens out what compilers spell differently.
     fn add_field(&mut self, field: &mut FieldDescriptorProto) {
         self.refer_to([field.type_name(), field.extendee()]);
         // Go's descriptors spell out every JSON name, and Python's and C++'s only the unusual ones.
@@ -90,12 +91,11 @@ impl Definition {
     }
 
     fn refer_to(&mut self, names: [&str; 2]) {
-        self.references.extend(
-            names
-                .iter()
-                .filter_map(|name| name.strip_prefix('.'))
-                .map(Box::from),
-        );
+        for name in names {
+            if let Some(full_name) = name.strip_prefix('.') {
+                self.references.push(full_name.into());
+            }
+        }
     }
 }
 
@@ -108,63 +108,17 @@ impl Outline {
                 Printable(&file.name)
             ))
         })?;
-        let (package, is_proto3) = (proto.package().to_owned(), proto.syntax() == "proto3");
-        let [messages, enums, services, extensions] = DEFINITIONS;
-        let mut definitions = Vec::new();
-        let mut define = |place, describe: &mut dyn FnMut(&mut Definition) -> Vec<u8>| {
-            let mut definition = Definition {
-                symbols: vec![],
-                references: vec![],
-                essence: (is_proto3, vec![]),
-                place,
-            };
-            definition.essence.1 = describe(&mut definition);
-            definitions.push(definition);
-        };
-        for (index, message) in proto.message_type.iter_mut().enumerate() {
-            define((messages, index), &mut |definition| {
-                definition.add_message(&package, message);
-                message.encode_to_vec()
+        let definitions = definitions_of(&mut proto);
+        let mut imports = Vec::new();
+        for (index, name) in (0..).zip(&file.imports) {
+            imports.push(Import {
+                name: name.clone(),
+                is_public: proto.public_dependency.contains(&index),
             });
         }
-        for (index, enumeration) in proto.enum_type.iter().enumerate() {
-            define((enums, index), &mut |definition| {
-                let names = [enumeration.name()]
-                    .into_iter()
-                    .chain(enumeration.value.iter().map(|value| value.name()));
-                definition
-                    .symbols
-                    .extend(names.map(|name| qualify(&package, name)));
-                enumeration.encode_to_vec()
-            });
-        }
-        for (index, service) in proto.service.iter().enumerate() {
-            define((services, index), &mut |definition| {
-                definition.symbols.push(qualify(&package, service.name()));
-                service
-                    .method
-                    .iter()
-                    .for_each(|call| definition.refer_to([call.input_type(), call.output_type()]));
-                service.encode_to_vec()
-            });
-        }
-        for (index, extension) in proto.extension.iter_mut().enumerate() {
-            define((extensions, index), &mut |definition| {
-                definition.symbols.push(qualify(&package, extension.name()));
-                definition.add_field(extension);
-                extension.encode_to_vec()
-            });
-        }
-        let import = |(index, name)| Import {
-            name,
-            is_public: proto.public_dependency.contains(&index),
-        };
         Ok(Self {
             name: file.name.clone(),
-            imports: (0..)
-                .zip(file.imports.iter().cloned())
-                .map(import)
-                .collect(),
+            imports,
             original: file.clone(),
             original_definitions: definitions.len(),
             definitions,
@@ -191,18 +145,19 @@ impl Outline {
             .map(|definition| definition.place)
             .collect();
         let mut writer = header(&name, &imports);
-        let mut seen = DEFINITIONS.map(|_| 0..);
+        // How many definitions of each kind have gone by.
+        let mut counts: HashMap<u32, usize> = HashMap::new();
         for field in Reader::new(&original.bytes) {
-            let is_kept = match DEFINITIONS
-                .iter()
-                .position(|&number| number == field.number)
-            {
-                Some(kind) => seen[kind]
-                    .next()
-                    .is_some_and(|index| kept.contains(&(field.number, index))),
-                None => {
-                    ![NAME, IMPORT, PUBLIC_IMPORT, WEAK_IMPORT, SOURCE_INFO].contains(&field.number)
+            let is_kept = match field.number {
+                MESSAGE | ENUM | SERVICE | EXTENSION => {
+                    let count = counts.entry(field.number).or_default();
+                    let place = (field.number, *count);
+                    *count += 1;
+                    kept.contains(&place)
                 }
+                // The header has these anew, and source information refers to places that have moved.
+                NAME | IMPORT | PUBLIC_IMPORT | WEAK_IMPORT | SOURCE_INFO => false,
+                _ => true,
             };
             if is_kept {
                 writer.raw(&original.bytes[field.span]);
@@ -210,6 +165,54 @@ impl Outline {
         }
         finish(name, imports, writer)
     }
+}
+
+fn definitions_of(file: &mut FileDescriptorProto) -> Vec<Definition> {
+    let package = file.package().to_owned();
+    let is_proto3 = file.syntax() == "proto3";
+    let blank = |number, index| Definition {
+        symbols: Vec::new(),
+        references: Vec::new(),
+        essence: Vec::new(),
+        is_proto3,
+        place: (number, index),
+    };
+    let mut definitions = Vec::new();
+    for (index, message) in file.message_type.iter_mut().enumerate() {
+        let mut definition = blank(MESSAGE, index);
+        definition.add_message(&package, message);
+        definition.essence = message.encode_to_vec();
+        definitions.push(definition);
+    }
+    for (index, enumeration) in file.enum_type.iter().enumerate() {
+        let mut definition = blank(ENUM, index);
+        definition
+            .symbols
+            .push(qualify(&package, enumeration.name()));
+        // As in C++, the values are names in the scope around their enum.
+        for value in &enumeration.value {
+            definition.symbols.push(qualify(&package, value.name()));
+        }
+        definition.essence = enumeration.encode_to_vec();
+        definitions.push(definition);
+    }
+    for (index, service) in file.service.iter().enumerate() {
+        let mut definition = blank(SERVICE, index);
+        definition.symbols.push(qualify(&package, service.name()));
+        for method in &service.method {
+            definition.refer_to([method.input_type(), method.output_type()]);
+        }
+        definition.essence = service.encode_to_vec();
+        definitions.push(definition);
+    }
+    for (index, extension) in file.extension.iter_mut().enumerate() {
+        let mut definition = blank(EXTENSION, index);
+        definition.symbols.push(qualify(&package, extension.name()));
+        definition.add_field(extension);
+        definition.essence = extension.encode_to_vec();
+        definitions.push(definition);
+    }
+    definitions
 }
 
 /// A file that only passes on what `targets` define.

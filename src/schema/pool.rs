@@ -21,39 +21,31 @@ use super::descriptor::{File, invalid};
 use crate::error::{Printable, Result};
 use crate::escape::{escape, unescape};
 
+/// For each file so far, all files that it makes visible by public imports, directly or not.
+type Reexports<'a> = HashMap<&'a str, BTreeSet<String>>;
+
 /// The pool of `files`, each of which stands after those that it imports.
 pub(super) fn build(files: &[File]) -> Result<DescriptorPool> {
     let mut pool = DescriptorPool::new();
-    let mut reexports: HashMap<&str, BTreeSet<String>> = HashMap::new();
+    let mut reexports = Reexports::new();
     for file in files {
         let fault =
             |cause: String| invalid(Printable(&cause).to_string()).about(Printable(&file.name));
         let mut proto = FileDescriptorProto::decode(&file.bytes[..])
             .map_err(|cause| fault(cause.to_string()))?;
 
-        let with_reexports = |import: &String| {
-            reexports
-                .get(&**import)
-                .into_iter()
-                .flatten()
-                .chain([import])
-                .cloned()
-                .collect::<Vec<_>>()
-        };
-        let public = proto
-            .public_dependency
-            .iter()
-            .map(|&index| file.imports.get(index as usize));
-        let public: Option<Vec<_>> = public.collect();
-        let public = public.ok_or_else(|| fault("a public import is out of range".into()))?;
-        let public = public.into_iter().flat_map(with_reexports).collect();
-        proto.dependency = file
-            .imports
-            .iter()
-            .flat_map(with_reexports)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect();
+        let mut visible = BTreeSet::new();
+        for import in &file.imports {
+            visible.extend(with_reexports(import, &reexports));
+        }
+        let mut public = BTreeSet::new();
+        for &index in &proto.public_dependency {
+            let Some(import) = file.imports.get(index as usize) else {
+                return Err(fault("a public import is out of range".into()));
+            };
+            public.extend(with_reexports(import, &reexports));
+        }
+        proto.dependency = visible.into_iter().collect();
         reexports.insert(&file.name, public);
 
         simplify_file(&mut proto);
@@ -66,6 +58,12 @@ pub(super) fn build(files: &[File]) -> Result<DescriptorPool> {
             .map_err(|cause| fault(cause.to_string()))?;
     }
     Ok(pool)
+}
+
+fn with_reexports(import: &str, reexports: &Reexports<'_>) -> BTreeSet<String> {
+    let mut files = reexports.get(import).cloned().unwrap_or_default();
+    files.insert(import.to_owned());
+    files
 }
 
 /// Drops the options that a compiler left uninterpreted. Decoding has dropped the custom ones.
@@ -85,10 +83,9 @@ pub(super) fn simplify_file(file: &mut FileDescriptorProto) {
     drop_uninterpreted!(file);
     for service in &mut file.service {
         drop_uninterpreted!(service);
-        service
-            .method
-            .iter_mut()
-            .for_each(|method| drop_uninterpreted!(method));
+        for method in &mut service.method {
+            drop_uninterpreted!(method);
+        }
     }
     let is_proto3 = file.syntax.is_some();
     simplify_scope(
@@ -107,14 +104,12 @@ fn simplify_scope(
 ) {
     for message in messages {
         drop_uninterpreted!(message);
-        message
-            .oneof_decl
-            .iter_mut()
-            .for_each(|oneof| drop_uninterpreted!(oneof));
-        message
-            .extension_range
-            .iter_mut()
-            .for_each(|range| range.options = None);
+        for oneof in &mut message.oneof_decl {
+            drop_uninterpreted!(oneof);
+        }
+        for range in &mut message.extension_range {
+            range.options = None;
+        }
         let mut json_names = HashSet::new();
         for field in &mut message.field {
             simplify_field(field);
@@ -135,10 +130,9 @@ fn simplify_scope(
     }
     for enumeration in enums {
         drop_uninterpreted!(enumeration);
-        enumeration
-            .value
-            .iter_mut()
-            .for_each(|value| drop_uninterpreted!(value));
+        for value in &mut enumeration.value {
+            drop_uninterpreted!(value);
+        }
     }
     extensions.iter_mut().for_each(simplify_field);
 }
@@ -149,8 +143,9 @@ fn simplify_field(field: &mut FieldDescriptorProto) {
     // plainest spelling. Compiling the field reports an escape that means nothing.
     if field.r#type() == Type::Bytes {
         field.default_value = field.default_value.take().and_then(|default| {
-            let (mut bytes, mut spelling) = (Vec::new(), Vec::new());
+            let mut bytes = Vec::new();
             unescape(default.as_bytes(), &mut bytes).ok()?;
+            let mut spelling = Vec::new();
             escape(&bytes, &mut spelling);
             String::from_utf8(spelling).ok()
         });

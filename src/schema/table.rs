@@ -64,8 +64,10 @@ impl Order {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_broken_by(&mut self, entry: &Entry) -> bool {
         let before = self.0;
-        self.0 = before & 0xFFFF | entry.leaves;
-        before > entry.needs || before as u16 & entry.leaves as u16 != 0
+        // The new rank replaces the old one, and the bits of the oneofs add up.
+        self.0 = (before & 0xFFFF) | entry.leaves;
+        // Either the rank falls, or the field's oneof has been seen.
+        before > entry.needs || (before as u16 & entry.leaves as u16) != 0
     }
 }
 
@@ -80,9 +82,12 @@ impl Table {
             .map(|field| (field.number as usize + 1) * 8)
             .max()
             .unwrap_or(0);
-        let (mut short, mut long_entries) = ([Entry::UNKNOWN; 128], Vec::new());
+        let mut short = [Entry::UNKNOWN; 128];
+        let mut long_entries = Vec::new();
+        // No entry is at `u16::MAX`, so that stands for a tag without one.
         let mut long_tags = vec![u16::MAX; tags.saturating_sub(128)].into_boxed_slice();
         for field in direct() {
+            // Any list of numbers may arrive packed, which is delimited.
             for wire_type in [field.kind.wire_type(), WireType::Delimited] {
                 match wire_type.tag(field.number) as usize {
                     tag @ ..128 => short[tag] = Entry::new(field, wire_type),
@@ -105,8 +110,8 @@ impl Table {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn long(&self, low: u8, high: u8) -> Option<&Entry> {
         let tag = usize::from(low & 0x7F) | usize::from(high) << 7;
-        self.long_entries
-            .get(usize::from(*self.long_tags.get(tag.wrapping_sub(128))?))
+        let place = *self.long_tags.get(tag.wrapping_sub(128))?;
+        self.long_entries.get(usize::from(place))
     }
 }
 

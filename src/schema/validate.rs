@@ -21,10 +21,8 @@ pub(super) fn validate(schema: &Schema) -> Result<()> {
         }
     }
     for (id, cell) in (0..).map(MessageId).zip(&types.messages) {
-        check_message(
-            schema,
-            cell.get_or_try_init(|| compile::message(schema, id))?,
-        )?;
+        let def = cell.get_or_try_init(|| compile::message(schema, id))?;
+        check_message(schema, def)?;
     }
     Ok(())
 }
@@ -35,28 +33,25 @@ fn check_names(index: &Index) -> Result<()> {
         let check = |name: &str| check_name(index, message.file, name);
         message.full_name.split('.').try_for_each(check)?;
         check(&message.proto.name)?;
-        message
-            .proto
-            .oneof_decl
-            .iter()
-            .try_for_each(|oneof| check(&oneof.name))?;
-        let mut fields = message
-            .proto
-            .field
-            .iter()
-            .filter_map(|field| FieldProto::decode(&field[..]).ok());
-        fields.try_for_each(|field| check(&field.name))?;
+        for oneof in &message.proto.oneof_decl {
+            check(&oneof.name)?;
+        }
+        for bytes in &message.proto.field {
+            // Compiling the type reports a field that does not decode.
+            if let Ok(field) = FieldProto::decode(&bytes[..]) {
+                check(&field.name)?;
+            }
+        }
     }
     for enumeration in &index.enums {
         let check = |name: &str| check_name(index, enumeration.file, name);
         enumeration.full_name.split('.').try_for_each(check)?;
         check(&enumeration.proto.name)?;
-        let mut values = enumeration
-            .proto
-            .value
-            .iter()
-            .filter_map(|value| EnumValueProto::decode(&value[..]).ok());
-        values.try_for_each(|value| check(&value.name))?;
+        for bytes in &enumeration.proto.value {
+            if let Ok(value) = EnumValueProto::decode(&bytes[..]) {
+                check(&value.name)?;
+            }
+        }
     }
     for extension in &index.extensions {
         let check = |name: &str| check_name(index, extension.file, name);
@@ -68,25 +63,17 @@ fn check_names(index: &Index) -> Result<()> {
 
 fn check_name(index: &Index, file: usize, name: &str) -> Result<()> {
     let starts_well = name.starts_with(|c: char| !c.is_ascii_digit());
-    if starts_well
-        && name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    {
+    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    if starts_well && name.bytes().all(is_word) {
         return Ok(());
     }
-    Err(
-        invalid(format!("`{}` is not a valid name", Printable(name)))
-            .about(Printable(&index.files[file].name)),
-    )
+    let error = invalid(format!("`{}` is not a valid name", Printable(name)));
+    Err(error.about(Printable(&index.files[file].name)))
 }
 
 fn check_message(schema: &Schema, def: &MessageDef) -> Result<()> {
-    if let Some([first, second]) = def
-        .fields
-        .windows(2)
-        .find(|pair| pair[0].number == pair[1].number)
-    {
+    let mut neighbours = def.fields.windows(2);
+    if let Some([first, second]) = neighbours.find(|pair| pair[0].number == pair[1].number) {
         return Err(invalid(format!(
             "{} and {} have the same number",
             first.full_name, second.full_name
@@ -130,8 +117,14 @@ fn is_key_and_value(fields: &[FieldDef]) -> bool {
             && !field.is_extension
             && field.kind != Kind::Group
     };
-    matches!(fields, [key, value] if plain(key, 1, "key") && plain(value, 2, "value") && key.default.is_zero()
-        && !matches!(key.kind, Kind::Float | Kind::Double | Kind::Bytes | Kind::Enum | Kind::Message))
+    let [key, value] = fields else {
+        return false;
+    };
+    let can_be_key = !matches!(
+        key.kind,
+        Kind::Float | Kind::Double | Kind::Bytes | Kind::Enum | Kind::Message
+    );
+    plain(key, 1, "key") && plain(value, 2, "value") && key.default.is_zero() && can_be_key
 }
 
 impl DefaultValue {

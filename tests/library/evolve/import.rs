@@ -411,3 +411,50 @@ fn the_real_serving_wheel_reads_a_model_config() {
             .contains(&digests.join("\t"))
     );
 }
+
+#[test]
+fn a_string_imports_from_the_release_and_from_earlier_strings() {
+    let task = r#"import "tensorflow/core/framework/versions.proto";
+                  message Task { optional tensorflow.VersionDef versions = 1; }"#;
+    let job = r#"import "task.proto";
+                 import "google/protobuf/duration.proto";
+                 message Job {
+                   repeated Task task = 1;
+                   optional google.protobuf.Duration timeout = 2;
+                 }"#;
+    let builder = Schema::builder().imports_from(&release("2.10"));
+    let builder = builder.add_proto("task.proto", task).unwrap();
+    let schema = builder
+        .add_proto("job.proto", job)
+        .unwrap()
+        .build()
+        .unwrap();
+    let job = parse(
+        &schema,
+        "Job",
+        "task { versions { producer: 7 } } timeout { seconds: 1 }",
+    );
+    assert_eq!(
+        job.encode_to_vec().unwrap(),
+        b"\x0a\x04\x0a\x02\x08\x07\x12\x02\x08\x01"
+    );
+}
+
+#[test]
+fn an_error_in_a_string_has_its_line_and_column() {
+    for (source, line, column) in [
+        ("message A {\n  optional int32 = 1;\n}", 2, 18),
+        ("message A {\n  optional Absent a = 1;\n}", 2, 12),
+        ("message A {}\n\n  message A {}", 3, 11),
+        ("\nimport \"absent.proto\";", 2, 1),
+    ] {
+        let error = Schema::builder().add_proto("a.proto", source).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidSchema, "{error}");
+        assert_eq!(error.file(), Some("a.proto"), "{error}");
+        assert_eq!(
+            (error.line(), error.column()),
+            (Some(line), Some(column)),
+            "{error}"
+        );
+    }
+}

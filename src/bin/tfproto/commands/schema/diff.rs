@@ -1,9 +1,10 @@
 //! `tfproto schema diff`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use tfproto::Schema;
 use tfproto::evolve::{self, Change};
 
 use crate::args::schema::{ImportArgs, named_release};
@@ -29,28 +30,30 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> Result<Outcome> {
-        // A source that is only a part of a release is taken as an edit of the release on the other side.
-        let old = self
-            .imports
-            .release_or_source(&self.old, named_release(&self.new)?.as_ref())?;
-        let new = self
-            .imports
-            .release_or_source(&self.new, named_release(&self.old)?.as_ref())?;
+        let old = self.load(&self.old, &self.new)?;
+        let new = self.load(&self.new, &self.old)?;
         let changes = match &self.type_name {
             Some(name) => evolve::diff_reachable(&old.message(name)?, &new),
             None => evolve::diff(&old, &new),
         };
-        self.output
-            .destination()
-            .write(|out| match self.output.is_json() {
-                true => Ok(writeln!(out, "{:#}", json!({ "changes": changes }))?),
-                false => write_lists(&changes, out),
-            })?;
-        Ok(if changes.iter().any(Change::is_breaking) {
-            Outcome::Finding
+        self.output.destination().write(|out| {
+            if self.output.is_json() {
+                Ok(writeln!(out, "{:#}", json!({ "changes": changes }))?)
+            } else {
+                write_lists(&changes, out)
+            }
+        })?;
+        if changes.iter().any(Change::is_breaking) {
+            Ok(Outcome::Finding)
         } else {
-            Outcome::Success
-        })
+            Ok(Outcome::Success)
+        }
+    }
+
+    /// A source that is only a part of a release is taken as an edit of the release on the other side.
+    fn load(&self, side: &Path, other_side: &Path) -> Result<Schema> {
+        let release = named_release(other_side)?;
+        self.imports.release_or_source(side, release.as_ref())
     }
 }
 
@@ -60,8 +63,9 @@ fn write_lists(changes: &[Change], out: &mut dyn Write) -> Result<()> {
     for (title, list) in [("Breaking changes", breaking), ("Safe changes", safe)] {
         if !list.is_empty() {
             writeln!(out, "{title} ({}):", list.len())?;
-            list.iter()
-                .try_for_each(|change| writeln!(out, "  {change}"))?;
+            for change in list {
+                writeln!(out, "  {change}")?;
+            }
         }
     }
     if changes.is_empty() {

@@ -24,12 +24,13 @@ impl Export {
 }
 
 pub fn write_descriptor_set(schema: &Schema, output: &OutputArgs) -> Result<Outcome> {
-    /// A set of one file, `x`, which only imports the well-known file that describes descriptor sets.
-    const IMPORTER: &[u8] = b"\x0a\x25\x0a\x01x\x1a\x20google/protobuf/descriptor.proto";
-    let ty = Schema::from_descriptor_set(IMPORTER)?.message("google.protobuf.FileDescriptorSet")?;
-    output.write(
-        ty.decode(schema.to_descriptor_set())?.as_view(),
-        OutputFormat::Binary,
-    )?;
+    // A schema has a well-known file only if one of its own imports it.
+    const IMPORTER: &str = r#"import "google/protobuf/descriptor.proto";"#;
+    let descriptors = Schema::builder()
+        .add_proto("importer.proto", IMPORTER)?
+        .build()?;
+    let set_type = descriptors.message("google.protobuf.FileDescriptorSet")?;
+    let set = set_type.decode(schema.to_descriptor_set())?;
+    output.write(set.as_view(), OutputFormat::Binary)?;
     Ok(Outcome::Success)
 }

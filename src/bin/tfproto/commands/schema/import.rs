@@ -22,12 +22,8 @@ pub struct Import {
 
 impl Import {
     pub fn run(self) -> Result<Outcome> {
-        write_descriptor_set(
-            &self
-                .imports
-                .builder(&self.sources, &self.imports.release()?)?
-                .build()?,
-            &self.output,
-        )
+        let release = self.imports.release()?;
+        let builder = self.imports.builder(&self.sources, &release)?;
+        write_descriptor_set(&builder.build()?, &self.output)
     }
 }

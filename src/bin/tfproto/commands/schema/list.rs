@@ -15,12 +15,9 @@ impl List {
         Destination::Stdout.write(|out| {
             for version in Schema::releases() {
                 let schema = Schema::tensorflow(version)?;
-                writeln!(
-                    out,
-                    "{version:<8}{} messages, {} enums",
-                    schema.messages().count(),
-                    schema.enums().count()
-                )?;
+                let messages = schema.messages().count();
+                let enums = schema.enums().count();
+                writeln!(out, "{version:<8}{messages} messages, {enums} enums")?;
             }
             Ok(Outcome::Success)
         })

@@ -22,7 +22,7 @@ impl Show {
     pub fn run(self) -> Result<Outcome> {
         let text = match &self.name {
             Some(name) => self.source_or_matches(name)?,
-            None => type_names(&self.schema.load()?).concat(),
+            None => lines(&type_names(&self.schema.load()?)),
         };
         self.output
             .destination()
@@ -36,39 +36,36 @@ impl Show {
             Ok(source) => return Ok(source),
             Err(error) => error,
         };
-        let (names, short_name) = (type_names(&schema), format!(".{name}\n"));
-        if names.iter().any(|line| line.ends_with(&short_name)) {
+        // Several types have this short name, and the error lists them.
+        let mut names = type_names(&schema);
+        let suffix = format!(".{name}");
+        if names.iter().any(|full_name| full_name.ends_with(&suffix)) {
             return Err(no_such_type.into());
         }
         // A type that the latest release has dropped is still worth showing.
-        if let Some(source) = self
-            .schema
-            .candidates()?
-            .find_map(|older| evolve::proto_source(&older, name).ok())
-        {
-            return Ok(source);
+        for older in self.schema.candidates()? {
+            if let Ok(source) = evolve::proto_source(&older, name) {
+                return Ok(source);
+            }
         }
         let wanted = name.to_lowercase();
-        let matches: String = names
-            .into_iter()
-            .filter(|line| line.to_lowercase().contains(&wanted))
-            .collect();
-        if matches.is_empty() {
-            Err(no_such_type.into())
-        } else {
-            Ok(matches)
+        names.retain(|full_name| full_name.to_lowercase().contains(&wanted));
+        if names.is_empty() {
+            return Err(no_such_type.into());
         }
+        Ok(lines(&names))
     }
 }
 
-/// A line for each message and enum, sorted.
+/// The full name of each message and enum, sorted.
 fn type_names(schema: &Schema) -> Vec<String> {
-    let enums = schema.enums().map(|ty| format!("{}\n", ty.full_name()));
-    let mut lines: Vec<_> = schema
-        .messages()
-        .map(|ty| format!("{ty}\n"))
-        .chain(enums)
-        .collect();
-    lines.sort();
-    lines
+    let messages = schema.messages().map(|ty| ty.full_name().to_owned());
+    let enums = schema.enums().map(|ty| ty.full_name().to_owned());
+    let mut names: Vec<_> = messages.chain(enums).collect();
+    names.sort();
+    names
+}
+
+fn lines(names: &[String]) -> String {
+    names.iter().map(|name| format!("{name}\n")).collect()
 }

@@ -48,9 +48,10 @@ impl Snapshot {
             .header(&path.to_string_lossy(), "the schema")
             .to_string();
         Destination::Stdout.write(|out| {
-            Ok(diff
-                .lines()
-                .try_for_each(|line| writeln!(out, "{}", printable(line)))?)
+            for line in diff.lines() {
+                writeln!(out, "{}", printable(line))?;
+            }
+            Ok(())
         })?;
         report::note(format!(
             "the schema differs from {}; to accept that, write it again with -o",
@@ -60,16 +61,11 @@ impl Snapshot {
     }
 }
 
-/// The saved snapshot, whatever its line ends, and without the front matter that insta adds.
+/// The saved snapshot, whatever its line ends. It must start as `current` does.
 fn read_snapshot(path: &Path, current: &str) -> Result<String> {
-    let saved = String::from_utf8_lossy(&narrowed(
-        &Stream::open(path)?.read(Limits::SIZE_CEILING)?.bytes,
-    ))
-    .replace("\r\n", "\n");
-    let saved = saved
-        .strip_prefix("---\n")
-        .and_then(|rest| rest.split_once("\n---\n"))
-        .map_or(&*saved, |(_, body)| body);
+    let bytes = Stream::open(path)?.read(Limits::SIZE_CEILING)?.bytes;
+    let text = String::from_utf8_lossy(&narrowed(&bytes)).replace("\r\n", "\n");
+    let saved = without_front_matter(&text);
     let header = current.lines().next().unwrap_or_default();
     if saved.lines().next() != Some(header) {
         let failure = Failure::new(format!(
@@ -78,4 +74,15 @@ fn read_snapshot(path: &Path, current: &str) -> Result<String> {
         return Err(failure.with_hint("`tfproto schema snapshot -o FILE` writes a new one"));
     }
     Ok(format!("{}\n", saved.trim_end()))
+}
+
+/// insta starts its snapshots with a block between two lines of dashes.
+fn without_front_matter(text: &str) -> &str {
+    let parts = text
+        .strip_prefix("---\n")
+        .and_then(|rest| rest.split_once("\n---\n"));
+    match parts {
+        Some((_, body)) => body,
+        None => text,
+    }
 }
