@@ -29,14 +29,15 @@ pub(super) struct Buffer {
     pub room: usize,
 }
 
+/// The message of serde's error for a value that has more levels than that.
+pub(super) const TOO_DEEP: &str = "the value nests deeper than the limit";
+
 impl Buffer {
     fn inner<E: de::Error>(self) -> Result<Self, E> {
-        Ok(Self {
-            room: self
-                .room
-                .checked_sub(1)
-                .ok_or_else(|| E::custom("the value nests deeper than the limit"))?,
-        })
+        match self.room.checked_sub(1) {
+            Some(room) => Ok(Self { room }),
+            None => Err(E::custom(TOO_DEEP)),
+        }
     }
 }
 
@@ -82,13 +83,16 @@ impl<'de> Visitor<'de> for Buffer {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Buffered, A::Error> {
         let inner = self.inner()?;
-        std::iter::from_fn(|| array.next_element_seed(inner).transpose())
-            .collect::<Result<_, _>>()
-            .map(Buffered::Array)
+        let mut elements = Vec::new();
+        while let Some(element) = array.next_element_seed(inner)? {
+            elements.push(element);
+        }
+        Ok(Buffered::Array(elements))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Buffered, A::Error> {
-        let (inner, mut members) = (self.inner()?, Vec::new());
+        let inner = self.inner()?;
+        let mut members = Vec::new();
         while let Some((key, value)) = object.next_entry_seed(Key, inner)? {
             members.push((key.into_owned(), value));
         }
@@ -129,8 +133,8 @@ impl<'de, E: de::Error> Deserializer<'de> for Replay<E> {
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option unit unit_struct
-        newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option
+        unit unit_struct newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
     }
 }
 

@@ -1,12 +1,14 @@
 //! Reads messages in the ProtoJSON mapping.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use hashbrown::HashSet;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::JsonOptions;
-use super::de_scalar::Scalar;
+use super::buffered::Key;
+use super::de_scalar::{Scalar, integer};
 use super::long_number::NUMBERS_ARE_OBJECTS;
 use crate::codec::assemble::Assembler;
 use crate::error::{Error, ErrorKind, Printable, Result};
@@ -64,15 +66,12 @@ impl<'a> Reader<'a> {
 
     #[cold]
     pub fn fail<E: de::Error>(&mut self, error: Error) -> E {
-        E::custom(
-            &self
-                .fault
-                .insert(Fault {
-                    error,
-                    unknown_key: None,
-                })
-                .error,
-        )
+        let for_serde = E::custom(&error);
+        self.fault = Some(Fault {
+            error,
+            unknown_key: None,
+        });
+        for_serde
     }
 
     /// Opens the messages between the open one and the value, and gives the field that the value is
@@ -95,14 +94,20 @@ impl<'a> Reader<'a> {
         if !field.kind.is_message() {
             return Ok(Some(field));
         }
-        self.out.enter(field, None).map(|()| None)
+        self.out.enter(field, None)?;
+        Ok(None)
     }
 
+    /// Closes the messages that were opened since the depth was `depth`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn ascend(&mut self, depth: usize) -> Result<()> {
-        (depth..self.out.depth()).try_for_each(|_| self.out.leave())
+        for _ in depth..self.out.depth() {
+            self.out.leave()?;
+        }
+        Ok(())
     }
 
+    /// Opens an entry of `map` and writes its key. Gives the field of its value.
     fn enter_entry(&mut self, map: &'a FieldDef, key: &str) -> Result<&'a FieldDef> {
         self.out.enter(map, None)?;
         let (key_field, value_field) = self.out.def().key_and_value();
@@ -110,27 +115,23 @@ impl<'a> Reader<'a> {
             (Kind::Bool, "true" | "false") => Scalar::Bool(key == "true"),
             _ => Scalar::Text(key),
         };
-        self.scalar(key_field, key).map(|()| value_field)
+        self.scalar(key_field, key)?;
+        Ok(value_field)
     }
 
     #[cold]
     fn wrong_shape(&self, field: &FieldDef) -> Error {
-        let (shape, form) = if field.shape == Shape::Map {
-            ("map", "an object")
-        } else {
-            ("list", "an array")
+        let rule = match field.shape {
+            Shape::Map => "is a map, and has to be an object",
+            _ => "is a list, and has to be an array",
         };
-        Error::new(
-            ErrorKind::InvalidValue,
-            format!("`{}` is a {shape}, and has to be {form}", field.name),
-        )
+        Error::new(ErrorKind::InvalidValue, format!("`{}` {rule}", field.name))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn read_scalar(&mut self, want: Want<'a, '_>, value: Scalar<'_>) -> Result<()> {
-        if (matches!(value, Scalar::Null) || self.options.ignore_unknown)
-            && self.is_nothing(want, value)
-        {
+        let may_be_nothing = matches!(value, Scalar::Null) || self.options.ignore_unknown;
+        if may_be_nothing && self.is_nothing(want, value) {
             return Ok(());
         }
         let depth = self.out.depth();
@@ -157,10 +158,10 @@ impl<'a> Reader<'a> {
             Want::Field(field) if matches!(value, Scalar::Null) => !holds_null(field),
             Want::Field(field) => !field.is_repeated() && self.skips(field, value),
             Want::Element(field) => self.skips(field, value),
-            Want::Entry(map, _) => self.skips(
-                schema.message_def(map.message_id()).key_and_value().1,
-                value,
-            ),
+            Want::Entry(map, _) => {
+                let (_, value_field) = schema.message_def(map.message_id()).key_and_value();
+                self.skips(value_field, value)
+            }
         }
     }
 
@@ -197,7 +198,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The field that is wanted whole, if it has this shape.
+    /// The field that is wanted in its entirety, if it has this shape.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn repeated<E: de::Error>(
         &mut self,
@@ -207,13 +208,14 @@ impl<'a> Reader<'a> {
         let Want::Field(field) = want else {
             return Ok(None);
         };
-        if field.shape == shape && self.out.count(field) > 0 {
-            return Err(self.fail(Error::new(
-                ErrorKind::InvalidValue,
-                format!("`{}` is set twice", field.name),
-            )));
+        if field.shape != shape {
+            return Ok(None);
         }
-        Ok((field.shape == shape).then_some(field))
+        if self.out.count(field) > 0 {
+            let message = format!("`{}` is set twice", field.name);
+            return Err(self.fail(Error::new(ErrorKind::InvalidValue, message)));
+        }
+        Ok(Some(field))
     }
 
     /// Has `read` fill the message that is wanted.
@@ -236,6 +238,7 @@ impl<'a> Reader<'a> {
 
     /// The members of an object, as fields of the open message.
     pub fn fields<'de, A: MapAccess<'de>>(&mut self, mut object: A) -> Result<(), A::Error> {
+        // Writers keep fields in order, so comparing with the next one mostly saves a look-up.
         let mut likely = 0;
         while let Some(field) = object.next_key_seed(FieldName(self, likely))? {
             match field {
@@ -255,28 +258,21 @@ impl<'a> Reader<'a> {
         map: &'a FieldDef,
         mut object: A,
     ) -> Result<(), A::Error> {
-        let is_numeric = self
-            .out
-            .schema
-            .message_def(map.message_id())
-            .key_and_value()
-            .0
-            .kind
-            != Kind::String;
+        let entry = self.out.schema.message_def(map.message_id());
+        let (key_field, _) = entry.key_and_value();
         let mut seen = SeenKeys::default();
-        while let Some(key) = object.next_key_seed(super::buffered::Key)? {
+        while let Some(key) = object.next_key_seed(Key)? {
             // `1`, `1.0` and `1e0` are one key.
-            let number = if is_numeric {
-                super::de_scalar::integer(Scalar::Text(&key))
-            } else {
-                None
-            };
-            if !seen.insert(number.map_or_else(|| key.clone(), |number| number.to_string().into()))
+            let canonical = if key_field.kind != Kind::String
+                && let Some(number) = integer(Scalar::Text(&key))
             {
-                return Err(self.fail(Error::new(
-                    ErrorKind::InvalidValue,
-                    format!("the key `{}` comes twice", Printable(&key)),
-                )));
+                number.to_string().into()
+            } else {
+                key.clone()
+            };
+            if !seen.insert(canonical) {
+                let message = format!("the key `{}` comes twice", Printable(&key));
+                return Err(self.fail(Error::new(ErrorKind::InvalidValue, message)));
             }
             object.next_value_seed(Seed(self, Want::Entry(map, &key)))?;
         }
@@ -287,13 +283,14 @@ impl<'a> Reader<'a> {
 /// The keys of one object so far. Most objects have few, and those need no hash table.
 #[derive(Default)]
 struct SeenKeys<'de> {
-    few: [std::borrow::Cow<'de, str>; 4],
+    few: [Cow<'de, str>; 4],
     count: usize,
-    more: HashSet<std::borrow::Cow<'de, str>>,
+    more: HashSet<Cow<'de, str>>,
 }
 
 impl<'de> SeenKeys<'de> {
-    fn insert(&mut self, key: std::borrow::Cow<'de, str>) -> bool {
+    /// Says whether the key is new.
+    fn insert(&mut self, key: Cow<'de, str>) -> bool {
         if self.few.iter().take(self.count).any(|seen| *seen == key) {
             return false;
         }
@@ -328,33 +325,27 @@ impl<'a> Visitor<'_> for FieldName<'_, 'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit_str<E: de::Error>(self, key: &str) -> Result<Self::Value, E> {
-        let (Self(reader, likely), name) = (self, key.as_bytes());
+        let Self(reader, likely) = self;
         let def = reader.out.def();
-        let field = def
-            .fields
-            .get(likely)
-            .filter(|field| field.json_name.as_bytes() == name)
-            .or_else(|| def.field_by_json_name(name));
+        let field = match def.fields.get(likely) {
+            Some(field) if *field.json_name == *key => Some(field),
+            _ => def.field_by_json_name(key.as_bytes()),
+        };
         if let Some(field) = field {
             reader.out.select(Some(field));
             // Checked again with the value; but a second key is best shown by pointing at the key.
-            let is_twice = !field.is_repeated() && reader.out.count(field) > 0;
-            return reader
-                .check(if is_twice {
-                    reader.out.check_unset(field)
-                } else {
-                    Ok(())
-                })
-                .map(|()| Some(field));
+            if !field.is_repeated() && reader.out.count(field) > 0 {
+                reader.check(reader.out.check_unset(field))?;
+            }
+            return Ok(Some(field));
         }
         if reader.options.ignore_unknown {
             return Ok(None);
         }
         let error = reader.fail(def.no_such_field(key, |field| &field.json_name));
-        reader
-            .fault
-            .iter_mut()
-            .for_each(|fault| fault.unknown_key = Some(key.into()));
+        if let Some(fault) = &mut reader.fault {
+            fault.unknown_key = Some(key.into());
+        }
         Err(error)
     }
 }

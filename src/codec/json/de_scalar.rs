@@ -54,13 +54,13 @@ impl Reader<'_> {
             (Kind::Enum, _) => Some(self.enum_number(field, value)? as u64),
             (Kind::Bool, Scalar::Bool(value)) => Some(value.into()),
             (Kind::Double, _) => float(value).map(f64::to_bits),
-            (Kind::Float, _) => float(value)
-                .filter(|&wide| narrow(wide).is_finite() == wide.is_finite())
-                .map(|wide| narrow(wide).to_bits().into()),
+            (Kind::Float, _) => float(value).and_then(float_bits),
             (kind, _) => integer(value).and_then(|value| kind.integer_bits(value)),
         };
-        self.out
-            .number(field, bits.ok_or_else(|| self.unsuitable(field, &value))?);
+        let Some(bits) = bits else {
+            return Err(self.unsuitable(field, &value));
+        };
+        self.out.number(field, bits);
         Ok(())
     }
 
@@ -94,20 +94,18 @@ impl Reader<'_> {
 
     fn enum_number(&self, field: &FieldDef, value: Scalar<'_>) -> Result<i32> {
         let def = self.out.schema.enum_def(field.enum_id());
-        let name = if let Scalar::Text(name) = value {
-            Some(name)
-        } else {
-            None
-        };
-        let number = name
-            .and_then(|name| def.number_of(name.as_bytes()))
-            .or_else(|| integer(value)?.try_into().ok());
-        match (number, name) {
+        if let Scalar::Text(name) = value
+            && let Some(number) = def.number_of(name.as_bytes())
+        {
+            return Ok(number);
+        }
+        let number = integer(value).and_then(|number| i32::try_from(number).ok());
+        match (number, value) {
             (Some(number), _) if def.admits(number) => Ok(number),
             (Some(number), _) => Err(def.no_such_value(&number.to_string())),
-            (None, Some(name)) => Err(def.no_such_value(name)),
-            _ if matches!(value, Scalar::Null) && def.is_null_value() => Ok(0),
-            _ => Err(self.unsuitable(field, &value)),
+            (None, Scalar::Text(name)) => Err(def.no_such_value(name)),
+            (None, Scalar::Null) if def.is_null_value() => Ok(0),
+            (None, _) => Err(self.unsuitable(field, &value)),
         }
     }
 
@@ -149,23 +147,32 @@ pub(super) fn integer(value: Scalar<'_>) -> Option<i128> {
 
 /// A decimal such as `1.5e3`, if it is a whole number, without rounding it on the way.
 fn exact_integer(text: &str) -> Option<i128> {
-    let (mantissa, exponent) = Some(text)
-        .filter(|text| is_numeral(text))?
-        .split_once(['e', 'E'])
-        .unwrap_or((text, "0"));
+    if !is_numeral(text) {
+        return None;
+    }
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = [whole, fraction].concat();
     let significant = digits.trim_end_matches('0');
     if matches!(significant, "" | "-") {
         return Some(0);
     }
-    let zeros = i64::from(exponent.parse::<i32>().ok()?)
-        + (digits.len() - significant.len()) as i64
-        - fraction.len() as i64;
-    significant
-        .parse::<i128>()
-        .ok()?
-        .checked_mul(10_i128.checked_pow(zeros.try_into().ok()?)?)
+    // The value is `significant` times a power of ten, which is negative if a fraction remains.
+    let exponent = i64::from(exponent.parse::<i32>().ok()?);
+    let trimmed_zeros = (digits.len() - significant.len()) as i64;
+    let power = u32::try_from(exponent + trimmed_zeros - fraction.len() as i64).ok()?;
+    let significant: i128 = significant.parse().ok()?;
+    significant.checked_mul(10_i128.checked_pow(power)?)
+}
+
+/// Unlike text, JSON refuses a number that is too large for a float.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn float_bits(wide: f64) -> Option<u64> {
+    let float = narrow(wide);
+    if float.is_finite() != wide.is_finite() {
+        return None;
+    }
+    Some(float.to_bits().into())
 }
 
 /// Rust also parses `+1`, `inf` and `nan`.
@@ -179,16 +186,17 @@ fn is_numeral(text: &str) -> bool {
 fn float(value: Scalar<'_>) -> Option<f64> {
     match value {
         Scalar::Float(value) => Some(value),
-        Scalar::Integer(value) => {
-            Some(i64::try_from(value).map_or_else(|_| value as f64, |small| small as f64))
-        }
+        // The processor converts 64 bits itself, and 128 take a call.
+        Scalar::Integer(value) => match i64::try_from(value) {
+            Ok(small) => Some(small as f64),
+            Err(_) => Some(value as f64),
+        },
         Scalar::Text("NaN") => Some(f64::NAN),
         Scalar::Text("Infinity") => Some(f64::INFINITY),
         Scalar::Text("-Infinity") => Some(f64::NEG_INFINITY),
-        Scalar::Text(text) => text
-            .parse()
-            .ok()
-            .filter(|value: &f64| value.is_finite() && is_numeral(text)),
+        Scalar::Text(text) if is_numeral(text) => {
+            text.parse().ok().filter(|value: &f64| value.is_finite())
+        }
         _ => None,
     }
 }

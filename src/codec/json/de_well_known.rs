@@ -26,38 +26,53 @@ mod value {
 impl Reader<'_> {
     pub fn scalar_as_message(&mut self, scalar: Scalar<'_>) -> Result<()> {
         let def = self.out.def();
-        let (time, example) = match (def.well_known, scalar) {
-            (Some(WellKnown::Wrapper), _) => return self.scalar(def.field(0), scalar),
-            (Some(WellKnown::Value), Scalar::Null) => {
-                return self.scalar(def.field(value::NULL), Scalar::Integer(0));
-            }
-            (Some(WellKnown::Value), Scalar::Bool(_)) => {
-                return self.scalar(def.field(value::BOOL), scalar);
-            }
-            (Some(WellKnown::Value), Scalar::Text(_)) => {
-                return self.scalar(def.field(value::STRING), scalar);
-            }
-            (Some(WellKnown::Value), _) => return self.scalar(def.field(value::NUMBER), scalar),
-            (Some(WellKnown::FieldMask), Scalar::Text(paths)) => {
-                for path in paths.split(',').filter(|path| !path.is_empty()) {
-                    let path = snake_case(path).ok_or_else(|| {
-                        self.no_form(&scalar)
-                            .with_hint("its paths are in camel case")
-                    })?;
-                    self.out.bytes(def.field(0), path.as_bytes());
-                }
-                return Ok(());
-            }
+        match (def.well_known, scalar) {
+            (Some(WellKnown::Wrapper), _) => self.scalar(def.field(0), scalar),
+            (Some(WellKnown::Value), _) => self.scalar_as_value(scalar),
+            (Some(WellKnown::FieldMask), Scalar::Text(paths)) => self.field_mask(paths),
             (Some(WellKnown::Timestamp), Scalar::Text(text)) => {
-                (parse_timestamp(text), "2024-02-29T12:00:00.5Z")
+                self.time(text, parse_timestamp, "2024-02-29T12:00:00.5Z")
             }
-            (Some(WellKnown::Duration), Scalar::Text(text)) => (parse_duration(text), "1.5s"),
-            _ => return Err(self.no_form(&scalar)),
+            (Some(WellKnown::Duration), Scalar::Text(text)) => {
+                self.time(text, parse_duration, "1.5s")
+            }
+            _ => Err(self.no_form(&scalar)),
+        }
+    }
+
+    fn scalar_as_value(&mut self, scalar: Scalar<'_>) -> Result<()> {
+        let def = self.out.def();
+        match scalar {
+            Scalar::Null => self.scalar(def.field(value::NULL), Scalar::Integer(0)),
+            Scalar::Bool(_) => self.scalar(def.field(value::BOOL), scalar),
+            Scalar::Text(_) => self.scalar(def.field(value::STRING), scalar),
+            _ => self.scalar(def.field(value::NUMBER), scalar),
+        }
+    }
+
+    fn field_mask(&mut self, paths: &str) -> Result<()> {
+        for path in paths.split(',').filter(|path| !path.is_empty()) {
+            let Some(path) = snake_case(path) else {
+                let error = self.no_form(&Scalar::Text(paths));
+                return Err(error.with_hint("its paths are in camel case"));
+            };
+            self.out.bytes(self.out.def().field(0), path.as_bytes());
+        }
+        Ok(())
+    }
+
+    /// A `Timestamp` or a `Duration`, which both are seconds and nanoseconds.
+    fn time(
+        &mut self,
+        text: &str,
+        parse: fn(&str) -> Option<(i64, i32)>,
+        example: &str,
+    ) -> Result<()> {
+        let Some((seconds, nanos)) = parse(text) else {
+            let error = self.no_form(&Scalar::Text(text));
+            return Err(error.with_hint(format!("it looks like \"{example}\"")));
         };
-        let (seconds, nanos) = time.ok_or_else(|| {
-            self.no_form(&scalar)
-                .with_hint(format!("it looks like \"{example}\""))
-        })?;
+        let def = self.out.def();
         self.out.number(def.field(0), seconds as u64);
         self.out.number(def.field(1), nanos as u64);
         Ok(())
@@ -87,12 +102,14 @@ impl Reader<'_> {
     }
 
     fn any<'de, A: MapAccess<'de>>(&mut self, mut object: A) -> Result<(), A::Error> {
-        // Members before the type cannot be read yet, so they wait; then those after it have to as well.
-        let limits = self.out.schema.limits();
+        // A level of messages can take two of JSON: an array, and an object in it.
+        let levels_left = self.out.schema.limits().max_depth() - self.out.depth();
         let buffer = Buffer {
-            room: 2 * (limits.max_depth() - self.out.depth()) + 1,
+            room: 2 * levels_left + 1,
         };
-        let (mut url, mut waiting) = (None, Vec::new());
+        // Members before the type cannot be read yet, so they wait; then those after it have to too.
+        let mut waiting = Vec::new();
+        let mut url = None;
         while let Some(key) = object.next_key_seed(Key)? {
             if key != "@type" || url.is_some() {
                 waiting.push((key.into_owned(), object.next_value_seed(buffer)?));
@@ -130,7 +147,8 @@ impl Reader<'_> {
         }
         let mut has_value = false;
         while let Some(key) = object.next_key_seed(Key)? {
-            if key == "value" && !std::mem::replace(&mut has_value, true) {
+            if key == "value" && !has_value {
+                has_value = true;
                 object.next_value_seed(Seed(self, Want::Message))?;
             } else if self.options.ignore_unknown && key != "value" {
                 object.next_value::<IgnoredAny>()?;
@@ -157,12 +175,15 @@ impl Reader<'_> {
 
 /// A field mask's path from its camel case, which has no underscore.
 pub(super) fn snake_case(camel: &str) -> Option<String> {
-    let lower = |c: char| {
-        c.is_ascii_uppercase()
-            .then_some('_')
-            .into_iter()
-            .chain([c.to_ascii_lowercase()])
-    };
-    (!camel.is_empty() && !camel.contains(['_', ',']))
-        .then(|| camel.chars().flat_map(lower).collect())
+    if camel.is_empty() || camel.contains(['_', ',']) {
+        return None;
+    }
+    let mut snake = String::new();
+    for character in camel.chars() {
+        if character.is_ascii_uppercase() {
+            snake.push('_');
+        }
+        snake.push(character.to_ascii_lowercase());
+    }
+    Some(snake)
 }

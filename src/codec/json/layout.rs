@@ -9,6 +9,8 @@ use serde_json::ser::Formatter;
 
 use crate::codec::float::{write_double, write_float};
 
+/// The default is compact.
+#[derive(Default)]
 pub(super) struct Layout {
     /// A line break and the indentation after it, or nothing for compact output.
     line_start: Vec<u8>,
@@ -18,11 +20,10 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn new(pretty: bool) -> Self {
+    pub fn indented() -> Self {
         Self {
-            line_start: if pretty { vec![b'\n'] } else { Vec::new() },
-            has_member: false,
-            number: Vec::new(),
+            line_start: vec![b'\n'],
+            ..Self::default()
         }
     }
 
@@ -44,9 +45,11 @@ impl Layout {
     fn close<W: Write + ?Sized>(&mut self, out: &mut W, bracket: u8) -> Result<()> {
         if self.is_pretty() {
             self.line_start.truncate(self.line_start.len() - 2);
-            if std::mem::replace(&mut self.has_member, true) {
+            if self.has_member {
                 out.write_all(&self.line_start)?;
             }
+            // What ends here is itself a member of the one around it.
+            self.has_member = true;
         }
         out.write_all(&[bracket])
     }
@@ -71,11 +74,10 @@ impl Layout {
         self.number.clear();
         write(&mut self.number);
         // Many parsers take `-0` for an integer, and lose its sign.
-        out.write_all(if self.number == b"-0" {
-            b"-0.0"
-        } else {
-            &self.number
-        })
+        if self.number == b"-0" {
+            return out.write_all(b"-0.0");
+        }
+        out.write_all(&self.number)
     }
 }
 

@@ -1,5 +1,5 @@
 //! If any crate in a build turns on serde_json's `arbitrary_precision`, it is on for all, and numbers
-//! then arrive as objects with one private key. This tells those from real objects.
+//! then arrive as objects with one private key. This separates those from real objects.
 
 use std::borrow::Cow;
 
@@ -22,23 +22,15 @@ impl<'a> Reader<'a> {
     ) -> Result<(), A::Error> {
         let first_key = object.next_key_seed(Key)?;
         if first_key.as_deref() != Some(NUMBER_KEY) {
-            return self.read_object(
-                want,
-                Rewound {
-                    first_key: Some(first_key),
-                    object,
-                },
-            );
+            let first_key = Some(first_key);
+            return self.read_object(want, Rewound { first_key, object });
         }
         let digits = object.next_value_seed(Key)?;
-        let number = digits
-            .parse()
-            .ok()
-            .filter(|number: &f64| number.is_finite());
-        let read = self.read_scalar(
-            want,
-            Scalar::Float(number.ok_or_else(|| serde::de::Error::custom("number out of range"))?),
-        );
+        let number = match digits.parse::<f64>() {
+            Ok(number) if number.is_finite() => number,
+            _ => return Err(serde::de::Error::custom("number out of range")),
+        };
+        let read = self.read_scalar(want, Scalar::Float(number));
         self.check(read)
     }
 }
@@ -57,9 +49,8 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Rewound<'de, A> {
         seed: K,
     ) -> Result<Option<K::Value>, A::Error> {
         match self.first_key.take() {
-            Some(key) => key
-                .map(|key| seed.deserialize(key.into_deserializer()))
-                .transpose(),
+            Some(Some(key)) => seed.deserialize(key.into_deserializer()).map(Some),
+            Some(None) => Ok(None),
             None => self.object.next_key_seed(seed),
         }
     }

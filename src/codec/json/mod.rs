@@ -14,6 +14,8 @@ mod time;
 use serde::de::DeserializeSeed;
 use serde::{Deserializer, Serialize, Serializer};
 
+use layout::Layout;
+
 use super::source::as_utf8;
 use crate::error::Result;
 use crate::message::{DynamicMessage, MessageRef};
@@ -25,8 +27,10 @@ use crate::schema::MessageType;
 /// use tfproto::{JsonOptions, Schema};
 ///
 /// let options = JsonOptions::new().proto_names(true).write_defaults(true).ignore_unknown(true);
-/// let version = Schema::latest().message("VersionDef")?.parse_json_with(r#"{"minConsumer": 12, "x": 1}"#, options)?;
-/// assert_eq!(version.to_json_with(options)?, r#"{"producer":0,"min_consumer":12,"bad_consumers":[]}"#);
+/// let ty = Schema::latest().message("VersionDef")?;
+/// let version = ty.parse_json_with(r#"{"minConsumer": 12, "x": 1}"#, options)?;
+/// let json = version.to_json_with(options)?;
+/// assert_eq!(json, r#"{"producer":0,"min_consumer":12,"bad_consumers":[]}"#);
 /// # Ok::<(), tfproto::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
@@ -119,11 +123,12 @@ impl<'de> DeserializeSeed<'de> for WithOptions<&MessageType> {
         deserializer: D,
     ) -> Result<DynamicMessage, D::Error> {
         let mut reader = de::Reader::new(self.0, self.1, 0);
-        match reader.message(deserializer) {
-            Ok(()) => reader.out.finish().map_err(serde::de::Error::custom),
-            Err(error) => Err(reader.fault.map_or(error, |fault| {
-                serde::de::Error::custom(reader.out.locate(fault.error))
-            })),
+        let Err(format_error) = reader.message(deserializer) else {
+            return reader.out.finish().map_err(serde::de::Error::custom);
+        };
+        match reader.fault {
+            Some(fault) => Err(serde::de::Error::custom(reader.out.locate(fault.error))),
+            None => Err(format_error),
         }
     }
 }
@@ -189,7 +194,9 @@ fn parse(ty: &MessageType, source: &[u8], options: JsonOptions) -> Result<Dynami
     let mut json = serde_json::Deserializer::from_str(text);
     // The reader enforces the schema's own limit.
     json.disable_recursion_limit();
-    let mut reader = de::Reader::new(ty, options, (source.len() / 2).min(1 << 24));
+    // A guess at the binary size, with a cap so that no input reserves much before it is read.
+    let likely_length = (source.len() / 2).min(1 << 24);
+    let mut reader = de::Reader::new(ty, options, likely_length);
     match reader.message(&mut json).and_then(|()| json.end()) {
         Ok(()) => reader.out.finish(),
         Err(error) => Err(diagnose::explain(reader, &error, text)),
@@ -208,8 +215,12 @@ impl MessageRef<'_> {
     /// As [`to_json`](Self::to_json), with options.
     pub fn to_json_with(self, options: JsonOptions) -> Result<String> {
         let mut out = Vec::with_capacity(1024);
-        let mut json =
-            serde_json::Serializer::with_formatter(&mut out, layout::Layout::new(options.pretty));
+        let layout = if options.pretty {
+            Layout::indented()
+        } else {
+            Layout::default()
+        };
+        let mut json = serde_json::Serializer::with_formatter(&mut out, layout);
         ser::serialize(self, options, &mut json).map_err(|failure| match failure {
             ser::Failure::Message(error) => error,
             ser::Failure::Format(error) => std::io::Error::from(error).into(),

@@ -29,21 +29,18 @@ pub(super) fn serialize<S: Serializer>(
         losses: RefCell::default(),
         fault: RefCell::default(),
     };
-    let written = At {
+    let root = At {
         context: &context,
         trail: &Trail::Root,
         depth: 0,
-    }
-    .message(message, serializer);
+    };
+    let written = root.message(message, serializer);
     if let Some(fault) = context.fault.into_inner() {
         return Err(Failure::Message(fault));
     }
     // Writing goes on past a loss, so that the error can list them all.
-    context
-        .losses
-        .into_inner()
-        .refuse("JSON")
-        .map_err(Failure::Message)?;
+    let losses = context.losses.into_inner();
+    losses.refuse("JSON").map_err(Failure::Message)?;
     written.map_err(Failure::Format)
 }
 
@@ -64,6 +61,16 @@ pub(super) struct At<'a> {
 }
 
 impl<'a> At<'a> {
+    /// The same place, one level of messages further in.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn deeper(self) -> Self {
+        Self {
+            depth: self.depth + 1,
+            ..self
+        }
+    }
+
+    /// Notes that `what` is left out here, which fails in the end unless the options allow it.
     pub fn lose(self, what: std::fmt::Arguments<'_>) {
         if !self.context.options.lossy {
             self.context.losses.borrow_mut().add(self.trail, what);
@@ -94,17 +101,18 @@ impl<'a> At<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn note_unknown(self, message: MessageRef<'_>) {
         if message.may_hold_unknown() {
-            message
-                .unknown_with_entries()
-                .for_each(|(number, _)| self.lose(format_args!("the unknown field {number}")));
+            for (number, _) in message.unknown_with_entries() {
+                self.lose(format_args!("the unknown field {number}"));
+            }
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn count_fields(self, message: MessageRef<'_>) -> usize {
-        match self.context.options.defaults {
-            true => with_defaults(message).count(),
-            false => message.body.populated(message.def).count(),
+        if self.context.options.defaults {
+            with_defaults(message).count()
+        } else {
+            message.body.populated(message.def).count()
         }
     }
 
@@ -126,9 +134,10 @@ impl<'a> At<'a> {
             };
             object.serialize_entry(&**name, &Whole { at, field, items })
         };
-        match self.context.options.defaults {
-            true => with_defaults(message).try_for_each(write),
-            false => message.body.populated(message.def).try_for_each(&mut write),
+        if self.context.options.defaults {
+            with_defaults(message).try_for_each(write)
+        } else {
+            message.body.populated(message.def).try_for_each(&mut write)
         }
     }
 
@@ -143,13 +152,12 @@ impl<'a> At<'a> {
         match field.shape {
             Shape::List => self.list(field, items, serializer),
             Shape::Map => self.map(field, items, serializer),
-            _ => self.single(
-                field,
-                items
+            _ => {
+                let item = items
                     .get(field.kind, 0)
-                    .unwrap_or_else(|| Item::default_of(field)),
-                serializer,
-            ),
+                    .unwrap_or_else(|| Item::default_of(field));
+                self.single(field, item, serializer)
+            }
         }
     }
 
@@ -161,14 +169,11 @@ impl<'a> At<'a> {
     ) -> Result<S::Ok, S::Error> {
         let mut list = serializer.serialize_seq(Some(items.len()))?;
         for (index, item) in items.iter(field.kind).enumerate() {
-            list.serialize_element(&Single {
-                at: At {
-                    trail: &Trail::Index(self.trail, index),
-                    ..self
-                },
-                field,
-                item,
-            })?;
+            let at = At {
+                trail: &Trail::Index(self.trail, index),
+                ..self
+            };
+            list.serialize_element(&Single { at, field, item })?;
         }
         list.end()
     }
@@ -179,11 +184,8 @@ impl<'a> At<'a> {
         entries: Items<'_>,
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
-        let (key_field, value_field) = self
-            .context
-            .schema
-            .message_def(field.message_id())
-            .key_and_value();
+        let schema = self.context.schema;
+        let (key_field, value_field) = schema.message_def(field.message_id()).key_and_value();
         let mut sorted = Vec::with_capacity(entries.len());
         sort_entries(key_field, entries, &mut sorted);
         let mut object = serializer.serialize_map(Some(sorted.len()))?;
@@ -191,13 +193,11 @@ impl<'a> At<'a> {
             let key = entry.item(key_field);
             let at = At {
                 trail: &Trail::Key(self.trail, key_field.kind, key),
-                depth: self.depth + 1,
-                ..self
+                ..self.deeper()
             };
             match key_field.kind {
                 Kind::String => object.serialize_key(at.text(key))?,
-                _ => object
-                    .serialize_key(&Value::new(self.context.schema, key_field, key).to_string())?,
+                _ => object.serialize_key(&Value::new(schema, key_field, key).to_string())?,
             }
             object.serialize_value(&Single {
                 at,
@@ -216,21 +216,8 @@ impl<'a> At<'a> {
         item: Item<'_>,
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
-        let special = |value: f64| {
-            if value.is_nan() {
-                "NaN"
-            } else if value > 0.0 {
-                "Infinity"
-            } else {
-                "-Infinity"
-            }
-        };
         match Value::new(self.context.schema, field, item) {
-            Value::Message(message) => At {
-                depth: self.depth + 1,
-                ..self
-            }
-            .message(message, serializer),
+            Value::Message(message) => self.deeper().message(message, serializer),
             Value::Bytes(bytes) if field.kind == Kind::Bytes => {
                 serializer.serialize_str(&STANDARD.encode(bytes))
             }
@@ -242,19 +229,18 @@ impl<'a> At<'a> {
             Value::U64(value) => serializer.serialize_str(itoa::Buffer::new().format(value)),
             Value::F32(value) if value.is_finite() => serializer.serialize_f32(value),
             Value::F64(value) if value.is_finite() => serializer.serialize_f64(value),
-            Value::F32(value) => serializer.serialize_str(special(value.into())),
-            Value::F64(value) => serializer.serialize_str(special(value)),
+            Value::F32(value) => serializer.serialize_str(not_finite(value.into())),
+            Value::F64(value) => serializer.serialize_str(not_finite(value)),
             Value::Enum(value)
                 if value.number() == 0 && value.enum_type().def().is_null_value() =>
             {
                 serializer.serialize_unit()
             }
-            Value::Enum(value) => match value
-                .name()
-                .filter(|_| !self.context.options.enums_as_numbers)
-            {
-                Some(name) => serializer.serialize_str(name),
-                None => serializer.serialize_i32(value.number()),
+            Value::Enum(value) => match value.name() {
+                Some(name) if !self.context.options.enums_as_numbers => {
+                    serializer.serialize_str(name)
+                }
+                _ => serializer.serialize_i32(value.number()),
             },
             _ => serializer.serialize_str(self.text(item)),
         }
@@ -269,7 +255,18 @@ impl<'a> At<'a> {
     }
 }
 
-/// The fields that are set, and those that cannot tell being unset from their zero.
+/// The string that stands for a float which JSON has no number for.
+fn not_finite(value: f64) -> &'static str {
+    if value.is_nan() {
+        "NaN"
+    } else if value > 0.0 {
+        "Infinity"
+    } else {
+        "-Infinity"
+    }
+}
+
+/// The fields that are set, and those for which being unset is the same as their zero.
 fn with_defaults(message: MessageRef<'_>) -> impl Iterator<Item = (&FieldDef, Items<'_>)> {
     let has_no_presence = |field: &FieldDef| {
         !matches!(field.shape, Shape::Explicit | Shape::Required) && !field.is_extension

@@ -2,10 +2,11 @@
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use super::de_well_known::snake_case;
 use super::ser::At;
 use super::time::{format_duration, format_timestamp};
 use crate::error::{Error, ErrorKind, Printable};
-use crate::message::{Item, MessageRef};
+use crate::message::{DynamicMessage, MessageRef};
 use crate::schema::{Kind, WellKnown, camel_case};
 
 impl At<'_> {
@@ -15,111 +16,115 @@ impl At<'_> {
         message: MessageRef<'_>,
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
-        let (first, body) = (message.def.field(0), message.body);
-        let time = || {
-            (
-                body.item(first).bits() as i64,
-                body.item(message.def.field(1)).bits() as i32,
-            )
-        };
-        let (text, fault) = match well_known {
-            WellKnown::Any => return self.any(message, serializer),
+        match well_known {
+            WellKnown::Any => self.any(message, serializer),
+            WellKnown::Value => self.value(message, serializer),
             WellKnown::Wrapper | WellKnown::Struct | WellKnown::ListValue => {
-                return self.whole(first, body.items(first), serializer);
+                let only = message.def.field(0);
+                self.whole(only, message.body.items(only), serializer)
             }
-            WellKnown::Value => match body.populated(message.def).next() {
-                Some((field, _))
-                    if field.kind == Kind::Double
-                        && !f64::from_bits(body.item(field).bits()).is_finite() =>
-                {
-                    (None, "a number that is not finite")
-                }
-                Some((field, _)) if field.kind != Kind::Enum => {
-                    return self.single(field, body.item(field), serializer);
-                }
-                _ => return serializer.serialize_unit(),
-            },
-            WellKnown::Timestamp => (
-                format_timestamp(time().0, time().1),
-                "a time outside the years 1 to 9999, or odd nanoseconds",
-            ),
-            WellKnown::Duration => (
-                format_duration(time().0, time().1),
-                "more than 10,000 years, or odd nanoseconds",
-            ),
+            WellKnown::Timestamp => {
+                const FAULT: &str = "a time outside the years 1 to 9999, or odd nanoseconds";
+                let (seconds, nanos) = seconds_and_nanos(message);
+                let text = format_timestamp(seconds, nanos);
+                serializer.serialize_str(&text.ok_or_else(|| self.no_form(message, FAULT))?)
+            }
+            WellKnown::Duration => {
+                const FAULT: &str = "more than 10,000 years, or odd nanoseconds";
+                let (seconds, nanos) = seconds_and_nanos(message);
+                let text = format_duration(seconds, nanos);
+                serializer.serialize_str(&text.ok_or_else(|| self.no_form(message, FAULT))?)
+            }
             WellKnown::FieldMask => {
-                let paths: Option<Vec<_>> = body
-                    .items(first)
-                    .iter(first.kind)
-                    .map(Item::text)
-                    .map(json_path)
-                    .collect();
-                (
-                    paths.map(|paths| paths.join(",")),
-                    "a path that is not in snake case",
-                )
+                const FAULT: &str = "a path that is not in snake case";
+                let text = format_field_mask(message);
+                serializer.serialize_str(&text.ok_or_else(|| self.no_form(message, FAULT))?)
             }
+        }
+    }
+
+    fn value<S: Serializer>(self, value: MessageRef<'_>, serializer: S) -> Result<S::Ok, S::Error> {
+        let Some((field, _)) = value.body.populated(value.def).next() else {
+            return serializer.serialize_unit();
         };
-        let message = || {
-            format!(
-                "JSON has no form for a {} with {fault}",
-                message.def.full_name
-            )
-        };
-        serializer.serialize_str(
-            &text.ok_or_else(|| self.fail(Error::new(ErrorKind::InvalidValue, message())))?,
-        )
+        let item = value.body.item(field);
+        match field.kind {
+            Kind::Enum => serializer.serialize_unit(),
+            // In quotes, it would read back as a string.
+            Kind::Double if !f64::from_bits(item.bits()).is_finite() => {
+                Err(self.no_form(value, "a number that is not finite"))
+            }
+            _ => self.single(field, item, serializer),
+        }
     }
 
     fn any<S: Serializer>(self, any: MessageRef<'_>, serializer: S) -> Result<S::Ok, S::Error> {
         let url = any.body.item(any.def.field(0)).text();
-        let payload = match any.unpack_any().filter(|_| any.fields().next().is_some()) {
-            Some(Ok(payload)) => payload,
-            Some(Err(error)) => {
-                let why = if error.kind() == ErrorKind::UnknownName {
-                    "whose type the schema lacks"
-                } else {
-                    "which is damaged"
-                };
-                self.lose(format_args!("the Any of `{}`, {why},", Printable(url)));
-                return serializer.serialize_map(Some(0))?.end();
-            }
-            None => return serializer.serialize_map(Some(0))?.end(),
+        let Some(payload) = self.unpack(any, url) else {
+            return serializer.serialize_map(Some(0))?.end();
         };
-        let (at, payload) = (
-            At {
-                depth: self.depth + 1,
-                ..self
-            },
-            payload.as_view(),
-        );
+        let payload = payload.as_view();
+        let inside = self.deeper();
+        // A payload is decoded by itself, so only here do the depths of nested ones add up.
+        let payload_depth = payload.body.base().map_or(0, |base| base.arena.depth);
         let limits = self.context.schema.limits();
-        if at.depth + payload.body.base().map_or(0, |base| base.arena.depth) > limits.max_depth() {
+        if inside.depth + payload_depth > limits.max_depth() {
             return Err(self.fail(limits.too_deep()));
         }
-        let has_own_form = payload.def.well_known.is_some();
-        let mut object = serializer.serialize_map(Some(
-            1 + if has_own_form {
-                1
-            } else {
-                at.count_fields(payload)
-            },
-        ))?;
-        object.serialize_entry("@type", url)?;
-        if has_own_form {
-            object.serialize_entry("value", &Payload(at, payload))?;
-        } else {
-            at.note_unknown(payload);
-            at.fields(payload, &mut object)?;
+        if payload.def.well_known.is_some() {
+            let mut object = serializer.serialize_map(Some(2))?;
+            object.serialize_entry("@type", url)?;
+            object.serialize_entry("value", &Payload(inside, payload))?;
+            return object.end();
         }
+        let mut object = serializer.serialize_map(Some(1 + inside.count_fields(payload)))?;
+        object.serialize_entry("@type", url)?;
+        inside.note_unknown(payload);
+        inside.fields(payload, &mut object)?;
         object.end()
+    }
+
+    /// The message in an `Any`. There is none in an empty one, and one that cannot be read is lost.
+    fn unpack(self, any: MessageRef<'_>, url: &str) -> Option<DynamicMessage> {
+        any.fields().next()?;
+        let error = match any.unpack_any()? {
+            Ok(payload) => return Some(payload),
+            Err(error) => error,
+        };
+        let why = match error.kind() {
+            ErrorKind::UnknownName => "whose type the schema lacks",
+            _ => "which is damaged",
+        };
+        self.lose(format_args!("the Any of `{}`, {why},", Printable(url)));
+        None
+    }
+
+    #[cold]
+    fn no_form<E: serde::ser::Error>(self, message: MessageRef<'_>, fault: &str) -> E {
+        let name = &message.def.full_name;
+        let problem = format!("JSON has no form for a {name} with {fault}");
+        self.fail(Error::new(ErrorKind::InvalidValue, problem))
     }
 }
 
-/// A field mask's path in camel case, if that leads back to it.
-fn json_path(path: &str) -> Option<String> {
-    Some(camel_case(path))
-        .filter(|camel| super::de_well_known::snake_case(camel).is_some_and(|snake| snake == path))
+fn seconds_and_nanos(time: MessageRef<'_>) -> (i64, i32) {
+    let seconds = time.body.item(time.def.field(0)).bits();
+    let nanos = time.body.item(time.def.field(1)).bits();
+    (seconds as i64, nanos as i32)
+}
+
+/// The paths in camel case, if that leads back to each of them.
+fn format_field_mask(mask: MessageRef<'_>) -> Option<String> {
+    let field = mask.def.field(0);
+    let mut paths = Vec::new();
+    for path in mask.body.items(field).iter(field.kind) {
+        let camel = camel_case(path.text());
+        if snake_case(&camel)? != path.text() {
+            return None;
+        }
+        paths.push(camel);
+    }
+    Some(paths.join(","))
 }
 
 struct Payload<'a>(At<'a>, MessageRef<'a>);

@@ -43,6 +43,7 @@ const ONES: u64 = 0x0101_0101_0101_0101;
 /// The high bit of the first byte of `word` that is `byte`, and perhaps of later ones.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn matches_of(word: u64, byte: u8) -> u64 {
+    // A byte that matches turns zero, and only a zero borrows without having had its high bit set.
     let zeros = word ^ (ONES * u64::from(byte));
     zeros.wrapping_sub(ONES) & !zeros & (ONES << 7)
 }
@@ -87,9 +88,9 @@ impl<'s> Lexer<'s> {
                     at += 1;
                     // Indentation is half of a typical file, so it goes sixteen bytes at a time.
                     if let Some(window) = self.source[at..].first_chunk() {
-                        at += (u128::from_le_bytes(*window) ^ u128::from_le_bytes([b' '; 16]))
-                            .trailing_zeros() as usize
-                            / 8;
+                        // Spaces turn zero, and the first bytes are the low ones.
+                        let others = u128::from_le_bytes(*window) ^ u128::from_le_bytes([b' '; 16]);
+                        at += others.trailing_zeros() as usize / 8;
                     }
                 }
                 Some(b'#') => at = self.comment_end(at),
@@ -132,6 +133,14 @@ impl<'s> Lexer<'s> {
         }
     }
 
+    /// Takes the `;` or `,` that may follow a field.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn skip_separator(&mut self) {
+        if !self.eat(b';') {
+            self.eat(b',');
+        }
+    }
+
     /// Takes the identifier `name`, if it comes next.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn eat_identifier(&mut self, name: &[u8]) -> bool {
@@ -146,8 +155,10 @@ impl<'s> Lexer<'s> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn identifier(&mut self) -> Option<&'s [u8]> {
-        self.peek()
-            .filter(|first| is_word(*first) && !first.is_ascii_digit())?;
+        let first = self.peek()?;
+        if !is_word(first) || first.is_ascii_digit() {
+            return None;
+        }
         let start = self.at;
         let end = self.end_of(start, is_word);
         self.advance_to(end);
@@ -156,20 +167,17 @@ impl<'s> Lexer<'s> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_of(&self, start: usize, test: impl Fn(u8) -> bool) -> usize {
-        start
-            + self.source[start..]
-                .iter()
-                .take_while(|&&byte| test(byte))
-                .count()
+        let run = self.source[start..].iter().take_while(|&&byte| test(byte));
+        start + run.count()
     }
 
     /// What stands between `[` and `]` as an extension's name or a type's URL, without any space.
     pub fn bracketed_name(&mut self) -> Result<String> {
         self.expect(b'[')?;
         let mut name = String::new();
-        while let Some(byte) = self
-            .peek()
-            .filter(|&byte| is_word(byte) || b"./-~!$&()*+,;=%".contains(&byte))
+        let is_part = |byte: u8| is_word(byte) || b"./-~!$&()*+,;=%".contains(&byte);
+        while let Some(byte) = self.peek()
+            && is_part(byte)
         {
             name.push(byte.into());
             self.advance_to(self.at + 1);
@@ -181,86 +189,96 @@ impl<'s> Lexer<'s> {
     /// A number without its sign, if one comes next.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn number(&mut self) -> Result<Option<Number<'s>>> {
-        let (start, mut end, mut value) = (self.at, self.at, 0_u64);
+        let start = self.at;
+        let mut end = start;
+        let mut value = 0_u64;
         while let Some(digit @ b'0'..=b'9') = self.source.get(end) {
             value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
             end += 1;
         }
         let text = &self.source[start..end];
+        // A leading zero means octal, and twenty digits may have wrapped.
         let is_plain = matches!(text, [_] | [b'1'..=b'9', ..]) && text.len() < 20;
-        if is_plain
-            && self
-                .source
-                .get(end)
-                .is_none_or(|&after| !is_word(after) && after != b'.')
-        {
+        if is_plain && !self.number_goes_on(end) {
             self.advance_to(end);
             return Ok(Some(Number::Decimal(Some(value), text)));
         }
         self.other_number()
     }
 
+    /// Whether what stands at `end` would be a part of a number that reaches up to there.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn number_goes_on(&self, end: usize) -> bool {
+        self.source
+            .get(end)
+            .is_some_and(|&next| is_word(next) || next == b'.')
+    }
+
     fn other_number(&mut self) -> Result<Option<Number<'s>>> {
-        let (start, source) = (self.at, self.source);
-        let digits = |from| self.end_of(from, |byte| byte.is_ascii_digit());
-        let integer = |digits: Range<usize>, radix| {
-            u64::from_str_radix(str::from_utf8(&source[digits]).ok()?, radix).ok()
-        };
-        let (number, end) = match source[start..] {
+        let start = self.at;
+        let (number, end) = match self.source[start..] {
             [b'0', b'x' | b'X', first, ..] if first.is_ascii_hexdigit() => {
                 let end = self.end_of(start + 2, |byte| byte.is_ascii_hexdigit());
-                (
-                    Number::OtherBase(integer(start + 2..end, 16), &source[start..end]),
-                    end,
-                )
+                let value = self.integer(start + 2..end, 16);
+                (Number::OtherBase(value, &self.source[start..end]), end)
             }
             [b'0', b'0'..=b'9', ..] => {
                 let end = self.end_of(start, |byte| matches!(byte, b'0'..=b'7'));
-                (
-                    Number::OtherBase(integer(start..end, 8), &source[start..end]),
-                    end,
-                )
+                let value = self.integer(start..end, 8);
+                (Number::OtherBase(value, &self.source[start..end]), end)
             }
-            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
-                let whole_end = digits(start);
-                let mut end = if source.get(whole_end) == Some(&b'.') {
-                    digits(whole_end + 1)
-                } else {
-                    whole_end
-                };
-                end = match source[end..] {
-                    [b'e' | b'E', b'0'..=b'9', ..] => digits(end + 1),
-                    [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => digits(end + 2),
-                    _ => end,
-                };
-                match source.get(end) {
-                    Some(b'f' | b'F') => (Number::Float(&source[start..end]), end + 1),
-                    _ if end > whole_end => (Number::Float(&source[start..end]), end),
-                    _ => (
-                        Number::Decimal(integer(start..end, 10), &source[start..end]),
-                        end,
-                    ),
-                }
-            }
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => self.decimal(start),
             _ => return Ok(None),
         };
-        if source
-            .get(end)
-            .is_some_and(|&after| is_word(after) || after == b'.')
-        {
-            let span = start..self.end_of(end, |byte| is_word(byte) || byte == b'.');
-            let error = self.error(
-                format!("`{}` is not a number", self.text(span.clone())),
-                span,
-            );
-            return Err(if source[end].is_ascii_digit() {
-                error.with_hint("a leading 0 makes a number octal")
-            } else {
-                error
-            });
+        if self.number_goes_on(end) {
+            return Err(self.not_a_number(start, end));
         }
         self.advance_to(end);
         Ok(Some(number))
+    }
+
+    /// The decimal integer or float at `start`, and its end.
+    #[inline]
+    fn decimal(&self, start: usize) -> (Number<'s>, usize) {
+        let source = self.source;
+        let end_of_digits = |from| self.end_of(from, |byte| byte.is_ascii_digit());
+        let integer_end = end_of_digits(start);
+        let fraction_end = match source.get(integer_end) {
+            Some(b'.') => end_of_digits(integer_end + 1),
+            _ => integer_end,
+        };
+        let end = match source[fraction_end..] {
+            [b'e' | b'E', b'0'..=b'9', ..] => end_of_digits(fraction_end + 1),
+            [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => end_of_digits(fraction_end + 2),
+            _ => fraction_end,
+        };
+        let text = &source[start..end];
+        match source.get(end) {
+            Some(b'f' | b'F') => (Number::Float(text), end + 1),
+            _ if end > integer_end => (Number::Float(text), end),
+            _ => (Number::Decimal(self.integer(start..end, 10), text), end),
+        }
+    }
+
+    fn integer(&self, digits: Range<usize>, radix: u32) -> Option<u64> {
+        let digits = str::from_utf8(&self.source[digits]).ok()?;
+        u64::from_str_radix(digits, radix).ok()
+    }
+
+    /// The error for a token that is a number only up to `valid_end`.
+    #[cold]
+    fn not_a_number(&self, start: usize, valid_end: usize) -> Error {
+        let span = start..self.end_of(valid_end, |byte| is_word(byte) || byte == b'.');
+        let error = self.error(
+            format!("`{}` is not a number", self.text(span.clone())),
+            span,
+        );
+        // Only an octal number can stop at a digit.
+        if self.source[valid_end].is_ascii_digit() {
+            error.with_hint("a leading 0 makes a number octal")
+        } else {
+            error
+        }
     }
 
     /// The value of one or more adjacent strings, if they come next: a part of the source if it
@@ -273,7 +291,8 @@ impl<'s> Lexer<'s> {
         let Some(quote @ (b'"' | b'\'')) = self.peek() else {
             return Ok(None);
         };
-        let (start, end) = (self.at + 1, self.plain_end(self.at + 1, quote));
+        let start = self.at + 1;
+        let end = self.plain_end(start, quote);
         scratch.clear();
         if self.source.get(end) == Some(&quote) {
             self.advance_to(end + 1);
@@ -291,6 +310,7 @@ impl<'s> Lexer<'s> {
     /// Where the run of characters from `at` on ends that just stand for themselves.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn plain_end(&self, mut at: usize, quote: u8) -> usize {
+        // Eight bytes at a time, of which the first are the low ones.
         while let Some(window) = self.source[at..].first_chunk() {
             let word = u64::from_le_bytes(*window);
             let stops = matches_of(word, quote)
@@ -306,7 +326,8 @@ impl<'s> Lexer<'s> {
     }
 
     fn unescape_string(&mut self, quote: u8, out: &mut Vec<u8>) -> Result<()> {
-        let (start, mut at) = (self.at, self.at + 1);
+        let start = self.at;
+        let mut at = start + 1;
         loop {
             at = unescape_usual(self.source, at, out);
             match self.source[at..] {
@@ -365,16 +386,10 @@ impl<'s> Lexer<'s> {
     #[cold]
     pub fn expected(&self, what: &str) -> Error {
         let rest = &self.source[self.at..];
-        let first = rest[..rest.len().min(4)]
-            .utf8_chunks()
-            .next()
-            .and_then(|chunk| chunk.valid().chars().next());
         let end = match rest {
             [] => {
-                return self.error(
-                    format!("expected {what}, but the input ends"),
-                    self.previous_end..self.previous_end,
-                );
+                let message = format!("expected {what}, but the input ends");
+                return self.error(message, self.previous_end..self.previous_end);
             }
             [byte, ..] if is_word(*byte) => {
                 self.end_of(self.at, |byte| is_word(byte) || byte == b'.')
@@ -382,28 +397,38 @@ impl<'s> Lexer<'s> {
             [quote @ (b'"' | b'\''), ..] => {
                 (self.plain_end(self.at + 1, *quote) + 1).min(self.source.len())
             }
-            _ => self.at + first.map_or(1, char::len_utf8),
+            _ => self.at + first_character(rest).map_or(1, char::len_utf8),
         };
-        let error = self.error(
-            format!("expected {what}, found `{}`", self.text(self.at..end)),
-            self.at..end,
-        );
-        match (rest, first) {
-            ([b'/', b'/' | b'*', ..], _) => error.with_hint("a comment starts with `#`"),
-            ([b'$', b'{', ..] | [b'{', b'{', ..], _) => {
-                error.with_hint("this looks like a template's placeholder; fill it in first")
-            }
-            ([b'=', ..], _) => error.with_hint("a field is written `name: value`"),
-            (_, Some('“' | '”' | '‘' | '’')) => {
-                error.with_hint("a string needs straight quotes")
-            }
-            (_, Some(odd)) if odd.is_whitespace() || matches!(odd, '\u{200B}' | '\u{FEFF}') => {
-                error.with_hint(format!(
-                    "this is the invisible character U+{:04X}; replace it with a space",
-                    u32::from(odd)
-                ))
-            }
-            _ => error,
+        let message = format!("expected {what}, found `{}`", self.text(self.at..end));
+        let error = self.error(message, self.at..end);
+        match hint_at_unexpected(rest) {
+            Some(hint) => error.with_hint(hint),
+            None => error,
         }
     }
+}
+
+fn first_character(bytes: &[u8]) -> Option<char> {
+    let longest = &bytes[..bytes.len().min(4)];
+    longest.utf8_chunks().next()?.valid().chars().next()
+}
+
+/// What the writer of a text may have meant, whose `rest` starts with an unexpected token.
+fn hint_at_unexpected(rest: &[u8]) -> Option<String> {
+    let hint = match (rest, first_character(rest)?) {
+        ([b'/', b'/' | b'*', ..], _) => "a comment starts with `#`",
+        ([b'$', b'{', ..] | [b'{', b'{', ..], _) => {
+            "this looks like a template's placeholder; fill it in first"
+        }
+        (_, '=') => "a field is written `name: value`",
+        (_, '“' | '”' | '‘' | '’') => "a string needs straight quotes",
+        (_, odd) if odd.is_whitespace() || matches!(odd, '\u{200B}' | '\u{FEFF}') => {
+            let code = u32::from(odd);
+            return Some(format!(
+                "this is the invisible character U+{code:04X}; replace it with a space"
+            ));
+        }
+        _ => return None,
+    };
+    Some(hint.into())
 }

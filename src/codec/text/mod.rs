@@ -1,9 +1,12 @@
 //! The text format.
 
+mod align;
 mod lexer;
 mod outline;
 mod parse;
+mod parse_scalar;
 mod patch;
+mod patch_repeated;
 mod print;
 mod print_unknown;
 mod splice;
@@ -51,7 +54,8 @@ impl MessageType {
     /// ```
     /// let ty = tfproto::Schema::latest().message("RewriterConfig")?;
     /// let error = ty.parse_text("remapping: ON\nconstant_foldng: OFF").unwrap_err();
-    /// assert_eq!((error.line(), error.hint()), (Some(2), Some("did you mean `constant_folding`?")));
+    /// assert_eq!(error.line(), Some(2));
+    /// assert_eq!(error.suggestion(), Some("constant_folding"));
     /// # Ok::<(), tfproto::Error>(())
     /// ```
     pub fn parse_text(&self, text: impl AsRef<[u8]>) -> Result<DynamicMessage> {
@@ -90,28 +94,26 @@ impl MessageRef<'_> {
         } else {
             Guesses::Exact
         };
-        Ok(Printer::stream(
-            self.schema,
-            guesses,
-            &mut writer,
-            |printer| printer.fields(self.def, self.body),
-        )?)
+        Printer::stream(self.schema, guesses, &mut writer, |printer| {
+            printer.fields(self.def, self.body)
+        })?;
+        Ok(())
     }
 
     fn refuse_unknown_groups(self) -> Result<()> {
         let mut losses = Losses::default();
+        // The closure says whether to look inside the message too.
         self.for_each_message(&Trail::Root, &mut |trail, message| {
             if !message.may_hold_unknown() {
                 return false;
             }
-            for (number, _) in message
-                .unknown_with_entries()
-                .filter(|(_, payload)| matches!(payload, Payload::Group(_)))
-            {
-                losses.add(
-                    trail,
-                    format_args!("the wire type of the unknown group {number}"),
-                );
+            for (number, payload) in message.unknown_with_entries() {
+                if matches!(payload, Payload::Group(_)) {
+                    losses.add(
+                        trail,
+                        format_args!("the wire type of the unknown group {number}"),
+                    );
+                }
             }
             true
         });

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::print_unknown::Guesses;
 use crate::codec::float::{write_double, write_float};
 use crate::escape::escape;
-use crate::message::{Body, Item, Items, Key, Value, sort_entries};
+use crate::message::{Body, Item, Items, Key, MessageRef, Value, sort_entries};
 use crate::schema::{FieldDef, MessageDef, Schema, Shape};
 
 /// How much collects before it goes to a writer: little enough to stay in the cache.
@@ -27,6 +27,7 @@ pub(super) struct Printer<'a, 'w> {
     /// The entries of the maps that are being printed, innermost last.
     sorted: Vec<(Key<'a>, Body<'a>)>,
     writer: Option<&'w mut dyn Write>,
+    /// The first failure to write, after which the rest is dropped.
     written: io::Result<()>,
 }
 
@@ -76,7 +77,9 @@ impl<'a, 'w> Printer<'a, 'w> {
 
     #[cold]
     fn flush(&mut self) {
-        if let Some(writer) = self.writer.as_mut().filter(|_| self.written.is_ok()) {
+        if let Some(writer) = &mut self.writer
+            && self.written.is_ok()
+        {
             self.written = writer.write_all(&self.out);
         }
         self.out.clear();
@@ -85,9 +88,9 @@ impl<'a, 'w> Printer<'a, 'w> {
     pub fn fields(&mut self, def: &'a MessageDef, body: Body<'a>) {
         if def.is_map_entry {
             // An entry's key and value are both printed, zero or not.
-            def.fields
-                .iter()
-                .for_each(|field| self.field(field, body.item(field)));
+            for field in &def.fields {
+                self.field(field, body.item(field));
+            }
         } else {
             for (field, items) in body.populated(def) {
                 match field.shape {
@@ -104,17 +107,14 @@ impl<'a, 'w> Printer<'a, 'w> {
     }
 
     pub fn map(&mut self, field: &'a FieldDef, entries: Items<'a>) {
+        let entry = self.schema.message_def(field.message_id());
+        let (key_field, _) = entry.key_and_value();
+        // The maps inside push their entries too, so these are read by index.
         let first = self.sorted.len();
-        sort_entries(
-            self.schema
-                .message_def(field.message_id())
-                .key_and_value()
-                .0,
-            entries,
-            &mut self.sorted,
-        );
+        sort_entries(key_field, entries, &mut self.sorted);
         for at in first..self.sorted.len() {
-            self.field(field, Item::Message(self.sorted[at].1));
+            let (_, entry) = self.sorted[at];
+            self.field(field, Item::Message(entry));
         }
         self.sorted.truncate(first);
     }
@@ -132,10 +132,8 @@ impl<'a, 'w> Printer<'a, 'w> {
             }
             Item::Bits(bits) => {
                 self.out.extend_from_slice(b": ");
-                write_number(
-                    Value::new(self.schema, field, Item::Bits(bits)),
-                    &mut self.out,
-                );
+                let number = Value::new(self.schema, field, Item::Bits(bits));
+                write_number(number, &mut self.out);
                 self.end_line();
             }
             _ => self.string(item.bytes()),
@@ -158,10 +156,9 @@ impl<'a, 'w> Printer<'a, 'w> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn end_line(&mut self) {
-        self.out.push(if self.layout == Layout::Lines {
-            b'\n'
-        } else {
-            b' '
+        self.out.push(match self.layout {
+            Layout::Lines => b'\n',
+            Layout::OneLine => b' ',
         });
         self.flush_if_full();
     }
@@ -204,7 +201,8 @@ fn write_number(value: Value<'_>, out: &mut Vec<u8>) {
     let text = match value {
         Value::F32(value) => return write_float(value, out),
         Value::F64(value) => return write_double(value, out),
-        Value::Bool(value) => ["false", "true"][usize::from(value)],
+        Value::Bool(true) => "true",
+        Value::Bool(false) => "false",
         Value::Enum(value) => value
             .name()
             .unwrap_or_else(|| digits.format(value.number())),
@@ -216,28 +214,13 @@ fn write_number(value: Value<'_>, out: &mut Vec<u8>) {
 
 /// A value on one line.
 pub(super) fn spell(value: Value<'_>) -> String {
-    let list = |elements: &mut dyn Iterator<Item = String>| {
-        format!("[{}]", elements.collect::<Vec<_>>().join(", "))
-    };
     let mut out = Vec::new();
     match value {
-        Value::Message(message) => {
-            let fields = Printer::to_string(message.schema, Layout::OneLine, |printer| {
-                printer.fields(message.def, message.body)
-            });
-            return if fields.is_empty() {
-                "{}".into()
-            } else {
-                format!("{{ {fields}}}")
-            };
-        }
-        Value::List(elements) => return list(&mut elements.iter().map(spell)),
+        Value::Message(message) => return spell_message(message),
+        Value::List(elements) => return spell_list(elements.iter().map(spell)),
         Value::Map(map) => {
-            return list(
-                &mut map
-                    .iter()
-                    .map(|(key, value)| format!("{{ key: {key} value: {value} }}")),
-            );
+            let entry = |(key, value)| format!("{{ key: {key} value: {value} }}");
+            return spell_list(map.iter().map(entry));
         }
         Value::String(_) | Value::Bytes(_) => {
             out.push(b'"');
@@ -247,6 +230,23 @@ pub(super) fn spell(value: Value<'_>) -> String {
         _ => write_number(value, &mut out),
     }
     ascii(out)
+}
+
+fn spell_message(message: MessageRef<'_>) -> String {
+    let fields = Printer::to_string(message.schema, Layout::OneLine, |printer| {
+        printer.fields(message.def, message.body)
+    });
+    if fields.is_empty() {
+        "{}".into()
+    } else {
+        // The last field ends in a space.
+        format!("{{ {fields}}}")
+    }
+}
+
+fn spell_list(elements: impl Iterator<Item = String>) -> String {
+    let elements: Vec<String> = elements.collect();
+    format!("[{}]", elements.join(", "))
 }
 
 fn ascii(out: Vec<u8>) -> String {

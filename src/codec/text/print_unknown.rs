@@ -19,8 +19,9 @@ pub(super) enum Guesses {
 impl<'a> Printer<'a, '_> {
     #[cold]
     pub(super) fn unknown_fields(&mut self, def: &'a MessageDef, body: Body<'a>) {
-        body.unknown(def)
-            .for_each(|(number, payload)| self.unknown_field(number, payload, GUESS_DEPTH));
+        for (number, payload) in body.unknown(def) {
+            self.unknown_field(number, payload, GUESS_DEPTH);
+        }
     }
 
     fn unknown_field(&mut self, number: u32, payload: Payload<'_>, guess_depth: usize) {
@@ -49,15 +50,19 @@ impl<'a> Printer<'a, '_> {
             return false;
         }
         let mut reader = Reader::new(bytes).lenient().with_group_depth(guess_depth);
+        if self.guesses == Guesses::All {
+            // The reader stops at the first fault.
+            reader.by_ref().for_each(drop);
+            return reader.position() == bytes.len();
+        }
         let mut read_back = Writer::default();
         for field in reader.by_ref() {
-            match field.payload {
-                _ if self.guesses == Guesses::All => {}
-                Payload::Group(_) => return false,
-                payload => read_back.field(field.number, payload),
+            // Text has no way to mark a block as a group.
+            if matches!(field.payload, Payload::Group(_)) {
+                return false;
             }
+            read_back.field(field.number, field.payload);
         }
-        reader.position() == bytes.len()
-            && (self.guesses == Guesses::All || read_back.finish() == bytes)
+        reader.position() == bytes.len() && read_back.finish() == bytes
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::lexer::Lexer;
 use super::outline::Entry;
+use super::print::Layout;
 
 /// What is to be inserted, in both layouts.
 pub(super) struct Snippet {
@@ -12,6 +13,25 @@ pub(super) struct Snippet {
     pub inline: String,
 }
 
+impl Snippet {
+    /// What `print` gives in each layout.
+    pub fn printed(print: impl Fn(Layout) -> String) -> Self {
+        Self {
+            lines: print(Layout::Lines),
+            inline: print(Layout::OneLine).trim_end().into(),
+        }
+    }
+
+    /// The fields in `snippets`, one after another. `None` if there are none.
+    pub fn joined(snippets: impl IntoIterator<Item = Self>) -> Option<Self> {
+        snippets.into_iter().reduce(|all, next| Self {
+            lines: all.lines + &next.lines,
+            inline: all.inline + " " + &next.inline,
+        })
+    }
+}
+
+/// Collects changes to a text. All places are those in the unchanged text.
 pub(super) struct Splicer<'s> {
     pub source: &'s [u8],
     newline: &'static [u8],
@@ -37,17 +57,21 @@ impl<'s> Splicer<'s> {
             step: b"  ",
             changes: Vec::new(),
         };
-        let step_inside = |outer: &Entry<'_>| {
-            let inner = outer.values.first()?.entries.first()?;
-            splicer
-                .indent(inner.span.start)?
-                .strip_prefix(splicer.indent(outer.span.start)?)
-        };
-        splicer.step = outermost
+        if let Some(step) = outermost
             .iter()
-            .find_map(step_inside)
-            .unwrap_or(splicer.step);
+            .find_map(|entry| splicer.step_inside(entry))
+        {
+            splicer.step = step;
+        }
         splicer
+    }
+
+    /// By how much the first field inside `outer` is indented further.
+    fn step_inside(&self, outer: &Entry<'_>) -> Option<&'s [u8]> {
+        let inner = outer.values.first()?.entries.first()?;
+        let outer_indent = self.indent(outer.span.start)?;
+        let inner_indent = self.indent(inner.span.start)?;
+        inner_indent.strip_prefix(outer_indent)
     }
 
     pub fn replace(&mut self, span: Range<usize>, text: impl Into<Vec<u8>>) {
@@ -57,7 +81,8 @@ impl<'s> Splicer<'s> {
     /// Removes an entry or a list's element with its separator. Lines that hold nothing else go
     /// too, and so does a comment at their end.
     pub fn remove(&mut self, span: &Range<usize>) {
-        let (start, end) = (span.start, self.after_separator(span.end));
+        let start = span.start;
+        let end = self.after_separator(span.end);
         let cut = match (self.indent(start), self.line_end(end)) {
             (Some(indent), Some(line_end)) => start - indent.len()..self.next_line(line_end),
             (None, Some(_)) => start - self.blanks_before(start)..end,
@@ -66,79 +91,77 @@ impl<'s> Splicer<'s> {
         self.replace(cut, "");
     }
 
-    /// Adds or drops the comma after a list's element.
-    pub fn set_comma(&mut self, element: &Range<usize>, is_wanted: bool) {
-        match self.after_separator(element.end) {
-            end if end == element.end && is_wanted => self.replace(end..end, ","),
-            end if end > element.end && !is_wanted => {
-                let blanks = if self.line_end(end).is_none() {
-                    self.blanks_after(end)
-                } else {
-                    0
-                };
-                self.replace(end - 1..end + blanks, "");
-            }
-            _ => {}
+    /// Adds a comma after a list's element, unless it has one.
+    pub fn add_comma(&mut self, element: &Range<usize>) {
+        if self.after_separator(element.end) == element.end {
+            self.insert(element.end, ",");
         }
+    }
+
+    /// Drops the comma after a list's element, if it has one.
+    pub fn drop_comma(&mut self, element: &Range<usize>) {
+        let mut end = self.after_separator(element.end);
+        if end == element.end {
+            return;
+        }
+        let comma = end - 1;
+        // The blanks before a comment stay.
+        if self.line_end(end).is_none() {
+            end += self.blanks_after(end);
+        }
+        self.replace(comma..end, "");
     }
 
     /// Inserts after an entry or element that stays: on new lines if that has its lines to itself.
     pub fn insert_after(&mut self, neighbour: &Range<usize>, snippet: &Snippet) {
         let end = self.after_separator(neighbour.end);
-        match self.indent(neighbour.start).zip(self.line_end(end)) {
-            Some((indent, at)) => self.replace(
-                at..at,
-                [self.newline, &self.indented(snippet, indent)].concat(),
-            ),
-            None => {
-                let touches_name = self
-                    .source
-                    .get(end)
-                    .is_some_and(|&next| next.is_ascii_alphanumeric() || next == b'_');
-                self.replace(
-                    end..end,
-                    format!(" {}{}", snippet.inline, if touches_name { " " } else { "" }),
-                );
-            }
+        if let Some(indent) = self.indent(neighbour.start)
+            && let Some(line_end) = self.line_end(end)
+        {
+            let lines = self.indented(snippet, indent);
+            self.insert(line_end, [self.newline, &lines].concat());
+            return;
         }
+        // As in `a: "x"b: 1`, where a new number would run into the name.
+        let next = self.source.get(end);
+        let touches_name = next.is_some_and(|&next| next.is_ascii_alphanumeric() || next == b'_');
+        let gap = if touches_name { " " } else { "" };
+        self.insert(end, format!(" {}{gap}", snippet.inline));
     }
 
-    /// Inserts into a message in which nothing stays: before its closing brace, or at the end of the text.
-    pub fn insert_last(&mut self, closer: Option<usize>, snippet: &Snippet) {
-        match closer.map(|closer| (closer, self.indent(closer))) {
-            Some((closer, Some(indent))) => {
-                let (at, lines) = (
-                    closer - indent.len(),
-                    self.indented(snippet, &[indent, self.step].concat()),
-                );
-                self.replace(at..at, [&lines, self.newline].concat());
-            }
-            Some((closer, None)) => {
-                let gap = if self.blanks_before(closer) == 0 {
-                    " "
-                } else {
-                    ""
-                };
-                self.replace(closer..closer, format!("{gap}{} ", snippet.inline));
-            }
-            None => {
-                let end = self.source.len();
-                let gap = if self.indent(end).is_some() {
-                    b""
-                } else {
-                    self.newline
-                };
-                self.replace(
-                    end..end,
-                    [gap, &self.indented(snippet, b""), self.newline].concat(),
-                );
-            }
+    /// Inserts before the closing brace of a message in which nothing stays.
+    pub fn insert_before_closer(&mut self, closer: usize, snippet: &Snippet) {
+        if let Some(indent) = self.indent(closer) {
+            let lines = self.indented(snippet, &[indent, self.step].concat());
+            self.insert(closer - indent.len(), [&lines, self.newline].concat());
+            return;
         }
+        let gap = if self.blanks_before(closer) == 0 {
+            " "
+        } else {
+            ""
+        };
+        self.insert(closer, format!("{gap}{} ", snippet.inline));
+    }
+
+    /// Inserts at the end of a text in which nothing stays.
+    pub fn append(&mut self, snippet: &Snippet) {
+        let end = self.source.len();
+        let is_at_line_start = self.indent(end).is_some();
+        let gap = if is_at_line_start { b"" } else { self.newline };
+        let lines = self.indented(snippet, b"");
+        self.insert(end, [gap, &lines, self.newline].concat());
+    }
+
+    pub fn insert(&mut self, at: usize, text: impl Into<Vec<u8>>) {
+        self.replace(at..at, text);
     }
 
     pub fn finish(mut self) -> Vec<u8> {
+        // The sort is stable, so insertions at one place keep their order.
         self.changes.sort_by_key(|(span, _)| (span.start, span.end));
-        let (mut text, mut done) = (Vec::with_capacity(self.source.len()), 0);
+        let mut text = Vec::with_capacity(self.source.len());
+        let mut done = 0;
         for (span, replacement) in self.changes {
             // Two cuts can both claim the blanks between them.
             text.extend_from_slice(&self.source[done..span.start.max(done)]);
@@ -149,22 +172,15 @@ impl<'s> Splicer<'s> {
         text
     }
 
+    /// The snippet's lines in this text's indentation and line ends, without an end to the last.
     fn indented(&self, snippet: &Snippet, indent: &[u8]) -> Vec<u8> {
-        let indent_line = |line: &str| {
+        let mut lines = Vec::new();
+        for line in snippet.lines.lines() {
             let content = line.trim_start();
-            [
-                indent,
-                &self.step.repeat((line.len() - content.len()) / 2),
-                content.as_bytes(),
-            ]
-            .concat()
-        };
-        snippet
-            .lines
-            .lines()
-            .map(indent_line)
-            .collect::<Vec<_>>()
-            .join(self.newline)
+            let levels = (line.len() - content.len()) / 2;
+            lines.push([indent, &self.step.repeat(levels), content.as_bytes()].concat());
+        }
+        lines.join(self.newline)
     }
 
     /// The position after the `,` or `;` that follows `end`, or else `end`.
@@ -180,8 +196,10 @@ impl<'s> Splicer<'s> {
     /// What stands before `at` on its line, if that is blank.
     fn indent(&self, at: usize) -> Option<&'s [u8]> {
         let start = at - self.blanks_before(at);
-        (start == 0 || self.source[start - 1] == self.last_of_newline())
-            .then(|| &self.source[start..at])
+        if start > 0 && self.source[start - 1] != self.last_of_newline() {
+            return None;
+        }
+        Some(&self.source[start..at])
     }
 
     /// Where the line ends, if from `at` on it has nothing but blanks and a comment.

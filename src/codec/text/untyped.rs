@@ -16,11 +16,10 @@ impl Parser<'_, '_, '_> {
     /// Skips the value of the field whose reserved name stands at `name`.
     pub(super) fn skip_reserved(&mut self, name: Range<usize>) -> Result<()> {
         if self.warnings.len() < MOST_WARNINGS {
-            let (owner, text) = (&self.out.def().full_name, self.lexer.text(name.clone()));
-            let mut warning = Error::new(
-                ErrorKind::DataLoss,
-                format!("`{text}` is a reserved name in {owner}, and is skipped"),
-            );
+            let owner = &self.out.def().full_name;
+            let text = self.lexer.text(name.clone());
+            let message = format!("`{text}` is a reserved name in {owner}, and is skipped");
+            let mut warning = Error::new(ErrorKind::DataLoss, message);
             if self.warnings.len() + 1 == MOST_WARNINGS {
                 warning =
                     warning.with_hint("any further reserved names are skipped without a warning");
@@ -33,13 +32,15 @@ impl Parser<'_, '_, '_> {
 
     fn skip_after_name(&mut self, depth: usize) -> Result<()> {
         let has_colon = self.lexer.eat(b':');
-        match self.lexer.eat(b'[') {
-            true => self.list(|parser| parser.skip_value(depth, has_colon)),
-            false => self.skip_value(depth, has_colon),
+        if self.lexer.eat(b'[') {
+            self.list(|parser| parser.skip_value(depth, has_colon))
+        } else {
+            self.skip_value(depth, has_colon)
         }
     }
 
-    fn skip_value(&mut self, depth: usize, may_be_scalar: bool) -> Result<()> {
+    /// Only a message may follow its name without a colon.
+    fn skip_value(&mut self, depth: usize, has_colon: bool) -> Result<()> {
         let start = self.lexer.position();
         if let Some(closer) = self.opener() {
             return self.block(start, closer, depth, |parser| {
@@ -51,17 +52,17 @@ impl Parser<'_, '_, '_> {
                 parser.skip_after_name(depth + 1)
             });
         }
-        if !may_be_scalar {
+        if !has_colon {
             return Err(self.lexer.expected("`:` or `{`"));
         }
         if self.lexer.string(&mut self.scratch)?.is_some() {
             return Ok(());
         }
         self.lexer.eat(b'-');
-        match self.lexer.number()?.is_some() || self.lexer.identifier().is_some() {
-            true => Ok(()),
-            false => Err(self.lexer.expected("a value")),
+        if self.lexer.number()?.is_none() && self.lexer.identifier().is_none() {
+            return Err(self.lexer.expected("a value"));
         }
+        Ok(())
     }
 
     /// Reads each field up to `closer`, in a block that lies inside `depth` others.
@@ -79,7 +80,7 @@ impl Parser<'_, '_, '_> {
         }
         while !self.is_closed(Some(closer), Some(brace))? {
             field(self)?;
-            let _ = self.lexer.eat(b';') || self.lexer.eat(b',');
+            self.lexer.skip_separator();
         }
         Ok(())
     }
@@ -89,22 +90,7 @@ impl Parser<'_, '_, '_> {
     }
 
     fn numbered_field_at(&mut self, depth: usize) -> Result<()> {
-        let start = self.lexer.position();
-        let number = match self.lexer.number()? {
-            Some(Number::Decimal(Some(number), _)) if (1..=MAX_NUMBER.into()).contains(&number) => {
-                number as u32
-            }
-            Some(_) => {
-                return Err(self
-                    .lexer
-                    .error("this is not a field's number", self.lexer.since(start)));
-            }
-            None => {
-                return Err(self
-                    .lexer
-                    .expected("a field's number, inside a numbered field"));
-            }
-        };
+        let number = self.field_number()?;
         let has_colon = self.lexer.eat(b':');
         let start = self.lexer.position();
         if let Some(closer) = self.opener() {
@@ -118,33 +104,49 @@ impl Parser<'_, '_, '_> {
         if !has_colon {
             return Err(self.lexer.expected("`:` or `{`"));
         }
-        // The width of a hexadecimal number is all that tells its wire type.
         let payload = match self.lexer.string(&mut self.scratch)? {
-            Some(bytes) => Payload::Delimited(bytes),
-            None => match self.lexer.number()? {
-                Some(Number::Decimal(Some(bits), _)) => Payload::Varint(bits),
-                Some(Number::OtherBase(Some(bits), [_, b'x', digits @ ..]))
-                    if digits.len() == 8 =>
-                {
-                    Payload::Fixed32(bits as u32)
-                }
-                Some(Number::OtherBase(Some(bits), [_, b'x', digits @ ..]))
-                    if digits.len() == 16 =>
-                {
-                    Payload::Fixed64(bits)
-                }
-                _ => {
-                    let error = self.lexer.error(
-                        "a numbered field cannot have this value",
-                        self.lexer.since(start),
-                    );
-                    return Err(error.with_hint(
-                        "it takes an unsigned integer, 0x and 8 or 16 digits, a string, or `{ … }`",
-                    ));
-                }
-            },
+            Some(bytes) => Some(Payload::Delimited(bytes)),
+            None => self.lexer.number()?.and_then(numeric_payload),
+        };
+        let Some(payload) = payload else {
+            let span = self.lexer.since(start);
+            let error = self
+                .lexer
+                .error("a numbered field cannot have this value", span);
+            return Err(error.with_hint(
+                "it takes an unsigned integer, 0x and 8 or 16 digits, a string, or `{ … }`",
+            ));
         };
         self.out.unknown().field(number, payload);
         Ok(())
+    }
+
+    fn field_number(&mut self) -> Result<u32> {
+        let start = self.lexer.position();
+        match self.lexer.number()? {
+            Some(Number::Decimal(Some(number), _)) if (1..=MAX_NUMBER.into()).contains(&number) => {
+                Ok(number as u32)
+            }
+            Some(_) => {
+                let span = self.lexer.since(start);
+                Err(self.lexer.error("this is not a field's number", span))
+            }
+            None => Err(self
+                .lexer
+                .expected("a field's number, inside a numbered field")),
+        }
+    }
+}
+
+/// The width of a hexadecimal number is all that shows its wire type.
+fn numeric_payload(number: Number<'_>) -> Option<Payload<'static>> {
+    match number {
+        Number::Decimal(Some(bits), _) => Some(Payload::Varint(bits)),
+        Number::OtherBase(Some(bits), [_, b'x', digits @ ..]) => match digits.len() {
+            8 => Some(Payload::Fixed32(bits as u32)),
+            16 => Some(Payload::Fixed64(bits)),
+            _ => None,
+        },
+        _ => None,
     }
 }

@@ -1,0 +1,169 @@
+//! Brings the lists and maps of a text in line with an edited message.
+
+use std::ops::Range;
+
+use super::align::{Fate, Outcome, align, match_keys};
+use super::outline::Entry;
+use super::parse::parse;
+use super::patch::{Patcher, Plan, entry_for};
+use super::print::spell;
+use super::splice::Snippet;
+use crate::message::{Body, DynamicMessage, Item, Map, MessageRef, Value};
+use crate::schema::{FieldDef, Schema, Shape};
+
+/// The elements of a repeated field, before and after the edits.
+struct Change<'a> {
+    schema: &'a Schema,
+    field: &'a FieldDef,
+    /// One for each value that is written.
+    before: Vec<Item<'a>>,
+    after: Vec<Item<'a>>,
+}
+
+impl<'a> Change<'a> {
+    fn value(&self, item: Item<'a>) -> Value<'a> {
+        Value::new(self.schema, self.field, item)
+    }
+
+    /// Whether the new element equals the old one, or did so before it was edited.
+    fn is_same(&self, old: usize, new: usize) -> bool {
+        let old = self.value(self.before[old]);
+        let new = self.after[new];
+        let unedited = new.body().base().map(Body::Decoded).map(Item::Message);
+        old == self.value(new) || unedited.is_some_and(|unedited| old == self.value(unedited))
+    }
+
+    /// The new elements at `positions`, each with the field's name. `None` if there are none.
+    fn as_entries(&self, positions: &[usize]) -> Option<Snippet> {
+        let entry = |&position: &usize| entry_for(self.schema, self.field, self.after[position]);
+        Snippet::joined(positions.iter().map(entry))
+    }
+
+    /// The new elements at `positions` as they stand in brackets, with `ending` after the last.
+    fn as_elements(&self, positions: &[usize], ending: &str) -> Snippet {
+        let element = |&position: &usize| spell(self.value(self.after[position]));
+        let elements: Vec<String> = positions.iter().map(element).collect();
+        Snippet {
+            lines: elements.join(",\n") + ending,
+            inline: elements.join(", ") + ending,
+        }
+    }
+}
+
+impl Patcher<'_> {
+    /// Turns `entries`, which spell `field` as `old` has it, into the field as `new` has it.
+    pub(super) fn repeated<'a>(
+        &mut self,
+        entries: &[&Entry<'_>],
+        field: &'a FieldDef,
+        old: MessageRef<'a>,
+        new: MessageRef<'a>,
+        plan: &mut Plan,
+    ) {
+        let map_entries;
+        let mut change = Change {
+            schema: new.schema,
+            field,
+            before: old.body.items(field).iter(field.kind).collect(),
+            after: new.body.items(field).iter(field.kind).collect(),
+        };
+        // Of a key that is written twice, parsing keeps one entry, and here each needs its own.
+        let written_count: usize = entries.iter().map(|entry| entry.values.len()).sum();
+        if field.shape == Shape::Map && written_count != change.before.len() {
+            map_entries = self.parse_each(entries, new.schema, field);
+            let bodies = map_entries.iter().map(|entry| entry.as_view().body);
+            change.before = bodies.map(Item::Message).collect();
+        }
+
+        let alignment = if field.shape == Shape::Map {
+            match_keys(&change.before, Map::new(new.schema, field, new.body))
+        } else {
+            align(change.before.len(), change.after.len(), |old, new| {
+                change.is_same(old, new)
+            })
+        };
+        let mut first = 0;
+        for entry in entries {
+            let end = (first + entry.values.len()).min(alignment.outcomes.len());
+            let outcomes = &alignment.outcomes[first..end];
+            self.entry(entry, &change, first, outcomes, plan);
+            first = end;
+        }
+        if alignment.leaders.is_empty() {
+            return;
+        }
+        match entries.iter().find(|entry| entry.values.is_empty()) {
+            Some(empty_list) => {
+                let elements = change.as_elements(&alignment.leaders, "");
+                self.text.insert(empty_list.span.end - 1, elements.inline);
+            }
+            None => plan.added.extend(change.as_entries(&alignment.leaders)),
+        }
+    }
+
+    /// Each written entry of a map, parsed by itself.
+    fn parse_each(
+        &self,
+        entries: &[&Entry<'_>],
+        schema: &Schema,
+        map: &FieldDef,
+    ) -> Vec<DynamicMessage> {
+        let entry_type = schema.message_type(map.message_id());
+        let mut parsed = Vec::new();
+        for written in entries.iter().flat_map(|entry| &entry.values) {
+            let Range { start, end } = written.span;
+            let inside_braces = &self.text.source[start + 1..end - 1];
+            // It has been parsed once already, as a part of the text.
+            if let Ok((message, _)) = parse(&entry_type, inside_braces, None) {
+                parsed.push(message);
+            }
+        }
+        parsed
+    }
+
+    /// Applies `outcomes` to the values of `entry`, which are the old elements from `first` on.
+    fn entry(
+        &mut self,
+        entry: &Entry<'_>,
+        change: &Change<'_>,
+        first: usize,
+        outcomes: &[Outcome],
+        plan: &mut Plan,
+    ) {
+        for (index, outcome) in outcomes.iter().enumerate() {
+            if let Fate::Becomes(position) = outcome.fate {
+                let old = change.value(change.before[first + index]);
+                let new = change.value(change.after[position]);
+                self.value(&entry.values[index], old, new);
+            }
+        }
+        if outcomes.is_empty() {
+            return;
+        }
+        if !outcomes.iter().any(Outcome::stays) {
+            self.remove(entry, plan);
+        } else if entry.is_list() {
+            self.bracketed(entry, change, outcomes);
+        } else if let Some(followers) = change.as_entries(&outcomes[0].followers) {
+            self.text.insert_after(&entry.span, &followers);
+        }
+    }
+
+    /// Removes and inserts elements in brackets, and leaves a comma after all but the last.
+    fn bracketed(&mut self, entry: &Entry<'_>, change: &Change<'_>, outcomes: &[Outcome]) {
+        let last_to_stay = outcomes.iter().rposition(Outcome::stays);
+        for (index, (written, outcome)) in entry.values.iter().zip(outcomes).enumerate() {
+            let is_last = Some(index) == last_to_stay;
+            if !outcome.stays() {
+                self.text.remove(&written.span);
+            } else if !outcome.followers.is_empty() {
+                let ending = if is_last { "" } else { "," };
+                let followers = change.as_elements(&outcome.followers, ending);
+                self.text.add_comma(&written.span);
+                self.text.insert_after(&written.span, &followers);
+            } else if is_last {
+                self.text.drop_comma(&written.span);
+            }
+        }
+    }
+}
