@@ -10,11 +10,13 @@ mod patch_repeated;
 mod print;
 mod print_unknown;
 mod splice;
+mod unknown_names;
 mod untyped;
 
 use std::fmt;
 use std::io::Write;
 
+use parse::Parser;
 pub(crate) use parse::parse_field_value;
 use print::{Layout, Printer};
 use print_unknown::Guesses;
@@ -68,7 +70,8 @@ impl MessageType {
         &self,
         text: impl AsRef<[u8]>,
     ) -> Result<(DynamicMessage, Vec<Error>)> {
-        parse::parse(self, &as_utf8(text.as_ref())?, None)
+        let source = as_utf8(text.as_ref())?;
+        Parser::of_text(self, &source).read()
     }
 }
 

@@ -4,23 +4,11 @@ use std::ops::Range;
 
 use super::lexer::Lexer;
 use super::outline::Outline;
+use super::unknown_names::UnknownNames;
 use crate::codec::assemble::{Assembler, blame_open_brace};
 use crate::error::{Error, Excerpt, Result};
 use crate::message::DynamicMessage;
 use crate::schema::{FieldDef, Kind, MessageDef, MessageType, Schema, WellKnown};
-
-/// The message and the warnings. If there is an `outline`, it is filled in.
-pub(super) fn parse<'a>(
-    ty: &'a MessageType,
-    source: &[u8],
-    outline: Option<&mut Outline<'a>>,
-) -> Result<(DynamicMessage, Vec<Error>)> {
-    let mut parser = Parser::new(ty.schema(), ty.def(), source, outline);
-    parser
-        .fields(None)
-        .map_err(|error| parser.out.locate(error))?;
-    Ok((parser.out.finish()?, parser.warnings))
-}
 
 /// A message of `field`'s type in which just that field is set, to a value or list spelt as in text.
 pub(crate) fn parse_field_value(
@@ -29,7 +17,7 @@ pub(crate) fn parse_field_value(
     value: &str,
 ) -> Result<DynamicMessage> {
     let owner = schema.message_def(field.owner);
-    let mut parser = Parser::new(schema, owner, value.as_bytes(), None);
+    let mut parser = Parser::new(schema, owner, value.as_bytes());
     parser.values(field)?;
     if parser.lexer.peek().is_some() {
         return Err(parser.lexer.expected("the end of the value"));
@@ -46,16 +34,19 @@ pub(super) struct Parser<'a, 's, 'm> {
     pub out: Assembler<'a>,
     pub scratch: Vec<u8>,
     pub warnings: Vec<Error>,
-    outline: Option<&'m mut Outline<'a>>,
+    /// If there is one, it is filled in.
+    pub outline: Option<&'m mut Outline<'a>>,
+    /// If there are any, unknown names are added to them and skipped, rather than being errors.
+    pub unknown_names: Option<&'m mut UnknownNames>,
 }
 
-impl<'a, 's, 'm> Parser<'a, 's, 'm> {
-    fn new(
-        schema: &'a Schema,
-        def: &'a MessageDef,
-        source: &'s [u8],
-        outline: Option<&'m mut Outline<'a>>,
-    ) -> Self {
+impl<'a, 's> Parser<'a, 's, '_> {
+    /// A parser of a text that is one message of type `ty`.
+    pub fn of_text(ty: &'a MessageType, source: &'s [u8]) -> Self {
+        Self::new(ty.schema(), ty.def(), source)
+    }
+
+    fn new(schema: &'a Schema, def: &'a MessageDef, source: &'s [u8]) -> Self {
         // A guess at the binary size, with a cap so that no text reserves much before it is read.
         let likely_length = (source.len() / 3).min(1 << 24);
         let out = Assembler::new(schema, def, likely_length);
@@ -64,8 +55,15 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
             out,
             scratch: Vec::new(),
             warnings: Vec::new(),
-            outline,
+            outline: None,
+            unknown_names: None,
         }
+    }
+
+    /// The message that the source spells, and the warnings.
+    pub fn read(mut self) -> Result<(DynamicMessage, Vec<Error>)> {
+        self.fields(None).map_err(|error| self.out.locate(error))?;
+        Ok((self.out.finish()?, self.warnings))
     }
 
     /// The fields of the open message, up to and with `closer`, or else to the end of the input.
@@ -152,6 +150,9 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
             return self.skip_reserved(span);
         }
         let error = def.no_such_field(&String::from_utf8_lossy(name), |field| &field.text_name);
+        if self.collect_unknown(&error, &span) {
+            return self.skip_field_value();
+        }
         let error = self.lexer.point(error, span);
         match self.out.enclosing(|def| def.field_by_name(name).is_some()) {
             Some((owner, brace)) => Err(blame_open_brace(error, owner, self.lexer.source, brace)),
@@ -179,7 +180,17 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
             return Ok(Some(extension));
         }
         let error = def.no_such_field(&name, |field| &field.text_name);
-        Err(self.lexer.point(error, span))
+        self.skip_unknown(error, span)?;
+        Ok(None)
+    }
+
+    /// Skips the value after the unknown name at `span`, if such names are collected.
+    fn skip_unknown(&mut self, error: Error, span: Range<usize>) -> Result<()> {
+        if self.collect_unknown(&error, &span) {
+            self.skip_field_value()
+        } else {
+            Err(self.lexer.point(error, span))
+        }
     }
 
     /// The message that follows `[url]` in an `Any`.
@@ -189,8 +200,11 @@ impl<'a, 's, 'm> Parser<'a, 's, 'm> {
         if !is_type_url(url) {
             return Err(self.lexer.error("this is not a type's URL", span));
         }
+        let id = match schema.resolve_url(url) {
+            Ok(id) => id,
+            Err(error) => return self.skip_unknown(error, span),
+        };
         let point = |error| self.lexer.point(error, span.clone());
-        let id = schema.resolve_url(url).map_err(point)?;
         for field in &any.fields {
             self.out.check_unset(field).map_err(point)?;
         }

@@ -64,7 +64,7 @@ impl Parser<'_, '_, '_> {
             return Err(self.expected_value(&format!("a value of type {}", field.kind)));
         };
         let Some(bits) = bits else {
-            return Err(self.unsuitable(field, self.lexer.since(start)));
+            return self.unsuitable(field, self.lexer.since(start));
         };
         self.out.number(field, bits);
         Ok(())
@@ -125,8 +125,9 @@ impl Parser<'_, '_, '_> {
         }
     }
 
+    /// Refuses the value at `span`, unless it is an enum's unknown one and those are collected.
     #[cold]
-    fn unsuitable(&self, field: &FieldDef, span: Range<usize>) -> Error {
+    fn unsuitable(&mut self, field: &FieldDef, span: Range<usize>) -> Result<()> {
         let FieldDef { name, kind, .. } = field;
         let text = self.lexer.text(span.clone());
         let message = format!("`{name}` is of type {kind}, and cannot hold `{text}`");
@@ -140,7 +141,10 @@ impl Parser<'_, '_, '_> {
             Kind::Bool => error.with_hint("write `true` or `false`"),
             _ => error,
         };
-        self.lexer.point(error, span)
+        if self.collect_unknown(&error, &span) {
+            return Ok(());
+        }
+        Err(self.lexer.point(error, span))
     }
 }
 

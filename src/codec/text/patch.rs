@@ -1,7 +1,7 @@
 //! Brings a text in line with an edited message, changing only what differs.
 
 use super::outline::{Entry, Outline, Written};
-use super::parse::parse;
+use super::parse::Parser;
 use super::print::{Printer, spell};
 use super::splice::{Snippet, Splicer};
 use crate::codec::source::{as_utf8, encoded_like};
@@ -30,7 +30,9 @@ impl DynamicMessage {
         let ty = self.message_type();
         let source = as_utf8(original.as_ref())?;
         let mut outline = Outline::default();
-        let (old, _) = parse(ty, &source, Some(&mut outline))?;
+        let mut parser = Parser::of_text(ty, &source);
+        parser.outline = Some(&mut outline);
+        let (old, _) = parser.read()?;
         let mut patcher = Patcher {
             text: Splicer::new(&source, &outline.entries),
         };

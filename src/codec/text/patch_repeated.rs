@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::align::{Fate, Outcome, align, match_keys};
 use super::outline::Entry;
-use super::parse::parse;
+use super::parse::Parser;
 use super::patch::{Patcher, Plan, entry_for};
 use super::print::spell;
 use super::splice::Snippet;
@@ -114,7 +114,7 @@ impl Patcher<'_> {
             let Range { start, end } = written.span;
             let inside_braces = &self.text.source[start + 1..end - 1];
             // It has been parsed once already, as a part of the text.
-            if let Ok((message, _)) = parse(&entry_type, inside_braces, None) {
+            if let Ok((message, _)) = Parser::of_text(&entry_type, inside_braces).read() {
                 parsed.push(message);
             }
         }

@@ -27,6 +27,11 @@ impl Parser<'_, '_, '_> {
             self.warnings
                 .push(self.out.locate(self.lexer.point(warning, name)));
         }
+        self.skip_field_value()
+    }
+
+    /// Skips what follows the name of a field of the open message.
+    pub(super) fn skip_field_value(&mut self) -> Result<()> {
         self.skip_after_name(self.out.depth())
     }
 
