@@ -6,11 +6,9 @@
 //! ```
 //! use tfproto::logs::Run;
 //!
-//! let event = tfproto::Schema::latest().message("tensorflow.Event")?;
 //! let mut run = Run::new();
-//! let file = std::fs::File::open("tests/fixtures/training.tfevents")?;
-//! for record in tfproto::records::Reader::new(file)? {
-//!     run.add(&event.decode(record?)?)?;
+//! for event in tfproto::open("tests/fixtures/training.tfevents")?.into_messages()? {
+//!     run.add(&event?)?;
 //! }
 //! assert_eq!(run.tags()["loss"].last_step, 2900);
 //! # Ok::<(), tfproto::Error>(())

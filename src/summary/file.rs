@@ -3,10 +3,19 @@
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
+use crate::error::Result;
+use crate::open::{Format, Input};
 use crate::records::Compression;
 use crate::schema::MessageType;
 
 /// One of the files of a [`Summary`](super::Summary).
+///
+/// ```
+/// let input = tfproto::open("tests/fixtures/records/train.tfrecord.gz")?;
+/// let file = &tfproto::summary::Summary::of_input(input)?.files[0];
+/// assert_eq!((file.message_type.name(), file.records), ("Example", Some(10)));
+/// # Ok::<(), tfproto::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct FileSummary {
@@ -15,7 +24,7 @@ pub struct FileSummary {
     /// The type of its messages, from the schema that read them.
     pub message_type: MessageType,
     /// Its format, after decompression.
-    pub format: String,
+    pub format: Format,
     /// Its compression.
     pub compression: Compression,
     /// Its size as stored. From a pipe, that is unknown for records, hex or compressed data.
@@ -25,15 +34,33 @@ pub struct FileSummary {
 }
 
 impl FileSummary {
-    /// A plain file of one message, whose size is unknown.
-    pub fn new(name: &str, message_type: &MessageType, format: String) -> Self {
-        Self {
-            name: name.to_owned(),
-            message_type: message_type.clone(),
+    /// What is known before any message is taken.
+    pub(super) fn of(input: &Input) -> Result<Self> {
+        let format = input.format();
+        Ok(Self {
+            name: input.name().to_owned(),
+            message_type: input.message_type()?.clone(),
             format,
-            compression: Compression::None,
-            bytes: None,
-            records: None,
+            compression: input.compression(),
+            bytes: input.size(),
+            records: if format.holds_records() {
+                Some(0)
+            } else {
+                None
+            },
+        })
+    }
+
+    /// Counts a record or the one message, which has `size` bytes once it is decompressed.
+    pub(super) fn count(&mut self, size: usize) {
+        if let Some(records) = &mut self.records {
+            *records += 1;
+            return;
+        }
+        // A pipe has no size, but then its message may be all that came through it.
+        let is_as_stored = self.compression == Compression::None && self.format != Format::Hex;
+        if is_as_stored {
+            self.bytes.get_or_insert(size as u64);
         }
     }
 }
@@ -47,7 +74,7 @@ impl Serialize for FileSummary {
         let mut object = serializer.serialize_struct("FileSummary", 7)?;
         object.serialize_field("file", &self.name)?;
         object.serialize_field("type", self.message_type.full_name())?;
-        object.serialize_field("format", &self.format)?;
+        object.serialize_field("format", &self.format.to_string())?;
         object.serialize_field("compression", &compression)?;
         object.serialize_field("release", &release_of(&self.message_type))?;
         object.serialize_field("bytes", &self.bytes)?;

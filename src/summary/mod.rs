@@ -6,8 +6,7 @@
 //! ```
 //! use tfproto::summary::Summary;
 //!
-//! let bytes = std::fs::read("tests/fixtures/tiny_saved_model/saved_model.pb")?;
-//! let summary = Summary::of(&tfproto::Schema::latest().message("SavedModel")?.decode(bytes)?)?;
+//! let summary = Summary::of_input(tfproto::open("tests/fixtures/tiny_saved_model")?)?;
 //! if let Some(model) = &summary.model {
 //!     for (op, count) in model.ops() {
 //!         println!("{count} {op}");
@@ -45,6 +44,7 @@ pub use wiring::{DanglingInput, LikelyInput, LikelyOutput};
 use crate::error::{Error, Result};
 use crate::logs::Run;
 use crate::message::MessageRef;
+use crate::open::Input;
 use crate::profile::Profile;
 use crate::schema::MessageType;
 
@@ -86,7 +86,8 @@ pub struct Summary {
     pub sizes: Vec<Size>,
     /// The bytes of fields that the schema lacks, at any depth.
     pub unknown_bytes: u64,
-    /// What could not be read and is left out, such as the size of an invalid constant.
+    /// What could not be read and is left out, such as the size of an invalid constant. The
+    /// [warnings of an input](Input::warnings) are not repeated here.
     pub warnings: Vec<Error>,
 }
 
@@ -94,6 +95,11 @@ impl Summary {
     /// Summarizes one message, typed or dynamic.
     pub fn of<'a>(message: impl Into<MessageRef<'a>>) -> Result<Self> {
         summarizer::of_message(message.into())
+    }
+
+    /// Reads an input to its end, and summarizes its message or all its records.
+    pub fn of_input(input: Input) -> Result<Self> {
+        summarizer::of_input(input)
     }
 
     /// How many records were read, or `None` unless one of the files is a file of records.

@@ -15,10 +15,9 @@ const INTERNAL_PREFIX: &str = "__saved_model_";
 /// One way to call a model.
 ///
 /// ```
-/// let bytes = std::fs::read("tests/fixtures/tiny_saved_model/saved_model.pb")?;
-/// let message = tfproto::Schema::latest().message("SavedModel")?.decode(bytes)?;
+/// let file = tfproto::open("tests/fixtures/tiny_saved_model")?;
+/// let model = tfproto::summary::Summary::of_input(file)?.model.unwrap();
 ///
-/// let model = tfproto::summary::Summary::of(&message)?.model.unwrap();
 /// let input = &model.signatures()["serving_default"].inputs["x"];
 /// assert_eq!(input.name, "serving_default_x:0");
 /// assert_eq!(input.tensor_type.to_string(), "float32[-1, 4]");

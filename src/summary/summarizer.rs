@@ -7,15 +7,25 @@ use super::{Examples, FileSummary, Model, Summary};
 use crate::error::Result;
 use crate::logs::Run;
 use crate::message::MessageRef;
+use crate::open::{Input, Record, Records};
 use crate::profile::{Profile, Timeline};
 use crate::schema::MessageType;
 
 /// Summarizes several inputs. Timed steps share one [`Summary`], and so do shards of examples;
 /// every other input gets its own.
+///
+/// ```
+/// let mut summarizer = tfproto::summary::Summarizer::new();
+/// for file in ["tf1.15/step_stats.pb", "config.pb", "tf2.10/step_stats.pb"] {
+///     summarizer.add(tfproto::open(format!("tests/fixtures/{file}"))?)?;
+/// }
+/// let [steps, config] = &summarizer.finish()[..] else { panic!() };
+/// assert_eq!((steps.files.len(), config.files.len()), (2, 1));
+/// # Ok::<(), tfproto::Error>(())
+/// ```
 #[derive(Debug, Default)]
 pub struct Summarizer {
     drafts: Vec<Draft>,
-    current: usize,
 }
 
 impl Summarizer {
@@ -24,8 +34,12 @@ impl Summarizer {
         Self::default()
     }
 
-    /// Starts on the next file.
-    pub fn begin(&mut self, file: FileSummary) {
+    /// Reads an input to its end. Records stream past, and none is kept.
+    ///
+    /// After an error, the summaries include the records that came before it.
+    pub fn add(&mut self, input: Input) -> Result<()> {
+        let file = FileSummary::of(&input)?;
+        let records = input.into_records()?;
         let topic = Topic::of_file(&file);
         let shared = |draft: &Draft| draft.topic == topic && topic.spans_files();
         let index = match self.drafts.iter().position(shared) {
@@ -35,23 +49,7 @@ impl Summarizer {
                 self.drafts.len() - 1
             }
         };
-        self.drafts[index].summary.files.push(file);
-        self.current = index;
-    }
-
-    /// Adds a message of the file that was begun last, with its binary form if it came in that.
-    pub fn add(&mut self, message: MessageRef<'_>, binary: Option<&[u8]>) -> Result<()> {
-        let draft = &mut self.drafts[self.current];
-        match binary {
-            Some(binary) => draft.add_message(message, binary)?,
-            None => draft.add_message(message, &message.encode_to_vec()?)?,
-        }
-        let file = draft.summary.files.last_mut().expect("a file was begun");
-        file.records = file.records.map(|count| count + 1);
-        for warning in &mut draft.summary.warnings {
-            *warning = warning.clone().in_file(&file.name);
-        }
-        Ok(())
+        self.drafts[index].add_file(file, records)
     }
 
     /// The summaries, in the order of their first inputs.
@@ -63,6 +61,13 @@ impl Summarizer {
 pub(super) fn of_message(message: MessageRef<'_>) -> Result<Summary> {
     let mut draft = Draft::new(&message.message_type(), Topic::of(message.type_name()));
     draft.add_message(message, &message.encode_to_vec()?)?;
+    Ok(draft.finish())
+}
+
+pub(super) fn of_input(input: Input) -> Result<Summary> {
+    let file = FileSummary::of(&input)?;
+    let mut draft = Draft::new(&file.message_type, Topic::of_file(&file));
+    draft.add_file(file, input.into_records()?)?;
     Ok(draft.finish())
 }
 
@@ -100,7 +105,7 @@ impl Topic {
     fn of_file(file: &FileSummary) -> Self {
         match Self::of(file.message_type.full_name()) {
             // These describe one message, and do not add up over records.
-            Self::Model | Self::ControlFlow | Self::Settings if file.records.is_some() => {
+            Self::Model | Self::ControlFlow | Self::Settings if file.format.holds_records() => {
                 Self::SizesOnly
             }
             topic => topic,
@@ -135,6 +140,31 @@ impl Draft {
             summary,
             sizes: SizeCounter::default(),
         }
+    }
+
+    fn add_file(&mut self, mut file: FileSummary, mut records: Records) -> Result<()> {
+        let added = records.try_for_each(|record| {
+            let record = record?;
+            file.count(record.bytes().len());
+            self.add_record(&record)
+                .map_err(|error| record.blame(error))
+        });
+        self.summary.files.push(file);
+        added
+    }
+
+    fn add_record(&mut self, record: &Record) -> Result<()> {
+        let message = record.message().as_view();
+        let earlier_warnings = self.summary.warnings.len();
+        if record.format().has_names() {
+            self.add_message(message, &message.encode_to_vec()?)?;
+        } else {
+            self.add_message(message, record.bytes())?;
+        }
+        for warning in &mut self.summary.warnings[earlier_warnings..] {
+            *warning = record.blame(warning.clone());
+        }
+        Ok(())
     }
 
     fn add_message(&mut self, message: MessageRef<'_>, binary: &[u8]) -> Result<()> {

@@ -2,19 +2,14 @@
 
 use serde_json::json;
 use tfproto::logs::{Run, ScalarReader};
-use tfproto::records::Reader;
 use tfproto::tensor::Element;
-use tfproto::{DynamicMessage, ErrorKind, Schema};
+use tfproto::{DynamicMessage, ErrorKind};
 
-use crate::support::{fixture, parse};
+use crate::support::{fixtures, parse};
 
 fn training_events() -> Vec<DynamicMessage> {
-    let ty = Schema::latest().message("tensorflow.Event").unwrap();
-    let bytes = fixture("training.tfevents");
-    let records = Reader::new(&bytes[..]).unwrap();
-    records
-        .map(|record| ty.decode(record.unwrap()).unwrap())
-        .collect()
+    let input = tfproto::open(fixtures().join("training.tfevents")).unwrap();
+    input.into_messages().unwrap().map(Result::unwrap).collect()
 }
 
 /// An event with one value under the tag `t`.

@@ -1,10 +1,13 @@
 //! Summaries as data. The expected values follow from each message's text and the wire format.
 
+use std::io::Cursor;
+
 use serde_json::{Value, json};
-use tfproto::summary::{ContextKind, FeatureKind, GraphSummary, Summary};
+use tfproto::open::{Format, Input, OpenOptions};
+use tfproto::summary::{ContextKind, FeatureKind, GraphSummary, Summarizer, Summary};
 use tfproto::{ErrorKind, Schema};
 
-use crate::support::{fixture, parse};
+use crate::support::{fixture, fixtures, parse};
 
 fn summary(ty: &str, text: &str) -> Summary {
     Summary::of(&parse(ty, text)).unwrap()
@@ -13,6 +16,14 @@ fn summary(ty: &str, text: &str) -> Summary {
 fn decoded(ty: &str, bytes: &[u8]) -> Summary {
     let ty = Schema::latest().message(ty).unwrap();
     Summary::of(&ty.decode_slice(bytes).unwrap()).unwrap()
+}
+
+/// An input that comes through a pipe called `pipe`.
+fn piped(ty: &str, format: Format, content: &str) -> Input {
+    let options = OpenOptions::new().with_type(ty).with_format(format);
+    options
+        .read(Cursor::new(content.to_owned()), "pipe")
+        .unwrap()
 }
 
 fn first_graph(summary: &Summary) -> &GraphSummary {
@@ -171,4 +182,60 @@ fn the_steps_of_a_feature_list_are_one_record_and_may_conflict() {
     assert_eq!(floats.floats, Some([-1.0, 0.5]));
     assert_eq!(usage.kinds[&FeatureKind::Bytes].sizes, Some([3, 3]));
     assert_eq!(examples.conflicts().count(), 1);
+}
+
+#[test]
+fn shards_of_examples_add_up_and_other_files_do_not() {
+    // Each shard has ten Examples, whose `id` counts from 0.
+    let shard = "records/train.tfrecord.gz";
+    let mut summarizer = Summarizer::new();
+    for file in [shard, "training.tfevents", shard, "training.tfevents"] {
+        let input = tfproto::open(fixtures().join(file)).unwrap();
+        summarizer.add(input).unwrap();
+    }
+    let summaries = summarizer.finish();
+    let records: Vec<_> = summaries.iter().map(Summary::records).collect();
+    assert_eq!(records, [Some(20), Some(31), Some(31)]);
+
+    let json = as_json(&summaries[0]);
+    assert_eq!(
+        json["features"]["id"]["kinds"]["int64"]["range"],
+        json!([0, 9])
+    );
+    assert_eq!(json["files"][1]["compression"], "gzip");
+    assert_eq!(json["files"][1]["bytes"], fixture(shard).len());
+}
+
+#[test]
+fn a_pipe_has_a_size_only_if_its_message_is_as_it_was_stored() {
+    let size_of = |format, content| {
+        let summary = Summary::of_input(piped("VersionDef", format, content)).unwrap();
+        assert_eq!(summary.sizes[0].bytes, 2);
+        summary.files[0].bytes
+    };
+    assert_eq!(size_of(Format::Text, "producer: 1"), Some(11));
+    assert_eq!(size_of(Format::Hex, "08 01"), None);
+    assert_eq!(size_of(Format::JsonLines, r#"{"producer": 1}"#), None);
+}
+
+#[test]
+fn records_of_a_type_that_does_not_add_up_have_only_sizes() {
+    let input = piped("GraphDef", Format::JsonLines, "{}\n{}\n");
+    let summary = Summary::of_input(input).unwrap();
+    assert!(summary.model.is_none());
+    assert_eq!(summary.sizes[0].count, 2);
+}
+
+#[test]
+fn errors_and_warnings_name_their_file_and_record() {
+    let tensor = json!({ "dtype": "DT_FLOAT", "floatVal": [1, 2] });
+    let value = json!({ "tensor": tensor, "metadata": { "dataClass": "DATA_CLASS_SCALAR" } });
+    let events = format!("{{}}\n{}\n", json!({ "summary": { "value": [value] } }));
+    let input = piped("tensorflow.Event", Format::JsonLines, &events);
+    let error = Summary::of_input(input).unwrap_err();
+    assert_eq!((error.file(), error.record()), (Some("pipe"), Some(1)));
+
+    let graph = constant("cut", "dtype: DT_FLOAT tensor_content: 'abc'");
+    let summary = Summary::of_input(piped("GraphDef", Format::Text, &graph)).unwrap();
+    assert_eq!(summary.warnings[0].file(), Some("pipe"));
 }

@@ -6,8 +6,8 @@ use tfproto::DynamicMessage;
 use tfproto::profile::{Timeline, TraceOptions};
 
 use super::Outcome;
+use crate::args::input::InputArgs;
 use crate::failure::{Failure, InFile, Result};
-use crate::input::InputArgs;
 use crate::terminal::destination::OutputFile;
 use crate::terminal::report;
 
@@ -31,7 +31,7 @@ impl TraceCommand {
         let mut steps = Vec::new();
         for file in &self.files {
             let input = self.input.open(file)?;
-            steps.push((input.source.name, input.message));
+            steps.push((input.name().to_owned(), input.into_message()?));
         }
         let mut timelines = Vec::new();
         for (name, message) in &steps {
