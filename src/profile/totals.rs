@@ -153,7 +153,7 @@ impl Profile {
         }
     }
 
-    /// Releases differ in which figures they fill in, so the peak is the highest of all of them.
+    /// A step may lack any of the figures, so the peak is the highest of those that it has.
     fn add_allocations(&mut self, timeline: &Timeline<'_>) {
         let mut recorded = BTreeMap::<_, Changes>::new();
         let executions = timeline.executions();

@@ -35,13 +35,13 @@ pub struct Constants {
     /// The bytes that all their elements would take in memory.
     pub bytes: u64,
     /// The hundred largest, largest first. [`Graph::constants`] gives all.
-    pub largest: Vec<Constant>,
+    pub largest: Vec<SizedConstant>,
 }
 
 /// One of the largest [`Constants`].
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Constant {
+pub struct SizedConstant {
     /// The [qualified name](Node::qualified_name) of its node.
     pub name: String,
     /// Its element type and shape.
@@ -79,7 +79,7 @@ impl Constants {
     pub(super) fn of(graph: Graph<'_>, warnings: &mut Vec<Error>) -> Self {
         let mut constants = Self::default();
         for (node, value) in graph.constants() {
-            let constant = Constant::of(node, value, warnings);
+            let constant = SizedConstant::of(node, value, warnings);
             constants.count += 1;
             constants.bytes = constants.bytes.saturating_add(constant.bytes);
             constants.largest.push(constant);
@@ -91,7 +91,7 @@ impl Constants {
     }
 }
 
-impl Constant {
+impl SizedConstant {
     fn of(node: Node<'_>, value: MessageRef<'_>, warnings: &mut Vec<Error>) -> Self {
         let mut constant = Self {
             name: node.qualified_name(),

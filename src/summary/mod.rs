@@ -30,7 +30,7 @@ mod wiring;
 
 use serde::{Serialize, Serializer};
 
-pub use contents::{Constant, Constants, Variables};
+pub use contents::{Constants, SizedConstant, Variables};
 pub use control_flow::{Context, ContextKind, LoopVariable};
 pub use examples::{Examples, FeatureKind, FeatureUsage, FeatureValues};
 pub use file::FileSummary;
@@ -74,7 +74,7 @@ pub struct Summary {
     pub model: Option<Model>,
     /// Of one control-flow context: that context, unless it is empty.
     pub control_flow: Option<Vec<Context>>,
-    /// Of one configuration of a session, a run or the converter, in the order of field numbers.
+    /// Of one configuration of a session, a run or the converter, by field number.
     pub settings: Option<Vec<Setting>>,
     /// Of `StepStats` and `RunMetadata` messages.
     pub profile: Option<Profile>,

@@ -45,8 +45,8 @@ pub struct Setting {
 
 /// The value of a [`Setting`]: a plain value, a list of them, or an empty message.
 ///
-/// It displays as in the text format, and serializes as the bool, number, string, list or object
-/// that it is. An enum value is its name.
+/// It displays for people, with strings in quotes, and serializes as the bool, number, string, list
+/// or object that it is. An enum value is its name.
 #[derive(Clone, Debug)]
 pub struct SettingValue {
     /// Of a list, without its brackets.

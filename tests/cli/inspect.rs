@@ -29,25 +29,17 @@ const FILES: [(&str, &str); 11] = [
 
 /// The release is pinned, so that a new one changes no snapshot.
 fn inspect(arguments: &str) -> std::process::Command {
-    let release = if arguments.contains("--tf") {
-        ""
-    } else {
-        "--tf 2.22"
-    };
-    tfproto(
-        ["inspect"]
-            .into_iter()
-            .chain(arguments.split_whitespace())
-            .chain(release.split_whitespace()),
-    )
+    let mut command = tfproto(["inspect"]);
+    command.args(arguments.split_whitespace());
+    if !arguments.contains("--tf") {
+        command.args(["--tf", "2.22"]);
+    }
+    command
 }
 
 fn report(arguments: &str, input: &str) -> Value {
-    serde_json::from_slice(&success(run_with(
-        inspect(arguments).arg("--json"),
-        input.as_bytes(),
-    )))
-    .unwrap()
+    let output = run_with(inspect(arguments).arg("--json"), input.as_bytes());
+    serde_json::from_slice(&success(output)).unwrap()
 }
 
 fn lines(records: impl IntoIterator<Item = Value>) -> String {
@@ -83,7 +75,9 @@ fn signatures_are_those_that_saved_model_cli_shows() {
         "inputs": { "x": { "dtype": "float32", "shape": [-1, 4], "name": "serving_default_x:0" } },
         "outputs": {
             "label": { "dtype": "int64", "shape": [-1], "name": "StatefulPartitionedCall:0" },
-            "probabilities": { "dtype": "float32", "shape": [-1, 3], "name": "StatefulPartitionedCall:1" },
+            "probabilities": {
+                "dtype": "float32", "shape": [-1, 3], "name": "StatefulPartitionedCall:1",
+            },
         },
     });
     assert_eq!(report["signatures"]["serving_default"], expected);
@@ -123,11 +117,8 @@ fn the_sizes_of_the_fields_add_up_to_the_file() {
     bytes.extend([0xF8, 0x07, 0x01]);
     let output = run_with(&mut inspect("- --type ConfigProto --json"), &bytes);
     let report: Value = serde_json::from_slice(&success(output)).unwrap();
-    let sizes = report["size_by_field"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|field| field["bytes"].as_u64().unwrap());
+    let fields = report["size_by_field"].as_array().unwrap();
+    let sizes = fields.iter().map(|field| field["bytes"].as_u64().unwrap());
     assert_eq!(sizes.sum::<u64>(), bytes.len() as u64);
     assert_eq!(report["unknown_bytes"], 3);
 }
@@ -139,7 +130,9 @@ fn a_default_is_that_of_the_release() {
             &format!("- --type TocoFlags --tf {release}"),
             "unfold_batchmatmul: true",
         );
-        let expected = json!([{ "path": "unfold_batchmatmul", "value": true, "default": default, "deprecated": false }]);
+        let expected = json!([{
+            "path": "unfold_batchmatmul", "value": true, "default": default, "deprecated": false,
+        }]);
         assert_eq!(report["settings"], expected);
     }
 }
@@ -151,7 +144,8 @@ fn a_kernel_counts_once_and_memory_peaks_while_allocations_overlap() {
         "dev_stats {{ device: '/device:GPU:0/stream:7' {kernel} }}
          dev_stats {{ device: '/device:GPU:0/stream:all' {kernel} }}
          dev_stats {{ device: '/job:a/device:GPU:0' node_stats {{
-           node_name: 'm' timeline_label: 'm = MatMul(a, b)' all_start_micros: 10 all_end_rel_micros: 2
+           node_name: 'm' timeline_label: 'm = MatMul(a, b)'
+           all_start_micros: 10 all_end_rel_micros: 2
            memory {{ allocator_name: 'gpu' peak_bytes: 5 allocation_records [
              {{ alloc_micros: 1 alloc_bytes: 5 }}, {{ alloc_micros: 3 alloc_bytes: -5 }} ] }}
            memory {{ allocator_name: 'gpu' peak_bytes: 4 allocation_records [
@@ -159,11 +153,12 @@ fn a_kernel_counts_once_and_memory_peaks_while_allocations_overlap() {
          }} }}"
     );
     let report = report("- --type StepStats", &step);
-    let op_types = json!([{ "name": "MatMul (kernel)", "runs": 1, "micros": 30 }, { "name": "MatMul", "runs": 1, "micros": 2 }]);
-    assert_eq!(
-        (&report["op_types"], &report["wall_micros"]),
-        (&op_types, &json!(32))
-    );
+    let op_types = json!([
+        { "name": "MatMul (kernel)", "runs": 1, "micros": 30 },
+        { "name": "MatMul", "runs": 1, "micros": 2 },
+    ]);
+    assert_eq!(report["op_types"], op_types);
+    assert_eq!(report["wall_micros"], 32);
     assert_eq!(
         report["allocators"]["gpu"],
         json!({ "peak_bytes": 9, "peak_node_bytes": 5, "peak_output_bytes": 0 })
@@ -172,36 +167,37 @@ fn a_kernel_counts_once_and_memory_peaks_while_allocations_overlap() {
 
 #[test]
 fn steps_add_up_over_files() {
-    let (one, two) = (
-        report("tf2.10/step_stats.pb", ""),
-        report("tf2.10/step_stats.pb tf2.10/step_stats.pb", ""),
-    );
+    let one = report("tf2.10/step_stats.pb", "");
+    let two = report("tf2.10/step_stats.pb tf2.10/step_stats.pb", "");
     assert_eq!(
         two["devices"][0]["micros"],
         2 * one["devices"][0]["micros"].as_u64().unwrap()
     );
-    assert_eq!(
-        (&two["steps"], &two["allocators"]),
-        (&json!(2), &one["allocators"])
-    );
+    assert_eq!(two["steps"], 2);
+    assert_eq!(two["allocators"], one["allocators"]);
 }
 
 #[test]
 fn features_have_ranges_shares_and_conflicts() {
     let records = lines([
         json!({ "context": { "feature": {
-            "age": { "int64List": { "value": [3, -1] } }, "name": { "bytesList": { "value": ["YWJj"] } } } } }),
-        json!({ "context": { "feature": { "age": { "floatList": { "value": [0.5, "NaN"] } }, "name": {} } } }),
+            "age": { "int64List": { "value": [3, -1] } },
+            "name": { "bytesList": { "value": ["YWJj"] } } } } }),
+        json!({ "context": { "feature": {
+            "age": { "floatList": { "value": [0.5, "NaN"] } },
+            "name": {} } } }),
         json!({ "featureLists": { "featureList": { "ids": { "feature": [
             { "int64List": { "value": [7] } }, { "int64List": { "value": [8, 9] } } ] } } } }),
     ]);
     let arguments = "- --from jsonl --type SequenceExample";
     let report = report(arguments, &records);
-    assert_eq!(
-        (&report["records"], &report["conflicts"]),
-        (&json!(3), &json!(["age"]))
-    );
-    let ids = json!({ "records": 1, "steps": [2, 2], "kinds": { "int64": { "records": 1, "length": [1, 2], "range": [7, 9] } } });
+    assert_eq!(report["records"], 3);
+    assert_eq!(report["conflicts"], json!(["age"]));
+    let ids = json!({
+        "records": 1,
+        "steps": [2, 2],
+        "kinds": { "int64": { "records": 1, "length": [1, 2], "range": [7, 9] } },
+    });
     assert_eq!(report["feature_lists"]["ids"], ids);
     assert_run!("inspect_features", inspect(arguments).pass_stdin(records));
 }
@@ -209,7 +205,10 @@ fn features_have_ranges_shares_and_conflicts() {
 #[test]
 fn a_long_series_keeps_its_course_and_a_constant_one_is_flat() {
     let event = |step: u32| {
-        let values = json!([{ "tag": "flat", "simpleValue": 0.1 }, { "tag": "jump", "simpleValue": step / 512 }]);
+        let values = json!([
+            { "tag": "flat", "simpleValue": 0.1 },
+            { "tag": "jump", "simpleValue": step / 512 },
+        ]);
         json!({ "step": step, "summary": { "value": values } })
     };
     let output = run_with(
@@ -227,13 +226,16 @@ fn a_long_series_keeps_its_course_and_a_constant_one_is_flat() {
 fn csv_has_every_scalar_and_keeps_tags_as_text() {
     let tensor = |tag: &str, plugin: &str| {
         let tensor = json!({ "dtype": "DT_DOUBLE", "doubleVal": [0.25] });
-        json!({ "tag": tag, "tensor": tensor, "metadata": { "pluginData": { "pluginName": plugin } } })
+        let metadata = json!({ "pluginData": { "pluginName": plugin } });
+        json!({ "tag": tag, "tensor": tensor, "metadata": metadata })
     };
     let simple =
         ["=1+1", "a,\"b\"\n", "007", "-x"].map(|tag| json!({ "tag": tag, "simpleValue": -0.1 }));
+    let with_plugins = [tensor("t", "scalars"), tensor("h", "hparams")];
+    let without_plugins = [tensor("t", ""), tensor("h", "")];
     let events = lines([
-        json!({ "wallTime": 1.5, "step": 1, "summary": { "value": [tensor("t", "scalars"), tensor("h", "hparams")] } }),
-        json!({ "wallTime": 2.5, "step": 2, "summary": { "value": [tensor("t", ""), tensor("h", "")] } }),
+        json!({ "wallTime": 1.5, "step": 1, "summary": { "value": with_plugins } }),
+        json!({ "wallTime": 2.5, "step": 2, "summary": { "value": without_plugins } }),
         json!({ "wallTime": 3.5, "step": 3, "summary": { "value": simple } }),
     ]);
     let csv = success(run_with(
@@ -241,7 +243,8 @@ fn csv_has_every_scalar_and_keeps_tags_as_text() {
         events.as_bytes(),
     ));
     let expected = "tag,step,wall_time,value\nt,1,1.5,0.25\nt,2,2.5,0.25\n\
-                    '=1+1,3,3.5,-0.1\n\"a,\"\"b\"\"\n\",3,3.5,-0.1\n'007,3,3.5,-0.1\n'-x,3,3.5,-0.1\n";
+                    '=1+1,3,3.5,-0.1\n\"a,\"\"b\"\"\n\",3,3.5,-0.1\n\
+                    '007,3,3.5,-0.1\n'-x,3,3.5,-0.1\n";
     assert_eq!(String::from_utf8(csv).unwrap(), expected);
     assert!(
         failure(inspect("config.pb --csv").output().unwrap())
@@ -262,7 +265,8 @@ fn a_log_that_is_still_being_written_is_summarised_with_a_warning() {
 
 #[test]
 fn a_ragged_input_is_called_that() {
-    let ragged = "composite_tensor { type_spec { type_spec_class: RAGGED_TENSOR_SPEC } components { name: 'values:0' } }";
+    let ragged = "composite_tensor { type_spec { type_spec_class: RAGGED_TENSOR_SPEC }
+                                     components { name: 'values:0' } }";
     let meta_graph = format!(
         "signature_def {{ key: 's' value {{ inputs {{ key: 'x' value {{ {ragged} }} }} }} }}"
     );

@@ -102,10 +102,8 @@ fn lanes_named_threads_kernels_and_arrows() {
 
 #[test]
 fn several_steps_share_their_devices_but_not_their_arrows() {
-    let (one, both) = (
-        trace(&["tf2.10/step_stats.pb"]),
-        trace(&["tf2.10/step_stats.pb"; 2]),
-    );
+    let one = trace(&["tf2.10/step_stats.pb"]);
+    let both = trace(&["tf2.10/step_stats.pb"; 2]);
     assert_eq!(
         select(&both, "X", &["ts"]).len(),
         2 * select(&one, "X", &["ts"]).len()

@@ -122,9 +122,10 @@ fn the_branches_inside_a_loop_are_listed_only_there() {
     };
     assert!(matches!(if_true.kind, ContextKind::Cond { branch: 1, .. }));
     assert!(matches!(if_false.kind, ContextKind::Cond { branch: 0, .. }));
-    assert!(
-        matches!(&in_loop.kind, ContextKind::While { loop_variables, .. } if loop_variables.len() == 2)
-    );
+    let ContextKind::While { loop_variables, .. } = &in_loop.kind else {
+        panic!("{in_loop:?}");
+    };
+    assert_eq!(loop_variables.len(), 2);
     assert_eq!(in_loop.nested.len(), 2);
 }
 
@@ -132,7 +133,8 @@ fn the_branches_inside_a_loop_are_listed_only_there() {
 fn a_damaged_context_is_a_warning_and_the_others_are_read() {
     let summary = summary(
         "MetaGraphDef",
-        r"collection_def { key: 'cond_context' value { bytes_list { value: ['\n\5a', '\n\1b'] } } }",
+        r"collection_def { key: 'cond_context'
+            value { bytes_list { value: ['\n\5a', '\n\1b'] } } }",
     );
     assert_eq!(first_graph(&summary).control_flow[0].name, "b");
     assert_eq!(summary.warnings[0].kind(), ErrorKind::Truncated);
@@ -159,7 +161,8 @@ fn settings_are_a_tree_for_people_and_paths_in_json() {
 
     let expected = json!([
         { "path": "device_filters", "value": ["a", "b"], "default": null, "deprecated": false },
-        { "path": "gpu_options.allow_growth", "value": true, "default": false, "deprecated": false },
+        { "path": "gpu_options.allow_growth", "value": true, "default": false,
+          "deprecated": false },
         { "path": "graph_options", "value": {}, "default": null, "deprecated": false },
     ]);
     assert_eq!(as_json(&summary)["settings"], expected);

@@ -66,7 +66,7 @@ impl<'o> Csv<'o> {
         if looks_like_formula(text) || text.trim().parse().is_ok_and(f64::is_finite) {
             cell = format!("'{cell}").into();
         }
-        // Some locales split at a semicolon, which would start a new cell in the middle of the text.
+        // Some locales split at a semicolon, which would start a new cell inside the text.
         if cell.contains(['"', ',', ';', '\t', '\r', '\n']) {
             cell = format!("\"{}\"", cell.replace('"', "\"\"")).into();
         }
