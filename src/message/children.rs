@@ -5,33 +5,31 @@ use std::ops::ControlFlow;
 use super::storage::{Body, Item};
 use super::{Map, MessageRef, Trail};
 use crate::schema::{FieldDef, Shape};
+use crate::wire::Payload;
 
 impl<'a> MessageRef<'a> {
     /// Visits each singular value, list element and map value of the set fields that are `wanted`.
-    /// A map's values come with the map's field and the entry's value field; others with one field twice.
+    ///
+    /// `visit` gets two fields: the one of this message, and the one that gives the value's type.
+    /// They differ only for a map, where the second is the value field of its entries.
     pub(crate) fn try_for_each_child<B>(
         self,
         trail: &Trail<'_>,
         wanted: impl Fn(&FieldDef) -> bool,
         mut visit: impl FnMut(&Trail<'_>, &'a FieldDef, &'a FieldDef, Item<'a>) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        for (field, items) in self
-            .body
-            .populated(self.def)
-            .filter(|(field, _)| wanted(field))
-        {
+        for (field, items) in self.body.populated(self.def) {
+            if !wanted(field) {
+                continue;
+            }
             let trail = Trail::Field(trail, field);
             match field.shape {
                 Shape::Map => {
                     let map = Map::new(self.schema, field, self.body);
                     let (key, value) = map.key_and_value();
                     for entry in map.entries() {
-                        visit(
-                            &Trail::Key(&trail, key.kind, entry.item(key)),
-                            field,
-                            value,
-                            entry.item(value),
-                        )?;
+                        let trail = Trail::Key(&trail, key.kind, entry.item(key));
+                        visit(&trail, field, value, entry.item(value))?;
                     }
                 }
                 Shape::List => {
@@ -69,28 +67,24 @@ impl<'a> MessageRef<'a> {
     /// The message `body`, which lies in `field`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn child(self, field: &FieldDef, body: Body<'a>) -> Self {
-        Self::new(
-            self.schema,
-            self.schema.message_def(field.message_id()),
-            body,
-        )
+        let def = self.schema.message_def(field.message_id());
+        Self::new(self.schema, def, body)
     }
 
     /// Whether it is worth looking for unknown fields in this message or inside it.
     pub(crate) fn may_hold_unknown(self) -> bool {
-        !matches!(self.body, Body::Decoded(decoded) if !decoded.arena.has_unknown)
+        match self.body {
+            Body::Decoded(decoded) => decoded.arena.has_unknown,
+            Body::Draft(_) => true,
+        }
     }
 
-    /// The unknown fields of this message and of its maps' entries, which have no path of their own.
-    pub(crate) fn unknown_with_entries(
-        self,
-    ) -> impl Iterator<Item = (u32, crate::wire::Payload<'a>)> {
-        let maps = self
-            .body
-            .populated(self.def)
-            .filter(|(field, _)| field.shape == Shape::Map);
-        let maps = maps.map(move |(field, _)| Map::new(self.schema, field, self.body));
-        let in_entries = maps.flat_map(|map| {
+    /// The unknown fields of this message and of its maps' entries, which have no path to them.
+    pub(crate) fn unknown_with_entries(self) -> impl Iterator<Item = (u32, Payload<'a>)> {
+        let fields = self.body.populated(self.def).map(|(field, _)| field);
+        let map_fields = fields.filter(|field| field.shape == Shape::Map);
+        let in_entries = map_fields.flat_map(move |field| {
+            let map = Map::new(self.schema, field, self.body);
             map.entries()
                 .flat_map(move |entry| entry.unknown(map.entry_def()))
         });

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::storage::{Body, Content, Draft, Entries, Item, LossyText, OwnedBody, Stored};
-use super::{DynamicMessage, MessageRef, Value};
+use super::{DynamicMessage, List, Map, MessageRef, Trail, Value};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape};
 
@@ -67,6 +67,7 @@ pub(crate) struct Target<'a> {
 /// Whether a value comes from the caller, or from the same field of another schema's message.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Fit {
+    /// Its type must have the field's type's name, and a double may be rounded to a float.
     Given,
     /// Its type may have been renamed, but no digit may be rounded away.
     Converted,
@@ -88,18 +89,12 @@ impl<'a> Target<'a> {
     pub fn key_and_value(self) -> Result<(Self, Self)> {
         let (key, value) = self.message_def().key_and_value();
         let depth = self.depth_inside()?;
-        Ok((
-            Self {
-                field: key,
-                depth,
-                ..self
-            },
-            Self {
-                field: value,
-                depth,
-                ..self
-            },
-        ))
+        let in_entry = |field| Self {
+            field,
+            depth,
+            ..self
+        };
+        Ok((in_entry(key), in_entry(value)))
     }
 
     #[inline]
@@ -122,35 +117,35 @@ impl<'a> Target<'a> {
     #[inline]
     pub fn content(self, value: NewValue<'_>) -> Result<Content> {
         match (self.field.shape, &value.0) {
-            (Shape::List, Source::Borrowed(Value::List(list))) => {
-                let mut content = Content::empty_list(self.field);
-                for (index, element) in list.iter().enumerate() {
-                    content.push(
-                        self.field,
-                        self.borrowed(element)
-                            .map_err(|error| error.within(format_args!("[{index}]")))?,
-                    );
-                }
-                Ok(content)
-            }
-            (Shape::Map, Source::Borrowed(Value::Map(map))) => {
-                let (keys, values) = self.key_and_value()?;
-                let mut entries = Entries::default();
-                for (key, value) in map.iter() {
-                    let key = keys.borrowed(key)?;
-                    let step = super::Trail::Key(&super::Trail::Root, keys.field.kind, key.item());
-                    let value = values.borrowed(value).map_err(|error| error.within(step))?;
-                    entries.insert(
-                        keys.field,
-                        Stored::Message(OwnedBody::Draft(Draft::entry(key, value).into())),
-                    );
-                }
-                Ok(Content::Map(Box::new(entries)))
-            }
+            (Shape::List, Source::Borrowed(Value::List(list))) => self.list_content(*list),
+            (Shape::Map, Source::Borrowed(Value::Map(map))) => self.map_content(*map),
             (Shape::List, _) => Err(self.misuse("is a list, and cannot be set to a single value")),
             (Shape::Map, _) => Err(self.misuse("is a map, and cannot be set to a single value")),
             _ => self.element(value).map(Content::One),
         }
+    }
+
+    fn list_content(self, list: List<'_>) -> Result<Content> {
+        let mut content = Content::empty_list(self.field);
+        for (index, element) in list.iter().enumerate() {
+            let step = Trail::Index(&Trail::Root, index);
+            let element = self.borrowed(element).map_err(|error| error.within(step))?;
+            content.push(self.field, element);
+        }
+        Ok(content)
+    }
+
+    fn map_content(self, map: Map<'_>) -> Result<Content> {
+        let (keys, values) = self.key_and_value()?;
+        let mut entries = Entries::default();
+        for (key, value) in map.iter() {
+            let key = keys.borrowed(key)?;
+            let step = Trail::Key(&Trail::Root, keys.field.kind, key.item());
+            let value = values.borrowed(value).map_err(|error| error.within(step))?;
+            let entry = OwnedBody::Draft(Draft::entry(key, value).into());
+            entries.insert(keys.field, Stored::Message(entry));
+        }
+        Ok(Content::Map(Box::new(entries)))
     }
 
     /// A singular field's value, or one element of a list.
@@ -178,6 +173,7 @@ impl<'a> Target<'a> {
         }
     }
 
+    /// As [`element`](Self::element), for a value that has to be copied.
     #[inline]
     fn borrowed(self, value: Value<'_>) -> Result<Stored> {
         match (self.field.kind, value) {
@@ -191,20 +187,20 @@ impl<'a> Target<'a> {
             },
             (Kind::Bytes, Value::String(text)) => Ok(Item::Bytes(text.as_bytes()).into()),
             (Kind::Bytes, Value::Bytes(bytes)) => Ok(Item::Bytes(bytes).into()),
-            (_, Value::Message(message)) => Ok(Stored::Message(
-                self.converted(message)?
-                    .unwrap_or_else(|| message.body.to_owned_body()),
-            )),
-            (Kind::Enum, _) => self
-                .enum_number(value)
-                .map(|number| Stored::Bits(number as u64)),
-            _ => self
-                .bits(value)
-                .map(Stored::Bits)
-                .ok_or_else(|| self.cannot_hold(value)),
+            (_, Value::Message(message)) => {
+                let converted = self.converted(message)?;
+                let body = converted.unwrap_or_else(|| message.body.to_owned_body());
+                Ok(Stored::Message(body))
+            }
+            (Kind::Enum, _) => Ok(Stored::Bits(self.enum_number(value)? as u64)),
+            _ => match self.bits(value) {
+                Some(bits) => Ok(Stored::Bits(bits)),
+                None => Err(self.cannot_hold(value)),
+            },
         }
     }
 
+    /// A number as it stands on the wire, if the field can hold it.
     #[inline]
     fn bits(self, value: Value<'_>) -> Option<u64> {
         match (self.field.kind, value) {
@@ -212,19 +208,24 @@ impl<'a> Target<'a> {
             (Kind::Float, Value::F32(value)) => Some(value.to_bits().into()),
             (Kind::Float, Value::F64(wide)) => {
                 let narrow = wide as f32;
+                let is_exact = f64::from(narrow) == wide || wide.is_nan();
+                // Overflowing to infinity is more than rounding.
                 let may_round = self.fit == Fit::Given && narrow.is_finite();
-                (may_round || f64::from(narrow) == wide || wide.is_nan())
-                    .then(|| narrow.to_bits().into())
+                (is_exact || may_round).then_some(narrow.to_bits().into())
             }
-            (Kind::Float, _) => value
-                .integer()
-                .filter(|&whole| whole as f32 as i128 == whole)
-                .map(|whole| (whole as f32).to_bits().into()),
+            (Kind::Float, _) => {
+                let integer = value.integer()?;
+                let float = integer as f32;
+                let is_exact = float as i128 == integer;
+                is_exact.then_some(float.to_bits().into())
+            }
             (Kind::Double, Value::F32(_) | Value::F64(_)) => value.as_f64().map(f64::to_bits),
-            (Kind::Double, _) => value
-                .integer()
-                .filter(|&whole| whole as f64 as i128 == whole)
-                .map(|whole| (whole as f64).to_bits()),
+            (Kind::Double, _) => {
+                let integer = value.integer()?;
+                let double = integer as f64;
+                let is_exact = double as i128 == integer;
+                is_exact.then_some(double.to_bits())
+            }
             (kind, _) => kind.integer_bits(value.integer()?),
         }
     }
@@ -238,6 +239,7 @@ impl<'a> Target<'a> {
         let number = match value {
             Value::String(name) => by_name(name)?,
             Value::Enum(value) if std::ptr::eq(value.enum_type().def(), def) => value.number(),
+            // A value of another enum, or of another release's, goes by its name if it has one.
             Value::Enum(value) => match value.name() {
                 Some(name) => by_name(name)?,
                 None if self.fit == Fit::Converted
@@ -256,19 +258,17 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// Checks a message for this field, and converts it if it is of another schema.
+    /// Checks a message for this field, and converts it if it is of another schema. `None` means
+    /// that it can be stored as it is.
     fn converted(self, message: MessageRef<'_>) -> Result<Option<OwnedBody>> {
-        let is_of_type =
-            || self.fit == Fit::Converted || self.message_def().full_name == message.def.full_name;
-        if !(self.field.kind.is_message() && is_of_type()) {
+        if !self.field.kind.is_message() {
             return Err(self.cannot_hold(Value::Message(message)));
         }
-        super::merge::adopt(
-            self.schema,
-            self.message_def(),
-            self.depth_inside()?,
-            message,
-        )
+        let def = self.message_def();
+        if self.fit == Fit::Given && def.full_name != message.def.full_name {
+            return Err(self.cannot_hold(Value::Message(message)));
+        }
+        super::merge::adopt(self.schema, def, self.depth_inside()?, message)
     }
 
     #[cold]
@@ -310,15 +310,19 @@ impl<'a> Target<'a> {
 
 /// Whether more than `room` levels of messages nest inside this one.
 pub(super) fn nests_deeper(schema: &Schema, def: &MessageDef, body: Body<'_>, room: usize) -> bool {
-    if matches!(body, Body::Decoded(decoded) if decoded.arena.depth <= room) {
+    // No message in an arena nests deeper than the outermost one does.
+    if let Body::Decoded(decoded) = body
+        && decoded.arena.depth <= room
+    {
         return false;
     }
-    body.stored(def)
-        .filter(|(field, _)| field.kind.is_message())
-        .any(|(field, items)| {
-            let def = schema.message_def(field.message_id());
-            items
-                .iter(field.kind)
-                .any(|item| room == 0 || nests_deeper(schema, def, item.body(), room - 1))
-        })
+    let mut message_fields = body
+        .stored(def)
+        .filter(|(field, _)| field.kind.is_message());
+    message_fields.any(|(field, items)| {
+        let def = schema.message_def(field.message_id());
+        let is_too_deep =
+            |item: Item<'_>| room == 0 || nests_deeper(schema, def, item.body(), room - 1);
+        items.iter(field.kind).any(is_too_deep)
+    })
 }

@@ -7,10 +7,8 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use super::arena::{Decoded, SMALL_SLOTS};
-use super::draft::Stored;
-use super::items::{Body, Item, Items};
-use super::map::RawMap;
+use super::slot::SMALL_SLOTS;
+use super::{Body, Decoded, Item, Items};
 use crate::schema::{FieldDef, Kind};
 
 /// A key in the order that C++ sorts them: numbers by value, strings by their bytes.
@@ -19,7 +17,7 @@ pub(crate) struct Key<'a> {
     /// A number, or the first eight bytes of a string, which settle most comparisons.
     head: u64,
     tail: &'a [u8],
-    /// Tells a string that ends in NUL from a shorter one.
+    /// Distinguishes a string that ends in NUL from a shorter one.
     length: usize,
 }
 
@@ -33,7 +31,8 @@ impl<'a> Key<'a> {
             (Kind::Bool | Kind::Uint32 | Kind::Uint64 | Kind::Fixed32 | Kind::Fixed64, _) => {
                 (kind.canonical(key.bits()), bytes)
             }
-            _ => (kind.signed(key.bits()) as u64 ^ 1 << 63, bytes),
+            // With the sign bit flipped, signed numbers sort as unsigned ones do.
+            _ => (kind.signed(key.bits()) as u64 ^ (1 << 63), bytes),
         };
         Self {
             head,
@@ -50,27 +49,32 @@ impl<'a> Key<'a> {
     /// Eight bits that differ for most keys that differ, for a filter that spares comparisons.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn fingerprint(self) -> u8 {
-        let mixed =
-            self.head ^ (self.length as u64) << 8 ^ self.tail.last().copied().map_or(0, u64::from);
-        ((mixed ^ mixed >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as u8
+        // Keys with a common prefix mostly differ in their length or their last byte.
+        let last_byte = self.tail.last().copied().map_or(0, u64::from);
+        let mixed = self.head ^ ((self.length as u64) << 8) ^ last_byte;
+        let folded = mixed ^ (mixed >> 32);
+        // Fibonacci hashing: all bits bear on the product's top byte.
+        (folded.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as u8
     }
 }
 
 /// Up to eight bytes as a big-endian number, with zeros after them.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn short_head(bytes: &[u8]) -> u64 {
-    let padding = 64 - 8 * bytes.len() as u32;
-    match bytes.first_chunk().zip(bytes.last_chunk()) {
-        // The halves overlap, which spares a loop.
-        Some((first, last)) => {
-            u64::from(u32::from_be_bytes(*first)) << 32
-                | u64::from(u32::from_be_bytes(*last)) << padding
-        }
-        None => bytes
-            .iter()
-            .fold(0, |head, &byte| head << 8 | u64::from(byte))
-            .unbounded_shl(padding),
+    let padding_bits = 64 - 8 * bytes.len() as u32;
+    if let Some(front) = bytes.first_chunk()
+        && let Some(back) = bytes.last_chunk()
+    {
+        // The first four bytes and the last four overlap and cover all, which spares a loop.
+        let front = u64::from(u32::from_be_bytes(*front));
+        let back = u64::from(u32::from_be_bytes(*back));
+        return (front << 32) | (back << padding_bits);
     }
+    let head = bytes
+        .iter()
+        .fold(0, |head, &byte| (head << 8) | u64::from(byte));
+    // An empty string shifts by all 64 bits.
+    head.unbounded_shl(padding_bits)
 }
 
 /// The entries of a map beside the field that holds their keys.
@@ -98,40 +102,38 @@ impl<'a> Keyed<'a> {
     #[inline]
     pub fn find(self, index: Option<&KeyIndex>, key: Item<'_>) -> Option<usize> {
         let kind = self.key_field.kind;
-        match (index, self.entries) {
-            (Some(index), _) => {
-                let key = Key::new(kind, key);
-                let found = index.positions.find(index.hasher.hash_one(key), |&at| {
-                    self.key(at as usize) == key
-                });
-                found.map(|&at| at as usize)
+        if let Some(index) = index {
+            return index.find(self, Key::new(kind, key));
+        }
+        if let Items::Slots(arena, slots) = self.entries
+            && kind == Kind::String
+        {
+            let wanted = key.bytes();
+            return slots
+                .iter()
+                .rposition(|slot| self.has_string_key(Decoded { arena, slot }, wanted));
+        }
+        // A string has no bits and a number no bytes, so one test serves both.
+        (0..self.entries.len()).rfind(|&position| {
+            let other = self.entry(position).key(self.key_field);
+            other.bytes() == key.bytes()
+                && kind.canonical(other.bits()) == kind.canonical(key.bits())
+        })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn has_string_key(self, entry: Decoded<'a>, wanted: &[u8]) -> bool {
+        match entry.key_and_value() {
+            // The slot knows the length, so most keys are ruled out without a look at the input.
+            Some([key, _]) if key.is_plain() => {
+                key.range().len() == wanted.len() && entry.arena.bytes(key) == wanted
             }
-            (None, Items::Slots(arena, slots)) if kind == Kind::String => {
-                let wanted = key.bytes();
-                slots
-                    .iter()
-                    .rposition(|slot| match (Decoded { arena, slot }).key_and_value() {
-                        Some([other, _]) if other.is_plain() => {
-                            other.range().len() == wanted.len() && arena.bytes(other) == wanted
-                        }
-                        _ => {
-                            Body::Decoded(Decoded { arena, slot })
-                                .key(self.key_field)
-                                .bytes()
-                                == wanted
-                        }
-                    })
-            }
-            (None, _) => (0..self.entries.len()).rfind(|&position| {
-                let other = self.entry(position).key(self.key_field);
-                other.bytes() == key.bytes()
-                    && kind.canonical(other.bits()) == kind.canonical(key.bits())
-            }),
+            _ => Body::Decoded(entry).key(self.key_field).bytes() == wanted,
         }
     }
 }
 
-/// The position of each key's last entry.
+/// The position of each key's last entry. The keys themselves stay in the entries.
 #[derive(Clone)]
 pub(crate) struct KeyIndex {
     positions: HashTable<u32>,
@@ -142,126 +144,49 @@ impl KeyIndex {
     /// An index, if there are enough entries to need one.
     pub(super) fn of(keyed: Keyed<'_>) -> Option<Self> {
         let count = keyed.entries.len();
-        (count >= SMALL_SLOTS).then(|| {
-            let mut index = Self {
-                positions: HashTable::with_capacity(count),
-                hasher: DefaultHashBuilder::default(),
-            };
-            (0..count).for_each(|position| index.note(keyed, position));
-            index
-        })
+        if count < SMALL_SLOTS {
+            return None;
+        }
+        let mut index = Self {
+            positions: HashTable::with_capacity(count),
+            hasher: DefaultHashBuilder::default(),
+        };
+        for position in 0..count {
+            index.note(keyed, position);
+        }
+        Some(index)
     }
 
     pub(super) fn len(&self) -> usize {
         self.positions.len()
     }
 
-    fn note(&mut self, keyed: Keyed<'_>, position: usize) {
+    fn find(&self, keyed: Keyed<'_>, key: Key<'_>) -> Option<usize> {
+        let has_key = |&at: &u32| keyed.key(at as usize) == key;
+        let found = self.positions.find(self.hasher.hash_one(key), has_key)?;
+        Some(*found as usize)
+    }
+
+    /// Makes the entry at `position` the one that counts for its key.
+    pub(super) fn note(&mut self, keyed: Keyed<'_>, position: usize) {
         let key = keyed.key(position);
+        let hash = self.hasher.hash_one(key);
+        let has_key = |&at: &u32| keyed.key(at as usize) == key;
         let rehash = |&at: &u32| self.hasher.hash_one(keyed.key(at as usize));
-        let entry = self.positions.entry(
-            self.hasher.hash_one(key),
-            |&at| keyed.key(at as usize) == key,
-            rehash,
-        );
-        entry.insert(position as u32);
-    }
-}
-
-/// The entries of a map that is being edited. No key comes twice.
-#[derive(Clone, Default)]
-pub(crate) struct Entries {
-    list: Vec<Stored>,
-    index: Option<KeyIndex>,
-}
-
-impl Entries {
-    pub fn copy_of(map: RawMap<'_>) -> Self {
-        let list: Vec<_> = map
-            .entries()
-            .map(|entry| Stored::Message(entry.to_owned_body()))
-            .collect();
-        let index = KeyIndex::of(Keyed {
-            key_field: map.key_field(),
-            entries: Items::Stored(&list),
-        });
-        Self { list, index }
+        self.positions
+            .entry(hash, has_key, rehash)
+            .insert(position as u32);
     }
 
-    #[inline]
-    pub fn as_slice(&self) -> &[Stored] {
-        &self.list
-    }
-
-    /// An entry, of which only the value may be changed.
-    pub fn get_mut(&mut self, position: usize) -> Option<&mut Stored> {
-        self.list.get_mut(position)
-    }
-
-    pub(super) fn index(&self) -> Option<&KeyIndex> {
-        self.index.as_ref()
-    }
-
-    #[inline]
-    pub fn find(&self, key_field: &FieldDef, key: Item<'_>) -> Option<usize> {
-        Keyed {
-            key_field,
-            entries: Items::Stored(&self.list),
-        }
-        .find(self.index(), key)
-    }
-
-    /// Adds an entry whose key is new, and gives its position.
-    #[inline]
-    pub fn push(&mut self, key_field: &FieldDef, entry: Stored) -> usize {
-        let position = self.list.len();
-        self.list.push(entry);
-        let keyed = Keyed {
-            key_field,
-            entries: Items::Stored(&self.list),
-        };
-        match &mut self.index {
-            Some(index) => index.note(keyed, position),
-            None => self.index = KeyIndex::of(keyed),
-        }
-        position
-    }
-
-    /// Adds an entry, in the place of the one with the same key if there is one.
-    pub fn insert(&mut self, key_field: &FieldDef, entry: Stored) {
-        match self.find(key_field, entry.item().body().key(key_field)) {
-            Some(position) => self.list[position] = entry,
-            None => _ = self.push(key_field, entry),
-        }
-    }
-
-    /// Drops the entries at `positions`, which are sorted, in one pass.
-    pub fn remove(&mut self, positions: &[usize]) {
-        remove_positions(&mut self.list, 1, positions);
-        if let Some(index) = &mut self.index {
-            index
-                .positions
-                .retain(|at| match positions.binary_search(&(*at as usize)) {
-                    Ok(_) => false,
-                    Err(removed_before) => {
-                        *at -= removed_before as u32;
-                        true
-                    }
-                });
-        }
-    }
-}
-
-/// Drops the elements at sorted `positions` of a list whose elements are `width` items each.
-pub(crate) fn remove_positions<T>(list: &mut Vec<T>, width: usize, positions: &[usize]) {
-    if let &[only] = positions {
-        list.drain(only * width..(only + 1) * width);
-    } else {
-        let mut owners = (0..).map(|at| at / width);
-        list.retain(|_| {
-            owners
-                .next()
-                .is_some_and(|position| positions.binary_search(&position).is_err())
-        });
+    /// Forgets the entries at the sorted positions `removed`, and renumbers those after them.
+    pub(super) fn remove(&mut self, removed: &[usize]) {
+        self.positions
+            .retain(|at| match removed.binary_search(&(*at as usize)) {
+                Ok(_) => false,
+                Err(removed_before) => {
+                    *at -= removed_before as u32;
+                    true
+                }
+            });
     }
 }

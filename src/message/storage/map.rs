@@ -1,9 +1,8 @@
 //! Reading a map: which of its entries count, and in what order.
 
-use super::arena::{Decoded, SMALL_SLOTS};
-use super::draft::Content;
-use super::items::{Body, Item, Items};
-use super::keys::{Key, KeyIndex, Keyed};
+use super::keys::{KeyIndex, Keyed};
+use super::slot::SMALL_SLOTS;
+use super::{Body, Content, Decoded, Item, Items, Key};
 use crate::schema::{FieldDef, Kind, Schema, Shape};
 
 /// A map field of the message `owner`, read as entry messages.
@@ -45,49 +44,52 @@ impl<'a> RawMap<'a> {
         }
     }
 
-    /// The index of a long map. A decoded message builds those of all its maps on first need.
+    /// The map's index, if it is long enough to have one.
     #[inline]
     fn index(self, keyed: Keyed<'a>) -> Option<&'a KeyIndex> {
-        if let Body::Draft(draft) = self.owner
-            && let Some(content) = draft
-                .content(self.field)
-                .filter(|content| !matches!(content, Content::Shared(_)))
-        {
-            return if let Content::Map(entries) = content {
-                entries.index()
-            } else {
-                None
-            };
+        if let Body::Draft(draft) = self.owner {
+            match draft.content(self.field) {
+                Some(Content::Map(entries)) => return entries.index(),
+                // The keys are still those that were decoded.
+                Some(Content::Shared(_)) | None => {}
+                Some(_) => return None,
+            }
         }
-        let base = self
-            .owner
-            .base()
-            .filter(|_| keyed.entries.len() >= SMALL_SLOTS)?;
-        let indexes = base.key_indexes()?.get_or_init(|| {
-            let maps = self
-                .schema
-                .message_def(self.field.owner)
-                .fields
-                .iter()
-                .filter(|field| field.shape == Shape::Map);
-            let index_of =
-                |field| KeyIndex::of(RawMap::new(self.schema, field, Body::Decoded(base)).keyed());
-            maps.filter_map(|field| Some((field.index, index_of(field)?)))
-                .collect()
-        });
-        indexes
+        if keyed.entries.len() < SMALL_SLOTS {
+            return None;
+        }
+        let base = self.owner.base()?;
+        let indexes = base.arena.key_indexes(base.slot)?;
+        let indexes = indexes.get_or_init(|| self.index_all_maps(base));
+        let (_, index) = indexes
             .iter()
-            .find(|(field, _)| *field == self.field.index)
-            .map(|(_, index)| index)
+            .find(|(field, _)| *field == self.field.index)?;
+        Some(index)
+    }
+
+    /// A decoded message has one cell for the indexes of all its long maps, so they are built
+    /// together when the first is needed.
+    fn index_all_maps(self, owner: Decoded<'a>) -> Box<[(u16, KeyIndex)]> {
+        let fields = &self.schema.message_def(self.field.owner).fields;
+        let mut indexes = Vec::new();
+        for field in fields.iter().filter(|field| field.shape == Shape::Map) {
+            let map = RawMap::new(self.schema, field, Body::Decoded(owner));
+            if let Some(index) = KeyIndex::of(map.keyed()) {
+                indexes.push((field.index, index));
+            }
+        }
+        indexes.into()
     }
 
     /// The entry messages that count: of those with one key, the last.
     #[inline]
     pub fn entries(self) -> LiveEntries<'a> {
         let keyed = self.keyed();
-        let (index, count) = (self.index(keyed), keyed.entries.len());
+        let index = self.index(keyed);
+        let count = keyed.entries.len();
         let remaining = match (index, keyed.entries) {
             (Some(index), _) => index.len(),
+            // Only entries from the input can repeat a key.
             (None, Items::Slots(..) | Items::Shared(_)) if count > 1 => count_distinct(keyed),
             (None, _) => count,
         };
@@ -111,15 +113,15 @@ pub(crate) fn sort_entries<'a>(
     let start = sorted.len();
     let keyed = |entry| (Key::of_entry(key_field, entry), entry);
     match entries {
+        // The usual case has a loop of its own, which need not ask where each entry lies.
         Items::Slots(arena, slots) => {
-            sorted.extend(
-                slots
-                    .iter()
-                    .map(|slot| keyed(Body::Decoded(Decoded { arena, slot }))),
-            );
+            let decoded = |slot| Body::Decoded(Decoded { arena, slot });
+            sorted.extend(slots.iter().map(decoded).map(keyed));
         }
         _ => sorted.extend(entries.iter(Kind::Message).map(|entry| keyed(entry.body()))),
     }
+
+    // Keys that rise strictly are sorted, and none comes twice.
     let is_rising = |entries: &[(Key<'_>, Body<'_>)]| entries.is_sorted_by(|(a, _), (b, _)| a < b);
     if is_rising(&sorted[start..]) {
         return;
@@ -128,9 +130,13 @@ pub(crate) fn sort_entries<'a>(
     if is_rising(&sorted[start..]) {
         return;
     }
+
+    // Some key repeats. The sort is stable, so the last of equal keys is the one that counts.
     let mut kept = start;
     for at in start..sorted.len() {
-        if sorted.get(at + 1).is_none_or(|next| next.0 != sorted[at].0) {
+        let (key, _) = sorted[at];
+        let is_last_with_key = sorted.get(at + 1).is_none_or(|(next, _)| *next != key);
+        if is_last_with_key {
             sorted[kept] = sorted[at];
             kept += 1;
         }
@@ -140,18 +146,21 @@ pub(crate) fn sort_entries<'a>(
 
 /// How many keys a short map has. Keys are only compared where their fingerprints meet.
 fn count_distinct(keyed: Keyed<'_>) -> usize {
-    let mut last_with = [0_u8; 256];
-    let is_new = |&position: &usize| {
+    // For each fingerprint, how many entries there are up to the latest one that had it. A map
+    // without an index has fewer than `SMALL_SLOTS` entries, so that fits a byte.
+    let mut seen_within = [0_u8; 256];
+    let mut distinct = 0;
+    for position in 0..keyed.entries.len() {
         let key = keyed.key(position);
-        let suspects = std::mem::replace(
-            &mut last_with[usize::from(key.fingerprint())],
-            position as u8 + 1,
-        );
-        !(0..usize::from(suspects)).any(|earlier| keyed.key(earlier) == key)
-    };
-    (0..keyed.entries.len()).filter(is_new).count()
+        let seen = &mut seen_within[usize::from(key.fingerprint())];
+        let is_repeat = (0..usize::from(*seen)).any(|earlier| keyed.key(earlier) == key);
+        *seen = position as u8 + 1;
+        distinct += usize::from(!is_repeat);
+    }
+    distinct
 }
 
+/// The entry messages of a map, without those that a later one with the same key hides.
 #[derive(Clone)]
 pub(crate) struct LiveEntries<'a> {
     keyed: Keyed<'a>,
@@ -167,13 +176,14 @@ impl LiveEntries<'_> {
         std::iter::from_fn(move || self.next().map(|_| self.position - 1))
     }
 
+    /// Moves on to an entry that counts, of which there must be one left.
     #[cold]
     fn skip_hidden(&mut self) {
-        while self.keyed.find(
-            self.index,
-            self.keyed.entry(self.position).key(self.keyed.key_field),
-        ) != Some(self.position)
-        {
+        loop {
+            let key = self.keyed.entry(self.position).key(self.keyed.key_field);
+            if self.keyed.find(self.index, key) == Some(self.position) {
+                return;
+            }
             self.position += 1;
         }
     }

@@ -4,15 +4,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::arena::{Arena, Decoded, Slot, count_while};
-use super::draft::Stored;
-use super::items::{Item, Items};
+use super::{Arena, Decoded, Item, Items, Slot, Stored, count_while};
 use crate::schema::{FieldDef, Kind};
 
 #[derive(Clone)]
 pub(crate) struct Shared {
     arena: Arc<Arena>,
+    /// Where in the arena the elements' slots are.
     slots: Range<usize>,
+    /// The index of the element that has changed, and what it is now.
     changed: Option<(usize, Stored)>,
 }
 
@@ -22,13 +22,15 @@ impl Shared {
         let slots = base.slots();
         let before = count_while(slots, |slot| slot.field() < field.index);
         let count = count_while(&slots[before..], |slot| slot.field() == field.index);
+        if count == 0 || field.kind.is_number() {
+            return None;
+        }
         let start = base.arena.block(base.slot).start + before;
-        let shared = || Self {
+        Some(Self {
             arena: Arc::clone(base.arena),
             slots: start..start + count,
             changed: None,
-        };
-        (count > 0 && !field.kind.is_number()).then(shared)
+        })
     }
 
     #[inline]
@@ -37,25 +39,25 @@ impl Shared {
     }
 
     pub fn get(&self, kind: Kind, index: usize) -> Option<Item<'_>> {
-        self.changed_at(index)
-            .map(Stored::item)
-            .or_else(|| self.original().get(kind, index))
+        match self.changed_at(index) {
+            Some(changed) => Some(changed.item()),
+            None => self.original().get(kind, index),
+        }
     }
 
+    /// The element at `index`, if it is the one that has changed.
     pub fn changed_at(&self, index: usize) -> Option<&Stored> {
-        self.changed
-            .as_ref()
-            .filter(|(changed, _)| *changed == index)
-            .map(|(_, element)| element)
+        let (changed_index, element) = self.changed.as_ref()?;
+        (*changed_index == index).then_some(element)
     }
 
     /// The slot of the element that has changed, and what it is now.
     pub fn replaced(&self) -> Option<(&Slot, &Stored)> {
-        self.changed
-            .as_ref()
-            .map(|(index, element)| (&self.arena.slots[self.slots.start + index], element))
+        let (index, element) = self.changed.as_ref()?;
+        Some((&self.arena.slots[self.slots.start + index], element))
     }
 
+    /// The elements as they were decoded.
     pub fn original(&self) -> Items<'_> {
         Items::Slots(&self.arena, &self.arena.slots[self.slots.clone()])
     }
@@ -67,12 +69,18 @@ impl Shared {
             .is_none_or(|(changed, _)| *changed == index)
     }
 
-    /// The element at `index`, which must be able to change. `first` gives it if it has not yet.
-    pub fn change(&mut self, index: usize, first: impl FnOnce(Items<'_>) -> Stored) -> &mut Stored {
-        let changed = self
-            .changed
-            .take()
-            .unwrap_or_else(|| (index, first(self.original())));
-        &mut self.changed.insert(changed).1
+    /// The element at `index`, which must be one that [can change](Self::can_change). On its first
+    /// change, `initial` makes it from the original elements.
+    pub fn change(
+        &mut self,
+        index: usize,
+        initial: impl FnOnce(Items<'_>) -> Stored,
+    ) -> &mut Stored {
+        let changed = match self.changed.take() {
+            Some(changed) => changed,
+            None => (index, initial(self.original())),
+        };
+        let (_, element) = self.changed.insert(changed);
+        element
     }
 }

@@ -1,50 +1,58 @@
 //! Reading the unknown fields of a message.
 
-use super::arena::Slot;
-use super::items::Body;
+use super::{Arena, Body, Slot};
 use crate::schema::{Kind, MessageDef, UNKNOWN_FIELD};
 use crate::wire::{Payload, Reader};
 
 impl<'a> Body<'a> {
     /// A quick test for the usual case; `false` promises nothing.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn lacks_unknown(self) -> bool {
-        match self {
-            Self::Draft(draft) if draft.unknown.is_some() => false,
-            _ => self
-                .base()
-                .and_then(|base| base.slots().last())
-                .is_none_or(|slot| slot.field() != UNKNOWN_FIELD),
+    pub fn lacks_unknown(self) -> bool {
+        if self.replaced_unknown().is_some() {
+            return false;
         }
+        // Unknown fields come last in a block.
+        let last_slot = self.base().and_then(|base| base.slots().last());
+        last_slot.is_none_or(|slot| slot.field() != UNKNOWN_FIELD)
     }
 
     /// The number and payload of each unknown field.
-    pub(crate) fn unknown(self, def: &'a MessageDef) -> impl Iterator<Item = (u32, Payload<'a>)> {
-        let replaced = if let Self::Draft(draft) = self {
-            draft.unknown.as_deref()
-        } else {
-            None
+    pub fn unknown(self, def: &'a MessageDef) -> impl Iterator<Item = (u32, Payload<'a>)> {
+        // The fields are either a draft's or the decoded ones. The other source is left empty.
+        let (base, serialized) = match self.replaced_unknown() {
+            Some(serialized) => (None, serialized),
+            None => (self.base(), &[][..]),
         };
-        let decoded = self
-            .base()
-            .filter(|_| replaced.is_none())
-            .into_iter()
-            .flat_map(move |base| {
-                let read =
-                    move |slot: &'a Slot| match slot.refused_by().map(|index| def.field(index)) {
-                        None => Reader::new(base.arena.bytes(slot))
-                            .next()
-                            .map(|field| (field.number, field.payload)),
-                        Some(field) if field.kind == Kind::Enum => Some((
-                            field.number,
-                            Payload::Varint(field.kind.canonical(slot.bits())),
-                        )),
-                        Some(map) => Some((map.number, Payload::Delimited(base.arena.bytes(slot)))),
-                    };
-                base.slots_of(UNKNOWN_FIELD).iter().filter_map(read)
-            });
-        decoded.chain(
-            Reader::new(replaced.unwrap_or_default()).map(|field| (field.number, field.payload)),
-        )
+        let decoded = base.into_iter().flat_map(move |base| {
+            let slots = base.slots_of(UNKNOWN_FIELD).iter();
+            slots.filter_map(move |slot| read_unknown(def, base.arena, slot))
+        });
+        let replaced = Reader::new(serialized).map(|field| (field.number, field.payload));
+        decoded.chain(replaced)
     }
+
+    /// The serialized unknown fields that an edit has put in the place of the decoded ones.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn replaced_unknown(self) -> Option<&'a [u8]> {
+        match self {
+            Self::Draft(draft) => draft.unknown.as_deref(),
+            Self::Decoded(_) => None,
+        }
+    }
+}
+
+/// The number and payload of the unknown field in `slot`.
+fn read_unknown<'a>(def: &MessageDef, arena: &'a Arena, slot: &Slot) -> Option<(u32, Payload<'a>)> {
+    let Some(index) = slot.refused_by() else {
+        let field = Reader::new(arena.bytes(slot)).next()?;
+        return Some((field.number, field.payload));
+    };
+    // A closed enum refused a number, or else the value of a map's entry, which is kept entirely.
+    let field = def.field(index);
+    let payload = if field.kind == Kind::Enum {
+        Payload::Varint(field.kind.canonical(slot.bits()))
+    } else {
+        Payload::Delimited(arena.bytes(slot))
+    };
+    Some((field.number, payload))
 }

@@ -1,0 +1,97 @@
+//! The entries of a map that is being edited.
+
+use super::keys::{KeyIndex, Keyed};
+use super::{Item, Items, RawMap, Stored};
+use crate::schema::FieldDef;
+
+/// Entry messages in the map's order, with an index if they are many. No key comes twice.
+#[derive(Clone, Default)]
+pub(crate) struct Entries {
+    list: Vec<Stored>,
+    index: Option<KeyIndex>,
+}
+
+impl Entries {
+    pub fn copy_of(map: RawMap<'_>) -> Self {
+        let list: Vec<_> = map
+            .entries()
+            .map(|entry| Stored::Message(entry.to_owned_body()))
+            .collect();
+        let index = KeyIndex::of(Keyed {
+            key_field: map.key_field(),
+            entries: Items::Stored(&list),
+        });
+        Self { list, index }
+    }
+
+    #[inline]
+    pub fn as_slice(&self) -> &[Stored] {
+        &self.list
+    }
+
+    /// An entry, of which only the value may be changed.
+    pub fn get_mut(&mut self, position: usize) -> Option<&mut Stored> {
+        self.list.get_mut(position)
+    }
+
+    pub(super) fn index(&self) -> Option<&KeyIndex> {
+        self.index.as_ref()
+    }
+
+    #[inline]
+    pub fn find(&self, key_field: &FieldDef, key: Item<'_>) -> Option<usize> {
+        let keyed = Keyed {
+            key_field,
+            entries: Items::Stored(&self.list),
+        };
+        keyed.find(self.index(), key)
+    }
+
+    /// Adds an entry whose key is new, and gives its position.
+    #[inline]
+    pub fn push(&mut self, key_field: &FieldDef, entry: Stored) -> usize {
+        let position = self.list.len();
+        self.list.push(entry);
+        let keyed = Keyed {
+            key_field,
+            entries: Items::Stored(&self.list),
+        };
+        match &mut self.index {
+            Some(index) => index.note(keyed, position),
+            None => self.index = KeyIndex::of(keyed),
+        }
+        position
+    }
+
+    /// Adds an entry, in the place of the one with the same key if there is one.
+    pub fn insert(&mut self, key_field: &FieldDef, entry: Stored) {
+        let key = entry.item().body().key(key_field);
+        if let Some(position) = self.find(key_field, key) {
+            self.list[position] = entry;
+        } else {
+            self.push(key_field, entry);
+        }
+    }
+
+    /// Drops the entries at `positions`, which are sorted, in one pass.
+    pub fn remove(&mut self, positions: &[usize]) {
+        remove_positions(&mut self.list, 1, positions);
+        if let Some(index) = &mut self.index {
+            index.remove(positions);
+        }
+    }
+}
+
+/// Drops the elements at sorted `positions` of a list whose elements are `width` items each.
+pub(crate) fn remove_positions<T>(list: &mut Vec<T>, width: usize, positions: &[usize]) {
+    if let &[only] = positions {
+        list.drain(only * width..(only + 1) * width);
+        return;
+    }
+    let mut at = 0;
+    list.retain(|_| {
+        let position = at / width;
+        at += 1;
+        positions.binary_search(&position).is_err()
+    });
+}
