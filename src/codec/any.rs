@@ -16,22 +16,22 @@ impl MessageRef<'_> {
     /// # Ok::<(), tfproto::Error>(())
     /// ```
     pub fn unpack_any(self) -> Option<Result<DynamicMessage>> {
-        let url = (self.def.well_known == Some(WellKnown::Any))
-            .then(|| self.body.item(self.def.field(0)))?;
-        Some(
-            self.schema
-                .resolve_url(url.text())
-                .and_then(|id| self.open(id, self.body.item(self.def.field(1)).bytes())),
-        )
+        if self.def.well_known != Some(WellKnown::Any) {
+            return None;
+        }
+        let type_url = self.body.item(self.def.field(0)).text();
+        let value = self.body.item(self.def.field(1)).bytes();
+        let id = self.schema.resolve_url(type_url);
+        Some(id.and_then(|id| self.open(id, value)))
     }
 
     /// Decodes `bytes`, a value of this message, without a copy if they lie in its input.
     pub(crate) fn open(self, id: MessageId, bytes: &[u8]) -> Result<DynamicMessage> {
         let input = self.body.base().map(|base| &base.arena.input);
-        let shared = input.filter(|input| input.as_ptr_range().contains(&bytes.as_ptr()));
-        self.schema.message_type(id).decode(shared.map_or_else(
-            || Bytes::copy_from_slice(bytes),
-            |input| input.slice_ref(bytes),
-        ))
+        let bytes = match input {
+            Some(input) if input.as_ptr_range().contains(&bytes.as_ptr()) => input.slice_ref(bytes),
+            _ => Bytes::copy_from_slice(bytes),
+        };
+        self.schema.message_type(id).decode(bytes)
     }
 }

@@ -8,13 +8,15 @@ use std::mem::take;
 use super::binary::{Style, encode};
 use crate::error::{Error, ErrorKind, Excerpt, Result};
 use crate::message::{DynamicMessage, Item, Trail};
-use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape};
+use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape, UNKNOWN_FIELD};
 use crate::wire::{Frame, WireType, Writer};
 
 pub(super) struct Assembler<'a> {
     pub schema: &'a Schema,
     out: Output,
+    /// The innermost open message.
     level: Level<'a>,
+    /// The open messages around it, outermost first.
     outer: Vec<Level<'a>>,
     /// For each field of each open message, how many values it has had.
     counts: Vec<u32>,
@@ -38,14 +40,18 @@ struct Level<'a> {
     field: Option<&'a FieldDef>,
     /// The index of the field that was written last.
     last_written: u16,
+    /// Where this message's part of the assembler's `counts` starts.
     counts_start: usize,
+    /// Likewise of its `keys`.
     keys_start: usize,
+    /// Whether this is a map's entry whose key has been read.
     has_key: bool,
     /// Where the source opens the message, if the parser knows.
     brace: Option<usize>,
     ending: Ending,
 }
 
+/// What has to be written when a message closes.
 enum Ending {
     Outermost,
     Delimited(Frame),
@@ -97,38 +103,42 @@ impl<'a> Assembler<'a> {
         self.level.field = field;
     }
 
+    /// How many values `field` has had in the open message.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn count(&self, field: &FieldDef) -> u32 {
-        self.counts[self.level.counts_start + usize::from(field.index)]
+        self.counts[self.level.count_at(field.index)]
     }
 
     /// Refuses a second value for a singular field, and a second member for a oneof.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check_unset(&self, field: &FieldDef) -> Result<()> {
-        let members = field.oneof.map_or(&[][..], |oneof| {
-            &self.def().oneofs[usize::from(oneof)].members
-        });
-        let is_taken =
-            |index: &&u16| self.counts[self.level.counts_start + usize::from(**index)] > 0;
-        match members.iter().chain([&field.index]).find(is_taken) {
-            Some(&taken) if !field.is_repeated() => {
-                Err(self.already_set(field, self.def().field(taken)))
-            }
-            _ => Ok(()),
+        if field.is_repeated() {
+            return Ok(());
         }
+        // A oneof's members include the field itself.
+        let rivals = match field.oneof {
+            Some(oneof) => &self.def().oneofs[usize::from(oneof)].members[..],
+            None => std::slice::from_ref(&field.index),
+        };
+        for &rival in rivals {
+            if self.counts[self.level.count_at(rival)] > 0 {
+                return Err(self.already_set(field, self.def().field(rival)));
+            }
+        }
+        Ok(())
     }
 
     #[cold]
     fn already_set(&self, field: &FieldDef, taken: &FieldDef) -> Error {
-        let message = match field.oneof.filter(|_| taken.index != field.index) {
-            Some(oneof) => {
+        let message = match field.oneof {
+            Some(oneof) if taken.index != field.index => {
                 let oneof = &self.def().oneofs[usize::from(oneof)].name;
                 format!(
                     "`{}` and `{}` are both set, but the oneof `{oneof}` holds only one",
                     taken.name, field.name
                 )
             }
-            None => format!("`{}` is set twice, but is no list", field.name),
+            _ => format!("`{}` is set twice, but is no list", field.name),
         };
         Error::new(ErrorKind::InvalidValue, message)
     }
@@ -136,7 +146,7 @@ impl<'a> Assembler<'a> {
     /// Counts a singular `field` as set, even if its value was a zero that is not written.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn mark_set(&mut self, field: &FieldDef) {
-        self.counts[self.level.counts_start + usize::from(field.index)] = 1;
+        self.counts[self.level.count_at(field.index)] = 1;
     }
 
     /// Notes that a value of `field` is about to be written.
@@ -149,9 +159,10 @@ impl<'a> Assembler<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_value(&mut self, field: &FieldDef) {
-        self.counts[self.level.counts_start + usize::from(field.index)] += 1;
+        self.counts[self.level.count_at(field.index)] += 1;
     }
 
+    /// Closes the packed list, if one is open.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn end_run(&mut self) {
         if let Some(run) = self.run.take() {
@@ -159,13 +170,15 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// Whether to write a value of `field` that is zero or not. If so, keeps it if it is a key.
+    /// Whether to write a value of `field`: a zero is left out where that means the same. If the
+    /// value is a map's key, it is kept, in the form `as_key`, for the paths of errors.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn admit(&mut self, field: &FieldDef, is_zero: bool, as_key: &[u8]) -> bool {
         if !self.def().is_map_entry {
             return !(is_zero && field.shape == Shape::Implicit);
         }
-        if field.index == 0 {
+        let is_key = field.index == 0;
+        if is_key {
             self.keys.truncate(self.level.keys_start);
             self.keys.extend_from_slice(as_key);
             self.level.has_key = true;
@@ -173,17 +186,20 @@ impl<'a> Assembler<'a> {
         true
     }
 
+    /// A number, bool or enum, as its bits on the wire.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn number(&mut self, field: &FieldDef, bits: u64) {
         if !self.admit(field, bits == 0, &bits.to_le_bytes()) {
             return;
         }
         let wire_type = field.kind.wire_type();
-        if self.run.is_none() || self.level.last_written != field.index {
+        let continues_run = self.run.is_some() && self.level.last_written == field.index;
+        if !continues_run {
             self.begin_value(field);
-            match field.packed {
-                true => self.run = Some(self.out.writer.open(field.number, 0)),
-                false => self.out.writer.tag(field.number, wire_type),
+            if field.packed {
+                self.run = Some(self.out.writer.open(field.number, 0));
+            } else {
+                self.out.writer.tag(field.number, wire_type);
             }
         }
         self.out.writer.number(wire_type, bits);
@@ -203,7 +219,8 @@ impl<'a> Assembler<'a> {
     /// The writer, for a field that the type does not know.
     pub fn unknown(&mut self) -> &mut Writer {
         self.end_run();
-        self.level.last_written = u16::MAX;
+        // Unknown fields belong last, so any known one after this is out of order.
+        self.level.last_written = UNKNOWN_FIELD;
         &mut self.out.writer
     }
 
@@ -213,6 +230,7 @@ impl<'a> Assembler<'a> {
         self.select(Some(field));
         self.check_depth()?;
         self.begin_value(field);
+        // An extension is written as a plain field here, and the encoder makes it an item.
         self.out.irregular |= self.def().is_message_set;
         let ending = if field.kind == Kind::Group {
             self.out.writer.tag(field.number, WireType::StartGroup);
@@ -254,8 +272,10 @@ impl<'a> Assembler<'a> {
     pub fn leave(&mut self) -> Result<()> {
         self.end_run();
         let def = self.def();
-        self.out.irregular |=
-            def.is_map_entry && def.fields.iter().any(|field| self.count(field) != 1);
+        if def.is_map_entry {
+            // C++ writes an entry's key and value once each, even if the source left one out.
+            self.out.irregular |= def.fields.iter().any(|field| self.count(field) != 1);
+        }
         let Some(outer) = self.outer.pop() else {
             return Ok(());
         };
@@ -268,46 +288,47 @@ impl<'a> Assembler<'a> {
             Ending::Payload(waiting) => return self.leave_payload(def, *waiting),
             Ending::Outermost => {}
         }
-        self.level.field.inspect(|field| self.end_value(field));
+        if let Some(field) = self.level.field {
+            self.end_value(field);
+        }
         self.schema.limits().check_size(self.out.writer.len())
     }
 
+    /// Goes back to the `waiting` output, and makes what was assembled apart the `Any`'s value.
     #[cold]
     fn leave_payload(&mut self, def: &MessageDef, waiting: Output) -> Result<()> {
-        let payload = std::mem::replace(&mut self.out, waiting).into_bytes(self.schema, def)?;
-        self.bytes(self.def().field(1), &payload);
+        let output = std::mem::replace(&mut self.out, waiting);
+        let payload = output.into_bytes(self.schema, def)?;
+        let value_field = self.def().field(1);
+        self.bytes(value_field, &payload);
         Ok(())
     }
 
     pub fn finish(mut self) -> Result<DynamicMessage> {
         self.end_run();
         let def = self.def();
-        self.schema
-            .message_type(def.id)
-            .decode(self.out.into_bytes(self.schema, def)?)
+        let bytes = self.out.into_bytes(self.schema, def)?;
+        self.schema.message_type(def.id).decode(bytes)
     }
 
     /// Adds the path of the field that is being read.
     #[cold]
     pub fn locate(&self, mut error: Error) -> Error {
         let mut keys_end = self.keys.len();
-        for level in [&self.level].into_iter().chain(self.outer.iter().rev()) {
+        // From the inside out, as each step goes in front of the path so far.
+        for level in std::iter::once(&self.level).chain(self.outer.iter().rev()) {
             let key = &self.keys[level.keys_start..keys_end];
             keys_end = level.keys_start;
             if level.has_key {
                 let kind = level.def.field(0).kind;
-                let bits = key
-                    .first_chunk()
-                    .filter(|_| kind != Kind::String)
-                    .map(|bits| u64::from_le_bytes(*bits));
-                error = error.within(Trail::Key(
-                    &Trail::Root,
-                    kind,
-                    bits.map_or(Item::Bytes(key), Item::Bits),
-                ));
+                let key = match key.first_chunk() {
+                    Some(bits) if kind != Kind::String => Item::Bits(u64::from_le_bytes(*bits)),
+                    _ => Item::Bytes(key),
+                };
+                error = error.within(Trail::Key(&Trail::Root, kind, key));
             } else if let Some(field) = level.field {
                 if field.shape == Shape::List {
-                    let index = self.counts[level.counts_start + usize::from(field.index)];
+                    let index = self.counts[level.count_at(field.index)];
                     error = error.within(Trail::Index(&Trail::Root, index as usize));
                 }
                 error = error.within(Trail::Field(&Trail::Root, field));
@@ -327,13 +348,14 @@ impl<'a> Assembler<'a> {
         &self,
         has_field: impl Fn(&MessageDef) -> bool,
     ) -> Option<(&'a MessageDef, Option<usize>)> {
-        let levels: Vec<&Level<'a>> = self.outer.iter().chain([&self.level]).collect();
-        let pair = levels.windows(2).rfind(|pair| has_field(pair[0].def))?;
-        Some((pair[0].def, pair[1].brace))
+        let owner_at = self.outer.iter().rposition(|level| has_field(level.def))?;
+        let inside_owner = self.outer.get(owner_at + 1).unwrap_or(&self.level);
+        Some((self.outer[owner_at].def, inside_owner.brace))
     }
 }
 
-/// Adds to the error for a field that belongs to `owner`, around the open message, which `brace` opens.
+/// Adds to the error for a field that the open message lacks but `owner`, around it, has. `brace`
+/// is the one that may have been left open.
 #[cold]
 pub(super) fn blame_open_brace(
     error: Error,
@@ -373,6 +395,12 @@ impl<'a> Level<'a> {
             ending,
         }
     }
+
+    /// Where in the assembler's `counts` this message's field with the index `field` is.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn count_at(&self, field: u16) -> usize {
+        self.counts_start + usize::from(field)
+    }
 }
 
 impl Output {
@@ -382,10 +410,7 @@ impl Output {
         if !self.irregular {
             return Ok(bytes);
         }
-        encode(
-            schema.message_type(def.id).decode(bytes)?.as_view(),
-            Style::Regular,
-            schema.limits(),
-        )
+        let message = schema.message_type(def.id).decode(bytes)?;
+        encode(message.as_view(), Style::Regular, schema.limits())
     }
 }

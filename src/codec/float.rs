@@ -7,6 +7,7 @@ use std::io::Write;
 
 /// A double as C++ narrows it: to nearest, but the tie above the largest float goes down.
 pub(super) fn narrow(value: f64) -> f32 {
+    /// Halfway between the largest float and the next power of two.
     const TIE: f64 = 3.402_823_567_797_336_6e38;
     if value.abs() == TIE {
         f32::MAX.copysign(value as f32)
@@ -29,17 +30,24 @@ pub(super) fn write_double(value: f64, out: &mut Vec<u8>) {
         return;
     }
     let value = value.abs();
-    // Fifteen digits are the shortest that read back, padded, wherever a double has its full precision.
-    let short = match value.is_normal() {
-        true => Some(Decimal::of(format_args!("{value:e}")))
-            .filter(|shortest| shortest.digits < 10_u64.pow(15)),
-        false => (format!("{value:.14e}").parse() == Ok(value))
-            .then(|| Decimal::of(format_args!("{value:.14e}"))),
-    };
-    match short {
+    match fifteen_digits(value) {
         Some(decimal) => decimal.write(15, out),
         None => Decimal::of(format_args!("{value:.16e}")).write(17, out),
     }
+}
+
+/// A positive double in at most 15 digits, if they read back the same.
+fn fifteen_digits(value: f64) -> Option<Decimal> {
+    if value.is_normal() {
+        // At full precision, 15 digits that read back are the shortest that do, padded with zeros.
+        let shortest = Decimal::of(format_args!("{value:e}"));
+        return (shortest.digits < 10_u64.pow(15)).then_some(shortest);
+    }
+    let text = format!("{value:.14e}");
+    if text.parse() != Ok(value) {
+        return None;
+    }
+    Some(Decimal::of(format_args!("{text}")))
 }
 
 /// Writes the sign, and says if it has also written the rest: a NaN, an infinity, or a whole number
@@ -50,21 +58,24 @@ fn write_sign_or_all(value: f64, whole_limit: f64, out: &mut Vec<u8>) -> bool {
         out.push(b'-');
     }
     let size = value.abs();
-    match size {
-        _ if size < whole_limit && size as u64 as f64 == size => {
-            out.extend(itoa::Buffer::new().format(size as u64).as_bytes())
-        }
-        _ if size.is_finite() => return false,
-        _ => out.extend(if size.is_nan() { b"nan" } else { b"inf" }),
+    if size < whole_limit && size as u64 as f64 == size {
+        out.extend(itoa::Buffer::new().format(size as u64).as_bytes());
+        return true;
     }
+    if size.is_finite() {
+        return false;
+    }
+    out.extend(if size.is_nan() { b"nan" } else { b"inf" });
     true
 }
 
+/// The digits of a positive float, and the precision that they are printed with: 6 or 9.
 fn exact_float(value: f32) -> (Decimal, i32) {
     // C++ takes `strtof`'s range error on a subnormal for a failure to read back.
-    match value.is_normal() && format!("{value:.5e}").parse() == Ok(value) {
-        true => (Decimal::of(format_args!("{value:.5e}")), 6),
-        false => (Decimal::of(format_args!("{value:.8e}")), 9),
+    if value.is_normal() && format!("{value:.5e}").parse() == Ok(value) {
+        (Decimal::of(format_args!("{value:.5e}")), 6)
+    } else {
+        (Decimal::of(format_args!("{value:.8e}")), 9)
     }
 }
 
@@ -72,6 +83,47 @@ fn exact_float(value: f32) -> (Decimal, i32) {
 /// their rounding errors could matter.
 #[inline]
 fn quick_float(value: f32) -> Option<(Decimal, i32)> {
+    if !value.is_normal() {
+        return None;
+    }
+    let wide = f64::from(value);
+
+    // The decimal exponent follows from the binary one, give or take one: 1233 / 4096 is just
+    // under log10(2).
+    let binary_exponent = (value.to_bits() >> 23) as i32 - 127;
+    let estimate = (binary_exponent * 1233) >> 12;
+    let exponent = estimate + i32::from(wide >= power_of_ten(estimate + 1));
+
+    // Move nine digits before the point. Give up if rounding could carry into one more.
+    let scaled = wide * power_of_ten(8 - exponent);
+    if !(1e8..999_999_000.0).contains(&scaled) {
+        return None;
+    }
+
+    // Read six digits back, once a little low and once a little high. The exact value lies between
+    // the two, so they decide if they agree.
+    let digits = (scaled * 1e-3 + 0.5) as u64;
+    let read_back = digits as f64 * power_of_ten(exponent - 5);
+    let low_reads_back = (read_back * (1.0 - 1e-13)) as f32 == value;
+    let high_reads_back = (read_back * (1.0 + 1e-13)) as f32 == value;
+    if low_reads_back != high_reads_back {
+        return None;
+    }
+    if low_reads_back {
+        return Some((Decimal { digits, exponent }, 6));
+    }
+
+    // Round to nine digits, unless the value is too near a tie.
+    let digits = (scaled + 0.4999) as u64;
+    if digits != (scaled + 0.5001) as u64 {
+        return None;
+    }
+    Some((Decimal { digits, exponent }, 9))
+}
+
+/// Nearly ten to the power of `exponent`, which must lie in `-49..=49`.
+#[inline]
+fn power_of_ten(exponent: i32) -> f64 {
     static POWERS: [f64; 100] = {
         let mut powers = [1.0; 100];
         let mut step = 1;
@@ -82,40 +134,7 @@ fn quick_float(value: f32) -> Option<(Decimal, i32)> {
         }
         powers
     };
-    let power = |exponent: i32| POWERS[(exponent + 50) as usize];
-    let wide = f64::from(Some(value).filter(|value| value.is_normal())?);
-    // 1233 / 4096 is just under log10(2).
-    let estimate = (((value.to_bits() >> 23) as i32 - 127) * 1233) >> 12;
-    let exponent = estimate + i32::from(wide >= power(estimate + 1));
-    let scaled = wide * power(8 - exponent);
-    if !(1e8..999_999_000.0).contains(&scaled) {
-        return None;
-    }
-    let six = (scaled * 1e-3 + 0.5) as u64;
-    let read_back = six as f64 * power(exponent - 5);
-    match (
-        (read_back * (1.0 - 1e-13)) as f32 == value,
-        (read_back * (1.0 + 1e-13)) as f32 == value,
-    ) {
-        (true, true) => Some((
-            Decimal {
-                digits: six,
-                exponent,
-            },
-            6,
-        )),
-        (false, false) => {
-            let nine = (scaled + 0.4999) as u64;
-            (nine == (scaled + 0.5001) as u64).then_some((
-                Decimal {
-                    digits: nine,
-                    exponent,
-                },
-                9,
-            ))
-        }
-        _ => None,
-    }
+    POWERS[(exponent + 50) as usize]
 }
 
 /// Significant digits, and the power of ten of the first one.
@@ -132,17 +151,13 @@ impl Decimal {
         (&mut buffer[..])
             .write_fmt(scientific)
             .expect("17 digits and an exponent fit");
+        // This skips the point, the `e` and a sign.
         let number = |text: &[u8]| {
-            text.iter()
-                .filter(|byte| byte.is_ascii_digit())
-                .fold(0, |sum, digit| sum * 10 + u64::from(digit - b'0'))
+            let digits = text.iter().filter(|byte| byte.is_ascii_digit());
+            digits.fold(0, |sum, digit| sum * 10 + u64::from(digit - b'0'))
         };
-        let (digits, exponent) = buffer.split_at(
-            buffer
-                .iter()
-                .position(|&byte| byte == b'e')
-                .unwrap_or_default(),
-        );
+        let e_at = buffer.iter().position(|&byte| byte == b'e');
+        let (digits, exponent) = buffer.split_at(e_at.unwrap_or_default());
         let sign = if exponent[1] == b'-' { -1 } else { 1 };
         Self {
             digits: number(digits),
@@ -158,15 +173,18 @@ impl Decimal {
         let is_scientific = self.exponent < -4 || self.exponent >= precision;
         let before_point = if is_scientific { 1 } else { self.exponent + 1 };
         match usize::try_from(before_point) {
+            // As in `1200`.
             Ok(whole) if whole >= digits.len() => {
                 out.extend(digits);
                 out.resize(out.len() + whole - digits.len(), b'0');
             }
+            // As in `1.25`.
             Ok(whole @ 1..) => {
                 out.extend(&digits[..whole]);
                 out.push(b'.');
                 out.extend(&digits[whole..]);
             }
+            // As in `0.0012`. With more than three zeros after the point it would be scientific.
             _ => {
                 out.extend(&b"0.000"[..2 + before_point.unsigned_abs() as usize]);
                 out.extend(digits);
@@ -175,7 +193,10 @@ impl Decimal {
         if is_scientific {
             let size = self.exponent.unsigned_abs();
             out.extend([b'e', if self.exponent < 0 { b'-' } else { b'+' }]);
-            out.extend((size < 10).then_some(b'0'));
+            // The exponent has at least two digits.
+            if size < 10 {
+                out.push(b'0');
+            }
             out.extend(itoa::Buffer::new().format(size).as_bytes());
         }
     }
@@ -194,10 +215,8 @@ mod tests {
                 .map(move |digits| format!("{digits}e{exponent}"))
         });
         let mut answered = 0;
-        for value in everywhere
-            .chain(short.map(|text| text.parse().unwrap()))
-            .filter(|value| value.is_finite())
-        {
+        let short = short.map(|text| text.parse().unwrap());
+        for value in everywhere.chain(short).filter(|value| value.is_finite()) {
             if let Some(quick) = quick_float(value) {
                 assert_eq!(quick, exact_float(value), "{value:e}");
                 answered += 1;

@@ -13,18 +13,17 @@ pub(super) struct Losses {
 }
 
 impl Losses {
+    /// Notes that `what`, in the message at `trail`, would be lost.
     pub fn add(&mut self, trail: &Trail<'_>, what: std::fmt::Arguments<'_>) {
         self.count += 1;
         if self.named.len() < MOST_NAMED {
             let path = trail.to_string();
-            self.named.push(format!(
-                "{what} in {}",
-                if path.is_empty() {
-                    "the outermost message"
-                } else {
-                    &path
-                }
-            ));
+            let place = if path.is_empty() {
+                "the outermost message"
+            } else {
+                &path
+            };
+            self.named.push(format!("{what} in {place}"));
         }
     }
 
@@ -34,11 +33,9 @@ impl Losses {
             return Ok(());
         }
         let mut list = self.named.join("\n  ");
-        if self.count > self.named.len() {
-            list += &format!(
-                "\n  and {} more",
-                Count((self.count - self.named.len()) as u64)
-            );
+        let unnamed = self.count - self.named.len();
+        if unnamed > 0 {
+            list += &format!("\n  and {} more", Count(unnamed as u64));
         }
         Err(Error::new(
             ErrorKind::DataLoss,

@@ -5,7 +5,7 @@ mod varint;
 mod writer;
 
 pub(crate) use reader::{Fault, Payload, Reader, WireField};
-pub(crate) use varint::{PackedVarints, read_varint, unzigzag, zigzag};
+pub(crate) use varint::{MAX_VARINT_LEN, PackedVarints, read_varint, unzigzag, zigzag};
 pub(crate) use writer::{Frame, Writer};
 
 /// The highest field number.
@@ -23,6 +23,7 @@ pub(crate) enum WireType {
 }
 
 impl WireType {
+    /// The wire type in a tag. Two of the eight values name none.
     pub fn of(tag: u32) -> Option<Self> {
         use WireType::*;
         [Varint, Fixed64, Delimited, StartGroup, EndGroup, Fixed32]
@@ -31,6 +32,6 @@ impl WireType {
     }
 
     pub fn tag(self, number: u32) -> u32 {
-        number << 3 | self as u32
+        (number << 3) | self as u32
     }
 }

@@ -3,6 +3,9 @@
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
+/// The most bytes that a varint may take.
+pub(crate) const MAX_VARINT_LEN: usize = 10;
+
 /// The value at `at` and the position after it; `None` if it is cut off or longer than ten bytes.
 /// As in C++, bits of the tenth byte that do not fit are dropped.
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -11,47 +14,58 @@ pub(crate) fn read_varint(input: &[u8], at: usize) -> Option<(u64, usize)> {
     if first < 0x80 {
         return Some((first.into(), at + 1));
     }
+
+    // A longer one is read as a word of eight bytes, with no branch that depends on its length.
     let near_the_end = || read_bytewise(input, at).map(|(value, next)| (value, next.get()));
     let Some(window) = input[at..].first_chunk::<8>() else {
         return near_the_end();
     };
     let word = u64::from_le_bytes(*window);
+    // The high bit of each byte that would end a varint.
     let stops = !word & 0x8080_8080_8080_8080;
-    if stops == 0 && input.len() - at < 10 {
+    if stops == 0 && input.len() - at < MAX_VARINT_LEN {
         return near_the_end();
     }
-    // Keep the bytes up to the first stop, then close the gaps that the continuation bits leave,
-    // in pairs, fours and eights. No branch depends on the length.
-    let word = word & (stops ^ stops.wrapping_sub(1)) & 0x7F7F_7F7F_7F7F_7F7F;
-    let word = word - ((word & 0x7F00_7F00_7F00_7F00) >> 1);
-    let word = word - ((word & 0x3FFF_0000_3FFF_0000) >> 2) * 3;
-    let word = (word & 0xFFFF_FFFF) | (word >> 32) << 28;
+
+    // All bits up to the first stop, or the whole word if there is none.
+    let own_bits = stops ^ stops.wrapping_sub(1);
+    let groups_of_7 = word & own_bits & 0x7F7F_7F7F_7F7F_7F7F;
+    // Close the gaps that the continuation bits leave, by joining neighbours three times. To
+    // subtract half of a group moves it down by one bit, and three quarters by two.
+    let groups_of_14 = groups_of_7 - ((groups_of_7 & 0x7F00_7F00_7F00_7F00) >> 1);
+    let groups_of_28 = groups_of_14 - ((groups_of_14 & 0x3FFF_0000_3FFF_0000) >> 2) * 3;
+    let low_56 = (groups_of_28 & 0xFFFF_FFFF) | ((groups_of_28 >> 32) << 28);
     if stops != 0 {
-        return Some((word, at + 1 + stops.trailing_zeros() as usize / 8));
+        let length = 1 + stops.trailing_zeros() as usize / 8;
+        return Some((low_56, at + length));
     }
-    // Negative numbers and times in nanoseconds are this long, and neither is rare.
-    match (u64::from(input[at + 8]), u64::from(input[at + 9])) {
-        (ninth @ ..0x80, _) => Some((word | ninth << 56, at + 9)),
-        (ninth, tenth) => {
-            (tenth < 0x80).then_some((word | (ninth & 0x7F) << 56 | tenth << 63, at + 10))
-        }
+
+    // Negative numbers and times in nanoseconds are longer still, and neither is rare.
+    let ninth = u64::from(input[at + 8]);
+    let tenth = u64::from(input[at + 9]);
+    if ninth < 0x80 {
+        return Some((low_56 | (ninth << 56), at + 9));
     }
+    let value = low_56 | ((ninth & 0x7F) << 56) | (tenth << 63);
+    (tenth < 0x80).then_some((value, at + 10))
 }
 
 /// The position is `NonZero` so that the result comes back in two registers, not through memory.
 #[cold]
 fn read_bytewise(input: &[u8], at: usize) -> Option<(u64, NonZeroUsize)> {
     let mut value = 0;
-    for (index, &byte) in input[at..].iter().take(10).enumerate() {
+    for (index, &byte) in input[at..].iter().take(MAX_VARINT_LEN).enumerate() {
         value |= u64::from(byte & 0x7F) << (7 * index);
         if byte < 0x80 {
-            return Some((value, NonZeroUsize::MIN.saturating_add(at + index)));
+            // This is `at + index + 1`.
+            let next = NonZeroUsize::MIN.saturating_add(at + index);
+            return Some((value, next));
         }
     }
     None
 }
 
-/// The values of a packed list that is known to be whole.
+/// The values of a packed list that is known to be valid.
 #[derive(Clone, Default)]
 pub(crate) struct PackedVarints<'a> {
     input: &'a [u8],
@@ -63,7 +77,8 @@ impl<'a> PackedVarints<'a> {
         Self::within(packed, 0..packed.len())
     }
 
-    /// The list in a part of `input`. With bytes after it, its last values too are read a word at a time.
+    /// The list in a part of `input`. With the bytes after it at hand, even its last values can be
+    /// read a word at a time.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn within(input: &'a [u8], span: Range<usize>) -> Self {
         Self { input, rest: span }
@@ -84,7 +99,10 @@ impl Iterator for PackedVarints<'_> {
     }
 }
 
+/// How many bytes `value` takes, at seven bits to each.
+#[inline]
 pub(super) fn varint_len(value: u64) -> usize {
+    // Zero has no logarithm, and is as long as one.
     (value | 1).ilog2() as usize / 7 + 1
 }
 
@@ -92,18 +110,24 @@ pub(super) fn varint_len(value: u64) -> usize {
 #[inline]
 pub(super) fn varint_bytes(value: u64) -> [u8; 16] {
     // The steps of `read_varint` backwards for the low 56 bits; the top eight make two more bytes.
-    let word = (value & 0x0000_0000_0FFF_FFFF) | (value & 0x00FF_FFFF_F000_0000) << 4;
-    let word = (word & 0x0000_3FFF_0000_3FFF) | (word & 0x0FFF_C000_0FFF_C000) << 2;
-    let word = (word & 0x007F_007F_007F_007F) | (word & 0x3F80_3F80_3F80_3F80) << 1;
-    let top = (value >> 56 & 0x7F) | (value >> 63) << 8;
-    let continuations = 0x80_8080_8080_8080_8080_u128 >> (8 * (10 - varint_len(value)));
-    (u128::from(word) | u128::from(top) << 64 | continuations).to_le_bytes()
+    let groups_of_28 = (value & 0x0000_0000_0FFF_FFFF) | ((value & 0x00FF_FFFF_F000_0000) << 4);
+    let groups_of_14 =
+        (groups_of_28 & 0x0000_3FFF_0000_3FFF) | ((groups_of_28 & 0x0FFF_C000_0FFF_C000) << 2);
+    let groups_of_7 =
+        (groups_of_14 & 0x007F_007F_007F_007F) | ((groups_of_14 & 0x3F80_3F80_3F80_3F80) << 1);
+    let last_two = ((value >> 56) & 0x7F) | ((value >> 63) << 8);
+    // A high bit for each byte but the last: nine of them, less those that the value does not need.
+    let unused_bytes = MAX_VARINT_LEN - varint_len(value);
+    let continuations = 0x80_8080_8080_8080_8080_u128 >> (8 * unused_bytes);
+    (u128::from(groups_of_7) | (u128::from(last_two) << 64) | continuations).to_le_bytes()
 }
 
+/// The form of `sint32` and `sint64`, in which 0, -1, 1, -2 become 0, 1, 2, 3.
 pub(crate) fn zigzag(value: i64) -> u64 {
-    (value << 1 ^ value >> 63) as u64
+    ((value << 1) ^ (value >> 63)) as u64
 }
 
+/// Undoes [`zigzag`].
 pub(crate) fn unzigzag(bits: u64) -> i64 {
     (bits >> 1) as i64 ^ -((bits & 1) as i64)
 }

@@ -9,6 +9,7 @@ use std::ops::Range;
 use super::varint::{varint_bytes, varint_len};
 use super::{Payload, Reader, WireType};
 
+/// A value up to this long is copied as this many bytes, and the excess cut off again.
 const WINDOW: usize = 64;
 
 #[derive(Default)]
@@ -22,16 +23,33 @@ pub(crate) struct Writer {
 /// A length-delimited value that is still being written.
 #[must_use]
 pub(crate) struct Frame {
+    /// Where its contents start.
     start: usize,
+    /// The length that stands before them for now.
     guess: usize,
+    /// The writer's `growth` when it was opened. Any more comes from misfits inside the value.
     growth: isize,
 }
 
 /// A length that does not fill exactly the room left for it.
 struct Misfit {
+    /// Where the room starts.
     at: usize,
     room: usize,
     length: usize,
+}
+
+impl Misfit {
+    /// How many bytes the length really takes.
+    fn width(&self) -> usize {
+        varint_len(self.length as u64)
+    }
+}
+
+/// The bytes between one misfit and the next, which move as a whole.
+struct Run {
+    from: Range<usize>,
+    to: usize,
 }
 
 impl Writer {
@@ -62,6 +80,7 @@ impl Writer {
 
     #[inline]
     fn long_varint(&mut self, value: u64) {
+        // A copy of fixed size needs no call, so write all sixteen bytes and cut off the excess.
         let end = self.out.len() + varint_len(value);
         self.out.extend_from_slice(&varint_bytes(value));
         self.out.truncate(end);
@@ -91,7 +110,8 @@ impl Writer {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn tag_and_varint(&mut self, number: u32, wire_type: WireType, value: u64) {
         let tag = wire_type.tag(number).into();
-        if tag | value < 0x80 {
+        // Mostly both are one byte, which one test finds and one write serves.
+        if (tag | value) < 0x80 {
             self.out.extend_from_slice(&[tag as u8, value as u8]);
         } else {
             self.varint(tag);
@@ -121,7 +141,7 @@ impl Writer {
         }
     }
 
-    /// A whole field of any wire type, with its varints as short as they can be, inside a group too.
+    /// A whole field of any wire type, with the shortest varints, inside a group too.
     pub fn field(&mut self, number: u32, payload: Payload<'_>) {
         self.tag(number, payload.wire_type());
         match payload {
@@ -134,7 +154,9 @@ impl Writer {
                 self.raw(bytes);
             }
             Payload::Group(fields) => {
-                Reader::new(fields).for_each(|field| self.field(field.number, field.payload));
+                for field in Reader::new(fields) {
+                    self.field(field.number, field.payload);
+                }
                 self.tag(number, WireType::EndGroup);
             }
         }
@@ -151,13 +173,16 @@ impl Writer {
         }
     }
 
+    /// Ends a length-delimited field, and corrects its length if the guess was wrong.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn close(&mut self, frame: Frame) {
-        let length = (self.out.len() - frame.start).wrapping_add_signed(self.growth - frame.growth);
+        let written = self.out.len() - frame.start;
+        let length = written.wrapping_add_signed(self.growth - frame.growth);
         if length == frame.guess {
             return;
         }
-        if length | frame.guess < 0x80 {
+        let both_are_one_byte = (length | frame.guess) < 0x80;
+        if both_are_one_byte {
             self.out[frame.start - 1] = length as u8;
         } else {
             self.put_length(frame.start, varint_len(frame.guess as u64), length);
@@ -169,18 +194,18 @@ impl Writer {
         self.out.len()
     }
 
-    /// Replaces the length of the value that starts at `position`, after a tag and a length that were copied.
+    /// Replaces the length of the value that starts at `position`, after a tag and a length that
+    /// were copied from elsewhere.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn correct_length(&mut self, position: usize, length: usize) {
-        // Of a length's bytes only the last has no high bit, and neither has the tag's last.
-        match 1 + self.out[..position - 1]
-            .iter()
-            .rev()
-            .take_while(|&&byte| byte >= 0x80)
-            .count()
-        {
-            1 if length < 0x80 => self.out[position - 1] = length as u8,
-            room => self.put_length(position, room, length),
+        // The old length may be padded, so its width is read off backwards. All its bytes but the
+        // last have their high bit, and the tag's last byte, before them, has not.
+        let before_last_byte = self.out[..position - 1].iter().rev();
+        let room = 1 + before_last_byte.take_while(|&&byte| byte >= 0x80).count();
+        if room == 1 && length < 0x80 {
+            self.out[position - 1] = length as u8;
+        } else {
+            self.put_length(position, room, length);
         }
     }
 
@@ -197,41 +222,54 @@ impl Writer {
         }
     }
 
+    /// The output, with every length at its true width.
     pub fn finish(mut self) -> Vec<u8> {
         if self.misfits.is_empty() {
             return self.out;
         }
+        // Misfits were noted as their values closed, so inner ones came before outer ones.
         self.misfits.sort_unstable_by_key(|misfit| misfit.at);
-        let (old_len, new_len) = (self.out.len(), self.len());
-        self.out.resize(old_len.max(new_len), 0);
-
-        // Each misfit is followed by a run of bytes that shifts as a whole. Runs that shift left
-        // go first to last and the others last to first, so that none lands on one yet to move.
-        let ends = self
-            .misfits
-            .iter()
-            .skip(1)
-            .map(|next| next.at)
-            .chain([old_len]);
-        let mut shift = 0;
-        let runs: Vec<_> = std::iter::zip(&self.misfits, ends)
-            .map(|(misfit, end)| {
-                shift += varint_len(misfit.length as u64) as isize - misfit.room as isize;
-                let start = misfit.at + misfit.room;
-                (start..end, start.wrapping_add_signed(shift))
-            })
-            .collect();
-        let leftward = runs.iter().filter(|(from, to)| *to < from.start);
-        let rightward = runs.iter().rev().filter(|(from, to)| *to > from.start);
-        for (from, to) in leftward.chain(rightward) {
-            self.out.copy_within(from.clone(), *to);
+        let runs = self.runs();
+        let new_len = self.len();
+        if new_len > self.out.len() {
+            self.out.resize(new_len, 0);
         }
-        for (misfit, &(_, to)) in std::iter::zip(&self.misfits, &runs) {
-            let width = varint_len(misfit.length as u64);
-            self.out[to - width..to].copy_from_slice(&varint_bytes(misfit.length as u64)[..width]);
+
+        // Runs that move left go first to last and the others last to first, so that none lands on
+        // one that has yet to move.
+        let leftward = runs.iter().filter(|run| run.to < run.from.start);
+        let rightward = runs.iter().rev().filter(|run| run.to > run.from.start);
+        for run in leftward.chain(rightward) {
+            self.out.copy_within(run.from.clone(), run.to);
+        }
+
+        // Each length now has just the room that it needs, before its run.
+        for (misfit, run) in std::iter::zip(&self.misfits, &runs) {
+            let width = misfit.width();
+            let bytes = varint_bytes(misfit.length as u64);
+            self.out[run.to - width..run.to].copy_from_slice(&bytes[..width]);
         }
         self.out.truncate(new_len);
         self.out
+    }
+
+    /// The run that follows each misfit, once those are sorted.
+    fn runs(&self) -> Vec<Run> {
+        let mut runs = Vec::with_capacity(self.misfits.len());
+        let mut shift = 0;
+        for (index, misfit) in self.misfits.iter().enumerate() {
+            shift += misfit.width() as isize - misfit.room as isize;
+            let start = misfit.at + misfit.room;
+            let end = match self.misfits.get(index + 1) {
+                Some(next) => next.at,
+                None => self.out.len(),
+            };
+            runs.push(Run {
+                from: start..end,
+                to: start.wrapping_add_signed(shift),
+            });
+        }
+        runs
     }
 }
 
@@ -246,7 +284,8 @@ mod tests {
             prost::encoding::bytes::encode(number, &content.to_vec(), &mut out);
             out
         };
-        let (short, long) = (vec![1; 125], vec![2; 20_000]);
+        let short = vec![1; 125];
+        let long = vec![2; 20_000];
         let expected = [
             wrap(1, &[wrap(2, &short), wrap(3, &long)].concat()),
             wrap(4, &short),
@@ -254,8 +293,9 @@ mod tests {
         .concat();
 
         let guesses = [0, 200, 20_000, 1 << 30];
+        // Two bits of `choice` pick the guess for each of the four lengths.
         for choice in 0..256 {
-            let guess = |index: usize| guesses[choice >> (2 * index) & 3];
+            let guess = |index: usize| guesses[(choice >> (2 * index)) & 3];
             let leaf = |writer: &mut Writer, number: u32, content: &[u8]| {
                 let frame = writer.open(number, guess(number as usize - 1));
                 writer.raw(content);

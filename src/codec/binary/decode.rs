@@ -1,27 +1,39 @@
 //! The decoder: one pass over the input, led by each type's table, that validates everything and
 //! copies nothing.
 //!
-//! Slots collect on a stack while their message is open, and move to the arena as one block when it
-//! ends. The loop only notices irregular input, which `normalise` then puts right, and only notices
-//! a fault, which `diagnose` then explains. Neither costs regular input anything.
+//! Each value becomes a slot. A message's slots must lie together in the arena, but those of the
+//! messages inside it are finished first. So slots wait on a stack, `pending`, while their message
+//! is open, and move to the arena as one block when it ends.
+//!
+//! A field is read in one of two ways. [`Decoder::common_field`] takes a well-formed value under a
+//! short, known tag, and is inlined into the loop. It declines all else, damage included, and
+//! [`Decoder::rare_field`] then reads that field again with the general [`Reader`].
+//!
+//! The pass only notices irregular input, which `normalise` then puts right, and only notices a
+//! fault, which `diagnose` then explains. Neither costs regular input anything.
 
 use std::cell::Cell;
-use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{diagnose::diagnose, message_set, normalise::normalise};
+use super::diagnose::diagnose;
+use super::message_set;
+use super::normalise::normalise;
+use super::scan::{self, AfterTag};
 use crate::error::Result;
 use crate::message::{Arena, OwnedBody, Slot};
 use crate::schema::{Action, Entry, Limits, MessageDef, Order, Schema, UNKNOWN_FIELD};
-use crate::wire::{PackedVarints, Payload, Reader, WireType, read_varint};
+use crate::wire::{PackedVarints, Payload, Reader, WireField, WireType, read_varint};
 
 thread_local! {
-    /// An empty stack of pending slots from the last message, as a small one would feel an allocation.
+    /// The emptied stack of the last decoder, as a small message would feel an allocation.
     static SPARE_STACK: Cell<Vec<Slot>> = const { Cell::new(Vec::new()) };
 }
+
+/// How much room for slots may lie unused, in an arena or in the spare stack.
+const SPARE_SLOTS: usize = 1024;
 
 #[inline]
 pub(super) fn decode(
@@ -32,37 +44,41 @@ pub(super) fn decode(
 ) -> Result<OwnedBody> {
     limits.check_size(input.len())?;
     // TensorFlow's files have a value in five to twelve bytes, unless they are mostly weights.
-    let arena = Arena::with_capacity((input.len() / 4 + 8).min(1 << 20));
-    let (max_depth, pending) = (
-        limits.max_depth(),
-        SPARE_STACK.try_with(Cell::take).unwrap_or_default(),
-    );
+    let likely_slots = (input.len() / 4 + 8).min(1 << 20);
     let mut decoder = Decoder {
         schema,
         input: &input,
-        max_depth,
-        arena,
-        pending,
+        max_depth: limits.max_depth(),
+        arena: Arena::with_capacity(likely_slots),
+        // The thread's storage is gone if this runs in a destructor as the thread ends.
+        pending: SPARE_STACK.try_with(Cell::take).unwrap_or_default(),
         fault: 0,
     };
-    let Some(first) = decoder.message(def, 0, input.len(), 0) else {
+    let Some(block_start) = decoder.message(def, 0, input.len(), 0) else {
         return Err(diagnose(schema, def, &input, decoder.fault, limits));
     };
+    // The outermost message lies in no field.
     let root = decoder
         .arena
-        .message_slot(UNKNOWN_FIELD, first, 0..input.len());
+        .message_slot(UNKNOWN_FIELD, block_start, 0..input.len());
 
     // A record that is mostly an image would keep more room for slots than it has bytes.
-    if decoder.arena.slots.capacity() > 4 * decoder.arena.slots.len() + 1024 {
-        decoder.arena.slots.shrink_to_fit();
+    let slots = &mut decoder.arena.slots;
+    if slots.capacity() > 4 * slots.len() + SPARE_SLOTS {
+        slots.shrink_to_fit();
     }
-    if decoder.pending.capacity() <= 1024 {
+    if decoder.pending.capacity() <= SPARE_SLOTS {
         let _ = SPARE_STACK.try_with(|spare| spare.set(decoder.pending));
     }
-    Ok(match decoder.arena.is_regular(&root) {
-        true => OwnedBody::Decoded(Arc::new(decoder.arena.owning(input)), root),
-        false => normalise(schema, decoder.arena.owning(input), def, root),
-    })
+
+    if decoder.arena.is_regular(&root) {
+        Ok(OwnedBody::Decoded(
+            Arc::new(decoder.arena.owning(input)),
+            root,
+        ))
+    } else {
+        Ok(normalise(schema, decoder.arena.owning(input), def, root))
+    }
 }
 
 struct Decoder<'a> {
@@ -70,14 +86,34 @@ struct Decoder<'a> {
     input: &'a [u8],
     max_depth: usize,
     arena: Arena,
-    /// The slots of the open messages.
+    /// The slots of the open messages, outermost first.
     pending: Vec<Slot>,
-    /// Where the field starts that made a method give `None`.
+    /// Where the faulty field starts, once decoding has failed.
     fault: usize,
 }
 
+/// How far one message has been read.
+#[derive(Clone, Copy)]
+struct Cursor {
+    /// Where its next field starts.
+    at: usize,
+    /// What its fields so far allow to follow.
+    order: Order,
+}
+
+/// What came of trying to read a field the quick way.
+enum Attempt {
+    /// The field's slot, and the position after the field.
+    Read(Slot, usize),
+    /// Nothing was read: the field is rare, or at fault.
+    Declined,
+    /// The field is a message with a fault inside.
+    Failed,
+}
+
 impl Decoder<'_> {
-    /// Reads `input[start..end]` as a message. Its slots end the arena, and this gives the first's place.
+    /// Reads `input[start..end]` as a message that lies `depth` levels deep. Its block of slots
+    /// then ends the arena, and this gives where the block starts; or `None` on a fault.
     ///
     /// Every other call in here is inlined or cold, so that the loop's state stays in registers.
     #[inline(never)]
@@ -88,348 +124,318 @@ impl Decoder<'_> {
         end: usize,
         depth: usize,
     ) -> Option<usize> {
-        let (mut at, mut order, own_slots) = (start, Order::default(), self.pending.len());
-        if at == end {
+        if start == end {
             return Some(self.arena.slots.len());
         }
-        'fields: loop {
-            let (slot, next) = 'common: {
-                if let Some((entry, first, value_at)) = common_tag(def, self.input, at) {
-                    // The tag's own bits arrive before its entry does, so this branch is settled early.
-                    if self.input[at] & 7 == WireType::Varint as u8
-                        && entry.action == Action::Varint
-                    {
-                        if let Some((bits, next)) =
-                            read_varint(self.input, value_at).filter(|&(_, next)| next <= end)
-                        {
-                            self.note(&mut order, entry, at);
-                            break 'common (Slot::number(entry.field, bits), next);
-                        }
-                    } else if entry.action == Action::Message {
-                        if let Some(span) = delimited(self.input, first, value_at, end)
-                            && (depth < self.arena.depth || self.deepen())
-                        {
-                            self.note(&mut order, entry, at);
-                            let inner = self.schema.message_def(entry.child);
-                            let first = self.message(inner, span.start, span.end, depth + 1)?;
-                            break 'common (
-                                self.arena.message_slot(entry.field, first, span.clone()),
-                                span.end,
-                            );
-                        }
-                    } else if let Some(value) = self.common_value(def, entry, first, value_at, end)
-                    {
-                        self.note(&mut order, entry, at);
-                        break 'common value;
+        let pending_start = self.pending.len();
+        let mut cursor = Cursor {
+            at: start,
+            order: Order::default(),
+        };
+        loop {
+            match self.common_field(def, &mut cursor, end, depth) {
+                // The last slot skips the stack, which a message of one field then never touches.
+                Attempt::Read(slot, next) if next == end => {
+                    let block_start = self.settle(pending_start);
+                    self.arena.slots.push(slot);
+                    return Some(block_start);
+                }
+                Attempt::Read(slot, next) => {
+                    self.pending.push(slot);
+                    cursor.at = next;
+                }
+                // The cursor goes by value: lending it to a real call would keep it in memory.
+                Attempt::Declined => {
+                    cursor = self.rare_field(def, cursor, end, depth)?;
+                    if cursor.at == end {
+                        return Some(self.settle(pending_start));
                     }
                 }
-                (order, at) = self.rare_field(def, order, at..end, depth)?;
-                match at == end {
-                    true => return Some(self.settle(own_slots)),
-                    false => continue 'fields,
-                }
+                Attempt::Failed => return None,
+            }
+        }
+    }
+
+    /// Tries to read the field at the cursor, in a message that stops at `end`.
+    ///
+    /// Varints and messages are most of all fields. Each has a test of its own, which a processor
+    /// predicts better than the jump table that the other values share.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn common_field(
+        &mut self,
+        def: &MessageDef,
+        cursor: &mut Cursor,
+        end: usize,
+        depth: usize,
+    ) -> Attempt {
+        let Some((entry, value)) = scan::common_tag(def, self.input, cursor.at) else {
+            return Attempt::Declined;
+        };
+
+        // The entry alone would decide this. But the tag is at hand while the entry is still being
+        // loaded, so testing its wire type first settles the branch sooner.
+        let has_varint_tag = self.input[cursor.at] & 7 == WireType::Varint as u8;
+        if has_varint_tag && entry.action == Action::Varint {
+            // A varint is read with no regard for `end`, so that it can be loaded as a whole word.
+            let Some((bits, next)) = read_varint(self.input, value.at) else {
+                return Attempt::Declined;
             };
-            // The last slot skips the stack, which a message of one field then never touches.
-            if next == end {
-                let first = self.settle(own_slots);
-                self.arena.slots.push(slot);
-                return Some(first);
+            if next > end {
+                return Attempt::Declined;
             }
-            self.pending.push(slot);
-            at = next;
+            self.check_order(cursor, entry);
+            return Attempt::Read(Slot::number(entry.field, bits), next);
         }
-    }
 
-    /// Moves `pending[from..]` to the arena, and gives their place there.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn settle(&mut self, from: usize) -> usize {
-        let first = self.arena.slots.len();
-        if from < self.pending.len() {
-            match self.pending[from..] {
-                [only] => self.arena.slots.push(only),
-                ref block => self.arena.slots.extend_from_slice(block),
+        if entry.action == Action::Message {
+            let Some(span) = scan::delimited(self.input, value, end) else {
+                return Attempt::Declined;
+            };
+            if !self.may_descend(depth) {
+                return Attempt::Declined;
             }
-            self.pending.truncate(from);
+            self.check_order(cursor, entry);
+            let next = span.end;
+            return match self.inner_message(entry, span, depth) {
+                Some(slot) => Attempt::Read(slot, next),
+                None => Attempt::Failed,
+            };
         }
-        first
+
+        let Some((slot, next)) = self.common_value(def, entry, value, end) else {
+            return Attempt::Declined;
+        };
+        self.check_order(cursor, entry);
+        Attempt::Read(slot, next)
     }
 
-    /// Notes that the input nests deeper than seen so far, if the limit allows that.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn deepen(&mut self) -> bool {
-        let is_allowed = self.arena.depth < self.max_depth;
-        self.arena.depth += usize::from(is_allowed);
-        is_allowed
-    }
-
-    /// Notes the field that starts `at`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn note(&mut self, order: &mut Order, entry: &Entry, at: usize) {
-        if order.is_broken_by(entry) {
-            self.arena.mark_irregular(at);
-        }
-    }
-
-    /// The slot of the value at `at`, whose first byte is `first`, and the position after it.
-    /// `None` means that the field is rare or at fault.
+    /// The slot of a value that is neither a plain varint nor a message, and the position after it.
+    /// `None` means that the value is rare or at fault.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn common_value(
         &mut self,
         def: &MessageDef,
         entry: &Entry,
-        first: u8,
-        at: usize,
+        value: AfterTag,
         end: usize,
     ) -> Option<(Slot, usize)> {
-        let (input, field) = (self.input, entry.field);
-        let number = |bits, next| (next <= end).then(|| (Slot::number(field, bits), next));
-        let span = || delimited(input, first, at, end);
+        let input = self.input;
+        let field = entry.field;
+        let number = |bits, width| {
+            let next = value.at + width;
+            (next <= end).then_some((Slot::number(field, bits), next))
+        };
         match entry.action {
             Action::String => {
-                let span @ Range { end, .. } = span()?;
-                let is_utf8 = is_short_ascii(input, &span) || is_utf8(&input[span.clone()]);
-                is_utf8.then(|| (Slot::span(field, span), end))
+                let span = scan::delimited(input, value, end)?;
+                let next = span.end;
+                // `Arena::string` is only safe because of this check.
+                let is_valid =
+                    scan::is_short_ascii(input, &span) || scan::is_utf8(&input[span.clone()]);
+                is_valid.then_some((Slot::span(field, span), next))
             }
-            Action::Bytes => span().map(|span| (Slot::span(field, span.clone()), span.end)),
-            Action::Fixed32 => number(
-                u32::from_le_bytes(*input[at..].first_chunk()?).into(),
-                at + 4,
-            ),
-            Action::Fixed64 => number(u64::from_le_bytes(*input[at..].first_chunk()?), at + 8),
+            Action::Bytes => {
+                let span = scan::delimited(input, value, end)?;
+                let next = span.end;
+                Some((Slot::span(field, span), next))
+            }
+            Action::Fixed32 => {
+                let bytes = input[value.at..].first_chunk()?;
+                number(u32::from_le_bytes(*bytes).into(), 4)
+            }
+            Action::Fixed64 => {
+                let bytes = input[value.at..].first_chunk()?;
+                number(u64::from_le_bytes(*bytes), 8)
+            }
             Action::PackedVarints => {
-                let span @ Range { end, .. } = span()?;
-                let count = match count_few_varints(input, &span) {
+                let span = scan::delimited(input, value, end)?;
+                let next = span.end;
+                let count = match scan::count_few_varints(input, &span) {
                     Some(count) => count,
-                    None => count_varints(&input[span.clone()])?,
+                    None => scan::count_varints(&input[span.clone()])?,
                 };
-                (count > 0).then(|| (self.arena.varints_slot(field, span, count), end))
+                // An empty run gets no slot, so it is left to `rare_field`.
+                if count == 0 {
+                    return None;
+                }
+                Some((self.arena.varints_slot(field, span, count), next))
             }
             Action::PackedFixed32 | Action::PackedFixed64 => {
-                let span @ Range { end, .. } = span()?;
+                let span = scan::delimited(input, value, end)?;
+                let next = span.end;
+                let length = span.end - span.start;
                 let width = if entry.action == Action::PackedFixed32 {
                     4
                 } else {
                     8
                 };
-                (span.start < end && (end - span.start) & (width - 1) == 0)
-                    .then(|| (Slot::packed_fixed(field, span), end))
+                // The width is a power of two, so a mask finds the remainder without a division.
+                if length == 0 || length & (width - 1) != 0 {
+                    return None;
+                }
+                Some((Slot::packed_fixed(field, span), next))
             }
-            Action::ClosedEnum if first < 0x80 && self.admits(def, field, first.into()) => {
-                number(first.into(), at + 1)
+            // Only a value of one byte that the enum knows is common.
+            Action::ClosedEnum => {
+                let bits = value.first_byte.into();
+                if value.first_byte >= 0x80 || !self.admits(def, field, bits) {
+                    return None;
+                }
+                number(bits, 1)
             }
             _ => None,
         }
     }
 
-    /// Reads the field at the start of `rest`, whatever it is, and gives the position after it.
+    /// Reads the field at the cursor, whatever it is, and pushes its slots: none, one or many.
+    /// Every fault is met here, since `common_field` declines a field that it cannot read.
     #[cold]
     fn rare_field(
         &mut self,
         def: &MessageDef,
-        mut order: Order,
-        rest: Range<usize>,
+        mut cursor: Cursor,
+        end: usize,
         depth: usize,
-    ) -> Option<(Order, usize)> {
-        self.fault = rest.start;
-        let wire = Reader::within(self.input, rest.clone())
-            .with_group_depth(self.max_depth - depth)
-            .next()?;
-        let known = def.field_by_number(wire.number);
-        let mut entry = known.map_or(Entry::UNKNOWN, |field| {
-            Entry::new(field, wire.payload.wire_type())
-        });
-        let mut inside = None;
+    ) -> Option<Cursor> {
+        // This stands if the field fails, unless a field inside it takes the blame.
+        self.fault = cursor.at;
+        let reader = Reader::within(self.input, cursor.at..end);
+        let wire = reader.with_group_depth(self.max_depth - depth).next()?;
+        let mut entry = match def.field_by_number(wire.number) {
+            Some(field) => Entry::new(field, wire.payload.wire_type()),
+            None => Entry::UNKNOWN,
+        };
+
+        // Where the fields of a message lie, if the value is one.
+        let mut inner_span = None;
         match (entry.action, wire.payload) {
-            (
-                Action::Message | Action::Group,
-                Payload::Delimited(fields) | Payload::Group(fields),
-            ) => {
-                inside = Some(wire.value_start..wire.value_start + fields.len());
-            }
+            (Action::Message | Action::Group, _) => inner_span = Some(wire.value_span()),
             (Action::Varint, Payload::Varint(bits)) => {
-                self.pending.push(Slot::number(entry.field, bits))
+                self.pending.push(Slot::number(entry.field, bits));
             }
             (Action::ClosedEnum, Payload::Varint(bits)) => {
-                self.closed_enum(def, entry.field, bits, rest.start)
+                self.closed_enum(def, entry.field, bits, cursor.at);
             }
+            // Each value gets a slot of its own, because the enum may refuse any of them.
             (Action::PackedClosedEnums, Payload::Delimited(run)) => {
-                count_varints(run)?;
-                PackedVarints::new(run)
-                    .for_each(|bits| self.closed_enum(def, entry.field, bits, rest.start));
+                scan::count_varints(run)?;
+                for bits in PackedVarints::new(run) {
+                    self.closed_enum(def, entry.field, bits, cursor.at);
+                }
             }
+            // An empty run adds nothing to its list.
             (
                 Action::PackedVarints | Action::PackedFixed32 | Action::PackedFixed64,
                 Payload::Delimited([]),
             ) => {}
+            // A proto2 string need not be UTF-8.
             (Action::String, Payload::Delimited(bytes))
-                if !def.field(entry.field).checked_utf8 && !is_utf8(bytes) =>
+                if !def.field(entry.field).checked_utf8 && !scan::is_utf8(bytes) =>
             {
-                self.pending
-                    .push(self.arena.lossy_text_slot(entry.field, bytes));
+                let slot = self.arena.lossy_text_slot(entry.field, bytes);
+                self.pending.push(slot);
             }
             (Action::Unknown, _) => match message_set::read_item(def, self.input, &wire) {
-                Some((field, fields)) => {
-                    self.arena.mark_irregular(rest.start);
-                    (entry, inside) = (Entry::new(field, field.kind.wire_type()), Some(fields));
+                Some((extension, span)) => {
+                    self.arena.mark_irregular(cursor.at);
+                    entry = Entry::new(extension, extension.kind.wire_type());
+                    inner_span = Some(span);
                 }
-                None => {
-                    self.arena.has_unknown = true;
-                    self.pending
-                        .push(Slot::span(UNKNOWN_FIELD, wire.span.clone()));
-                }
+                None => self.unknown_field(&wire),
             },
-            // Only the tag was rare.
+            // Either the tag alone was rare, or the value is at fault and is declined once more.
             _ => {
-                let (_, _, at) = Reader::new(self.input).tag_at(rest.start).ok()?;
-                let (slot, _) = self.common_value(def, &entry, self.input[at], at, rest.end)?;
+                let (_, _, at) = Reader::new(self.input).tag_at(cursor.at).ok()?;
+                let value = AfterTag {
+                    at,
+                    first_byte: self.input[at],
+                };
+                let (slot, _) = self.common_value(def, &entry, value, end)?;
                 self.pending.push(slot);
             }
         }
-        self.note(&mut order, &entry, rest.start);
-        if let Some(fields) = inside {
-            (depth < self.arena.depth || self.deepen()).then_some(())?;
-            let first = self.message(
-                self.schema.message_def(entry.child),
-                fields.start,
-                fields.end,
-                depth + 1,
-            )?;
-            self.pending
-                .push(self.arena.message_slot(entry.field, first, fields));
+
+        // This comes before the fields inside, as irregular fields are noted in the input's order.
+        self.check_order(&mut cursor, &entry);
+        if let Some(span) = inner_span {
+            if !self.may_descend(depth) {
+                return None;
+            }
+            let slot = self.inner_message(&entry, span, depth)?;
+            self.pending.push(slot);
         }
-        Some((order, wire.span.end))
+        cursor.at = wire.span.end;
+        Some(cursor)
     }
 
+    /// Reads `span` as the value of the field `entry`, in a message that lies `depth` levels deep.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn inner_message(&mut self, entry: &Entry, span: Range<usize>, depth: usize) -> Option<Slot> {
+        let def = self.schema.message_def(entry.child);
+        let block_start = self.message(def, span.start, span.end, depth + 1)?;
+        Some(self.arena.message_slot(entry.field, block_start, span))
+    }
+
+    /// Moves `pending[from..]` to the arena, and gives where they start there.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn settle(&mut self, from: usize) -> usize {
+        let block_start = self.arena.slots.len();
+        if from < self.pending.len() {
+            match self.pending[from..] {
+                // One slot is not worth a call to `memcpy`.
+                [only] => self.arena.slots.push(only),
+                ref block => self.arena.slots.extend_from_slice(block),
+            }
+            self.pending.truncate(from);
+        }
+        block_start
+    }
+
+    /// Whether a message may open inside one that lies `depth` levels deep.
+    ///
+    /// The arena records the deepest level so far. One comparison with that serves both the record
+    /// and the limit, which only matters when the record is broken.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn may_descend(&mut self, depth: usize) -> bool {
+        if depth < self.arena.depth {
+            return true;
+        }
+        let is_allowed = self.arena.depth < self.max_depth;
+        self.arena.depth += usize::from(is_allowed);
+        is_allowed
+    }
+
+    /// Notes that the field at the cursor is `entry`, and marks it if it is out of place.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn check_order(&mut self, cursor: &mut Cursor, entry: &Entry) {
+        if cursor.order.is_broken_by(entry) {
+            self.arena.mark_irregular(cursor.at);
+        }
+    }
+
+    /// Whether the closed enum of `field` has a value with this number.
     #[cold]
     fn admits(&self, def: &MessageDef, field: u16, bits: u64) -> bool {
-        self.schema
-            .enum_def(def.field(field).enum_id())
-            .admits(bits as i32)
+        let enum_def = self.schema.enum_def(def.field(field).enum_id());
+        enum_def.admits(bits as i32)
     }
 
+    /// Pushes a value of a closed enum's field, which starts `at`. As in C++, a number that the
+    /// enum lacks becomes an unknown field, and so has to move to the end of its block.
     fn closed_enum(&mut self, def: &MessageDef, field: u16, bits: u64, at: usize) {
-        let mut slot = Slot::number(field, bits);
-        if !self.admits(def, field, bits) {
-            (slot, self.arena.has_unknown) = (slot.refused(), true);
-            self.arena.mark_irregular(at);
-        }
-        self.pending.push(slot);
-    }
-}
-
-/// For a tag at `at` that is in the table: its entry, and the first byte after it with its position.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn common_tag<'d>(def: &'d MessageDef, input: &[u8], at: usize) -> Option<(&'d Entry, u8, usize)> {
-    let (second, low) = (*input.get(at + 1)?, input[at]);
-    match low {
-        ..0x80 => Some((&def.table.short[usize::from(low)], second, at + 1)),
-        _ => Some((def.table.long(low, second)?, *input.get(at + 2)?, at + 2)),
-    }
-}
-
-/// The span of the value whose length stands at `at` and starts with `first`, if it ends by `end`.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn delimited(input: &[u8], first: u8, at: usize, end: usize) -> Option<Range<usize>> {
-    let (length, start) = match first {
-        ..0x80 => (first.into(), at + 1),
-        _ => match *input.get(at + 1)? {
-            second @ ..0x80 => (usize::from(first & 0x7F) | usize::from(second) << 7, at + 2),
-            _ => long_length(input, at).map(|(length, start)| (length, start.get()))?,
-        },
-    };
-    (start + length <= end).then_some(start..start + length)
-}
-
-/// The position is `NonZero` so that the result comes back in two registers, not through memory.
-#[cold]
-fn long_length(input: &[u8], at: usize) -> Option<(usize, NonZeroUsize)> {
-    let (length, start) = Reader::new(input).length_at(at).ok()?;
-    Some((length, NonZeroUsize::new(start)?))
-}
-
-#[cold]
-fn is_utf8(bytes: &[u8]) -> bool {
-    bytes.is_ascii() || simdutf8::basic::from_utf8(bytes).is_ok()
-}
-
-/// Looks at a whole window of the input and masks off what follows the string, so that no branch
-/// depends on the string's length. `false` only means that a closer look is needed.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn is_short_ascii(input: &[u8], span: &Range<usize>) -> bool {
-    const WINDOW: usize = 64;
-    static HIGH_BITS: [[u8; WINDOW]; 2] = [[0x80; WINDOW], [0; WINDOW]];
-    let length = span.end - span.start;
-    let Some(window) = input[span.start..]
-        .first_chunk::<WINDOW>()
-        .filter(|_| length <= WINDOW)
-    else {
-        return false;
-    };
-    let mask = &HIGH_BITS.as_flattened()[WINDOW - length..][..WINDOW];
-    std::iter::zip(window, mask).fold(0, |found, (byte, mask)| found | byte & mask) == 0
-}
-
-/// As [`count_varints`] for a run that fits one word. `None` only means that a closer look is needed.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn count_few_varints(input: &[u8], span: &Range<usize>) -> Option<usize> {
-    let unused_bytes =
-        Some(8_usize.wrapping_sub(span.end - span.start)).filter(|&unused| unused < 8)?;
-    // The word that ends with the run, and in it a one for each of the run's bytes that ends a varint.
-    let word = u64::from_le_bytes(*input[..span.end].last_chunk()?);
-    let ends = (!word >> 7) & (ONES << (8 * unused_bytes));
-    (ends >> 56 == 1).then_some(count_ones_in_bytes(ends))
-}
-
-const ONES: u64 = 0x0101_0101_0101_0101;
-
-/// The sum of a word's bytes, each of which is zero or one.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn count_ones_in_bytes(word: u64) -> usize {
-    (word.wrapping_mul(ONES) >> 56) as usize
-}
-
-/// How many varints a packed run holds, if all are whole and none is longer than ten bytes.
-#[cold]
-fn count_varints(run: &[u8]) -> Option<usize> {
-    // `open` is how many bytes of the latest varint have gone by.
-    let (mut count, mut open) = (0, 0);
-    let (words, rest) = run.as_chunks();
-    for word in words {
-        let ends = !u64::from_le_bytes(*word) >> 7 & ONES;
-        open += ends.trailing_zeros() / 8;
-        if open >= 10 {
-            return None;
-        }
-        if ends != 0 {
-            (count, open) = (count + count_ones_in_bytes(ends), ends.leading_zeros() / 8);
-        }
-    }
-    for &byte in rest {
-        (count, open) = if byte < 0x80 {
-            (count + 1, 0)
+        let slot = Slot::number(field, bits);
+        if self.admits(def, field, bits) {
+            self.pending.push(slot);
         } else {
-            (count, Some(open + 1).filter(|&open| open < 10)?)
-        };
-    }
-    (open == 0).then_some(count)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_varint_may_have_ten_bytes_wherever_it_starts() {
-        for (before, length, after) in
-            (0..9 * 12 * 9).map(|case| (case % 9, case / 9 % 12 + 1, case / 108))
-        {
-            let run = [vec![1; before], vec![0x80; length - 1], vec![1; 1 + after]].concat();
-            assert_eq!(
-                count_varints(&run),
-                (length <= 10).then_some(before + 1 + after),
-                "{run:?}"
-            );
-            assert_eq!(count_varints(&[&run[..], &[0x80]].concat()), None);
+            self.arena.has_unknown = true;
+            self.arena.mark_irregular(at);
+            self.pending.push(slot.refused());
         }
+    }
+
+    fn unknown_field(&mut self, wire: &WireField<'_>) {
+        self.arena.has_unknown = true;
+        self.pending
+            .push(Slot::span(UNKNOWN_FIELD, wire.span.clone()));
     }
 }

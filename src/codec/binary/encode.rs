@@ -1,9 +1,19 @@
 //! The encoder.
+//!
+//! A message is written in one of three ways:
+//!
+//! - copied, if it was decoded and the [`Style`] keeps its bytes;
+//! - copied around its edits, by `splice` or `overlay`, if it has been edited since;
+//! - afresh, field by field, if it was built from nothing or the style asks for that.
+
+use std::sync::Arc;
 
 use super::message_set;
 use super::splice::Splice;
 use crate::error::Result;
-use crate::message::{Body, Decoded, Item, Items, Key, Map, MessageRef, count_while, sort_entries};
+use crate::message::{
+    Arena, Body, Decoded, Item, Items, Key, Map, MessageRef, Slot, count_while, sort_entries,
+};
 use crate::schema::{FieldDef, Kind, Limits, MessageDef, Schema, Shape};
 use crate::wire::{WireType, Writer};
 
@@ -32,10 +42,18 @@ pub(crate) fn encode(message: MessageRef<'_>, style: Style, limits: Limits) -> R
     Ok(encoder.out.finish())
 }
 
+/// The length that a message had when it was decoded, as a guess at the one it will have.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn likely_length(body: Body<'_>) -> usize {
     body.base()
         .map_or(0, |base| base.arena.first_span(base.slot).len())
+}
+
+/// What becomes of a zero or an empty string.
+#[derive(Clone, Copy, PartialEq)]
+enum Zero {
+    Written,
+    Skipped,
 }
 
 pub(super) struct Encoder<'a> {
@@ -48,6 +66,7 @@ pub(super) struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
+    /// The fields of a message, without a tag or a length around them.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn message(&mut self, def: &'a MessageDef, body: Body<'a>) {
         match body {
@@ -59,92 +78,97 @@ impl<'a> Encoder<'a> {
     }
 
     fn any_message(&mut self, def: &'a MessageDef, body: Body<'a>) {
-        match (body, body.base().filter(|_| self.style == Style::AsRead)) {
-            (Body::Decoded(_), Some(base)) => base
-                .arena
-                .spans(base.slot)
-                .for_each(|span| self.out.raw(&base.arena.input[span])),
-            (Body::Draft(draft), Some(base)) => match Splice::of(def, draft) {
-                Some(splice) => splice.write(self),
-                None => self.overlay(def, draft, base),
-            },
-            (_, None) if def.is_map_entry => self.entry_fields(def, body),
-            (_, None) => {
-                for (field, items) in body.populated(def) {
-                    self.field(def, field, body, items);
+        if self.style == Style::AsRead
+            && let Some(base) = body.base()
+        {
+            match body {
+                Body::Decoded(_) => {
+                    for span in base.arena.spans(base.slot) {
+                        self.out.raw(&base.arena.input[span]);
+                    }
                 }
-                self.unknown(def, body);
+                Body::Draft(draft) => match Splice::of(def, draft) {
+                    Some(splice) => splice.write(self),
+                    None => self.overlay(def, draft, base),
+                },
             }
+        } else if def.is_map_entry {
+            self.entry_fields(def, body);
+        } else {
+            for (field, items) in body.populated(def) {
+                self.field(def, field, body, items);
+            }
+            self.unknown(def, body);
         }
     }
 
-    /// The same as [`any_message`](Self::any_message) for the usual case, straight from the slots.
+    /// Writes a decoded message afresh as [`any_message`](Self::any_message) would, but straight
+    /// from its slots, which is quicker.
     fn decoded(&mut self, def: &'a MessageDef, message: Decoded<'a>) {
-        let (arena, mut slots) = (message.arena, message.slots());
+        let arena = message.arena;
+        let mut slots = message.slots();
         while let [slot, rest @ ..] = slots {
+            // Unknown fields come last in a block.
             let Some(field) = def.fields.get(usize::from(slot.field())) else {
                 return self.all_unknown(def, Body::Decoded(message));
             };
+            // A packed list and a map need all their slots at once. Anything else goes one by one.
             if field.packed || field.shape == Shape::Map {
-                let own;
-                (own, slots) =
-                    slots.split_at(1 + count_while(rest, |next| next.field() == slot.field()));
-                match field.packed {
-                    true => self.packed(field, arena.items(field, own)),
-                    false => self.map(field, Body::Decoded(message), Items::Slots(arena, own)),
+                let count = 1 + count_while(rest, |next| next.field() == slot.field());
+                let (own, later) = slots.split_at(count);
+                if field.packed {
+                    self.packed(field, arena.items(field, own));
+                } else {
+                    self.map(field, Body::Decoded(message), Items::Slots(arena, own));
                 }
+                slots = later;
             } else {
-                self.slot(
-                    def,
-                    field,
-                    Decoded { arena, slot },
-                    field.shape == Shape::Implicit,
-                );
+                let zero = match field.shape {
+                    Shape::Implicit => Zero::Skipped,
+                    _ => Zero::Written,
+                };
+                self.slot(def, field, arena, slot, zero);
                 slots = rest;
             }
         }
     }
 
-    /// The value in one slot, which `value` stands for even if it is no message.
+    /// The value in one slot, with its tag.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn slot(
         &mut self,
         def: &'a MessageDef,
         field: &'a FieldDef,
-        value: Decoded<'a>,
-        skips_zero: bool,
+        arena: &'a Arc<Arena>,
+        slot: &'a Slot,
+        zero: Zero,
     ) {
-        let (Decoded { arena, slot }, kind) = (value, field.kind);
-        match kind {
+        match field.kind {
             Kind::Message => {
-                let frame = self.out.open(field.number, arena.first_span(slot).len());
-                self.message(
-                    self.schema.message_def(field.message_id()),
-                    Body::Decoded(value),
-                );
-                self.out.close(frame);
+                self.nested(field.number, field, Body::Decoded(Decoded { arena, slot }))
             }
             Kind::String | Kind::Bytes if slot.is_plain() => {
-                if !(skips_zero && slot.range().is_empty()) {
+                if zero == Zero::Written || !slot.range().is_empty() {
                     self.out
                         .delimited_span(field.number, &arena.input, slot.range());
                 }
             }
-            _ if kind.is_number() && slot.is_plain() => {
+            kind if kind.is_number() && slot.is_plain() => {
                 let bits = kind.canonical(slot.bits());
-                if !(skips_zero && bits == 0) {
+                if zero == Zero::Written || bits != 0 {
                     self.number(field, bits);
                 }
             }
-            _ => self.field(
-                def,
-                field,
-                Body::empty(),
-                arena.items(field, std::slice::from_ref(slot)),
-            ),
+            // A group, a string that is not UTF-8, or a packed run in a field that is not packed.
+            // None is a map, which alone would need its owner.
+            _ => {
+                let items = arena.items(field, std::slice::from_ref(slot));
+                self.field(def, field, Body::empty(), items);
+            }
         }
     }
 
+    /// All `items` of one field of `owner`.
     fn field(
         &mut self,
         def: &'a MessageDef,
@@ -152,57 +176,48 @@ impl<'a> Encoder<'a> {
         owner: Body<'a>,
         items: Items<'a>,
     ) {
-        match field.shape {
-            Shape::Map => self.map(field, owner, items),
-            _ if field.packed => self.packed(field, items),
-            _ => items
-                .iter(field.kind)
-                .for_each(|item| self.element(def, field, item)),
+        if field.shape == Shape::Map {
+            self.map(field, owner, items);
+        } else if field.packed {
+            self.packed(field, items);
+        } else {
+            for item in items.iter(field.kind) {
+                self.element(def, field, item);
+            }
         }
     }
 
     fn map(&mut self, field: &'a FieldDef, owner: Body<'a>, entries: Items<'a>) {
         let def = self.schema.message_def(field.message_id());
         if self.style != Style::Canonical {
-            return Map::new(self.schema, field, owner)
-                .entries()
-                .for_each(|entry| self.entry(def, field, entry));
+            for entry in Map::new(self.schema, field, owner).entries() {
+                self.entry(def, field, entry);
+            }
+            return;
         }
-        let first = self.sorted.len();
-        sort_entries(def.key_and_value().0, entries, &mut self.sorted);
-        for at in first..self.sorted.len() {
-            self.entry(def, field, self.sorted[at].1);
+        // Maps inside the entries push onto `sorted` too, so it is indexed and not borrowed.
+        let start = self.sorted.len();
+        let (key_field, _) = def.key_and_value();
+        sort_entries(key_field, entries, &mut self.sorted);
+        for at in start..self.sorted.len() {
+            let (_, entry) = self.sorted[at];
+            self.entry(def, field, entry);
         }
-        self.sorted.truncate(first);
+        self.sorted.truncate(start);
     }
 
+    /// One entry of `map`, whose entries are of type `def`, with its tag.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn entry(&mut self, def: &'a MessageDef, map: &FieldDef, entry: Body<'a>) {
         let frame = self.out.open(map.number, likely_length(entry));
         if self.style == Style::AsRead {
             self.any_message(def, entry);
-        } else if let Body::Decoded(decoded @ Decoded { arena, .. }) = entry
+        } else if let Body::Decoded(decoded) = entry
             && let Some([key_slot, value_slot]) = decoded.key_and_value()
         {
             let (key, value) = def.key_and_value();
-            self.slot(
-                def,
-                key,
-                Decoded {
-                    arena,
-                    slot: key_slot,
-                },
-                false,
-            );
-            self.slot(
-                def,
-                value,
-                Decoded {
-                    arena,
-                    slot: value_slot,
-                },
-                false,
-            );
+            self.slot(def, key, decoded.arena, key_slot, Zero::Written);
+            self.slot(def, value, decoded.arena, value_slot, Zero::Written);
         } else {
             self.entry_fields(def, entry);
         }
@@ -218,11 +233,17 @@ impl<'a> Encoder<'a> {
         self.unknown(def, entry);
     }
 
+    /// Whether the output will be refused anyway. Edits can share one large value many times over,
+    /// so writing on could exhaust the memory.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_too_large(&self) -> bool {
+        self.out.len() > self.max_size
+    }
+
     /// One value with its tag, as a field of `def`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn element(&mut self, def: &MessageDef, field: &'a FieldDef, item: Item<'a>) {
-        // Edits can share one large value many times over, so stop once the output is refused anyway.
-        if self.out.len() > self.max_size {
+        if self.is_too_large() {
             return;
         }
         match item {
@@ -235,6 +256,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
+    /// A length-delimited message of the type of `field`, under the field number `number`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn nested(&mut self, number: u32, field: &FieldDef, body: Body<'a>) {
         let frame = self.out.open(number, likely_length(body));
@@ -245,20 +267,17 @@ impl<'a> Encoder<'a> {
     /// A group, or an item of a message set.
     #[cold]
     fn group(&mut self, field: &FieldDef, body: Body<'a>) {
-        let number = if field.kind == Kind::Group {
-            field.number
-        } else {
-            message_set::ITEM
-        };
-        self.out.tag(number, WireType::StartGroup);
         if field.kind == Kind::Group {
+            self.out.tag(field.number, WireType::StartGroup);
             self.message(self.schema.message_def(field.message_id()), body);
+            self.out.tag(field.number, WireType::EndGroup);
         } else {
+            self.out.tag(message_set::ITEM, WireType::StartGroup);
             self.out.tag(message_set::TYPE_ID, WireType::Varint);
             self.out.varint(field.number.into());
             self.nested(message_set::MESSAGE, field, body);
+            self.out.tag(message_set::ITEM, WireType::EndGroup);
         }
-        self.out.tag(number, WireType::EndGroup);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -276,36 +295,37 @@ impl<'a> Encoder<'a> {
 
     /// A list of numbers, which must not be empty, as one run.
     pub(super) fn packed(&mut self, field: &FieldDef, items: Items<'a>) {
-        let likely_length = match (items, field.kind.wire_type()) {
-            _ if self.out.len() > self.max_size => return,
-            (Items::Fixed32(numbers), _) => {
-                return self.out.delimited(field.number, numbers.as_flattened());
-            }
-            (Items::Fixed64(numbers), WireType::Fixed64) => {
-                return self.out.delimited(field.number, numbers.as_flattened());
-            }
-            (Items::Varints(arena, run), _) => match arena.run(run) {
-                // Varints of one byte can only be written one way, but a bool has to be 0 or 1.
-                (run, count) if run.len() == count && field.kind != Kind::Bool => {
-                    return self.out.delimited_span(field.number, &arena.input, run);
-                }
-                (run, _) => run.len(),
-            },
-            _ => items.len(),
-        };
-        let (frame, kind) = (self.out.open(field.number, likely_length), field.kind);
-        match items {
-            Items::Varints(arena, run) => {
-                arena
-                    .varints(run)
-                    .for_each(|bits| self.out.varint(kind.canonical(bits)));
-            }
-            _ => items.iter(kind).for_each(|item| {
-                self.out
-                    .number(kind.wire_type(), kind.canonical(item.bits()))
-            }),
+        if self.is_too_large() {
+            return;
         }
-        self.out.close(frame);
+        let kind = field.kind;
+        match items {
+            // Numbers of fixed width are stored as they go on the wire.
+            Items::Fixed32(numbers) => self.out.delimited(field.number, numbers.as_flattened()),
+            Items::Fixed64(numbers) if kind.wire_type() == WireType::Fixed64 => {
+                self.out.delimited(field.number, numbers.as_flattened());
+            }
+            Items::Varints(arena, run) => {
+                // Varints of one byte can only be written one way, but a bool has to be 0 or 1.
+                let (span, count) = arena.run(run);
+                if span.len() == count && kind != Kind::Bool {
+                    return self.out.delimited_span(field.number, &arena.input, span);
+                }
+                let frame = self.out.open(field.number, span.len());
+                for bits in arena.varints(run) {
+                    self.out.varint(kind.canonical(bits));
+                }
+                self.out.close(frame);
+            }
+            _ => {
+                let frame = self.out.open(field.number, items.len());
+                for item in items.iter(kind) {
+                    self.out
+                        .number(kind.wire_type(), kind.canonical(item.bits()));
+                }
+                self.out.close(frame);
+            }
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -317,7 +337,8 @@ impl<'a> Encoder<'a> {
 
     #[cold]
     fn all_unknown(&mut self, def: &'a MessageDef, body: Body<'a>) {
-        body.unknown(def)
-            .for_each(|(number, payload)| self.out.field(number, payload));
+        for (number, payload) in body.unknown(def) {
+            self.out.field(number, payload);
+        }
     }
 }

@@ -6,7 +6,7 @@ use super::diagnose::known_field;
 use crate::error::Result;
 use crate::message::{MessageMut, MessageRef, Zeros};
 use crate::schema::Field;
-use crate::wire::{Payload, Reader};
+use crate::wire::Reader;
 
 impl MessageMut<'_> {
     /// Merges a binary message of this type into this one, as if its bytes followed ours.
@@ -17,36 +17,31 @@ impl MessageMut<'_> {
 
     /// Merges `other`, which has just been decoded as this message's type.
     pub(crate) fn merge_as_read(&mut self, other: MessageRef<'_>) -> Result<()> {
-        match other
-            .body
-            .base()
-            .filter(|base| !base.arena.is_regular(base.slot))
+        // Irregular input can do more than its message shows: a oneof's member that a later one
+        // replaced is gone from `other`, but must still clear ours. So the input is replayed.
+        if let Some(base) = other.body.base()
+            && !base.arena.is_regular(base.slot)
         {
-            // The message no longer shows a oneof's member that a later one replaced, but that clears ours.
-            Some(base) => self
-                .check_room_for(other)
-                .and_then(|()| self.merge_field_by_field(&base.arena.input)),
-            None => self.merge_with(other, Zeros::Overwrite),
+            self.check_room_for(other)?;
+            return self.merge_field_by_field(&base.arena.input);
         }
+        self.merge_with(other, Zeros::Overwrite)
     }
 
+    /// Merges each field of `input`, which is valid, as a message of its own.
     fn merge_field_by_field(&mut self, input: &Bytes) -> Result<()> {
         let ty = self.as_view().message_type();
         for wire in Reader::new(input) {
-            match (
-                known_field(self.def, wire.number, wire.payload.wire_type()),
-                wire.payload,
-            ) {
-                (Some(field), Payload::Delimited(fields) | Payload::Group(fields))
-                    if field.kind.is_message() && !field.is_repeated() =>
-                {
-                    self.message_mut(Field::new(self.schema, field))?
-                        .merge_field_by_field(&input.slice_ref(fields))?;
-                }
-                _ => self.merge_with(
-                    ty.decode(input.slice(wire.span))?.as_view(),
-                    Zeros::Overwrite,
-                )?,
+            // A singular message merges with ours, so its own fields are replayed too.
+            if let Some(field) = known_field(self.def, wire.number, wire.payload.wire_type())
+                && field.kind.is_message()
+                && !field.is_repeated()
+            {
+                let mut inner = self.message_mut(Field::new(self.schema, field))?;
+                inner.merge_field_by_field(&input.slice(wire.value_span()))?;
+            } else {
+                let one_field = ty.decode(input.slice(wire.span))?;
+                self.merge_with(one_field.as_view(), Zeros::Overwrite)?;
             }
         }
         Ok(())

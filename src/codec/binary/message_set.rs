@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::schema::{FieldDef, MessageDef};
 use crate::wire::{Payload, Reader, WireField};
 
+// The field numbers of the group, and of the two fields in it.
 pub(super) const ITEM: u32 = 1;
 pub(super) const TYPE_ID: u32 = 2;
 pub(super) const MESSAGE: u32 = 3;
@@ -16,21 +17,17 @@ pub(super) fn read_item<'d>(
     input: &[u8],
     wire: &WireField<'_>,
 ) -> Option<(&'d FieldDef, Range<usize>)> {
-    let (true, ITEM, Payload::Group(item)) = (def.is_message_set, wire.number, wire.payload) else {
+    let is_item = wire.number == ITEM && matches!(wire.payload, Payload::Group(_));
+    if !def.is_message_set || !is_item {
         return None;
-    };
-    let parts = Reader::within(input, wire.value_start..wire.value_start + item.len());
-    let number = parts
-        .clone()
-        .find_map(|part| match (part.number, part.payload) {
-            (TYPE_ID, Payload::Varint(number)) => Some(number as u32),
-            _ => None,
-        })?;
-    let message = parts
-        .clone()
+    }
+    let parts = || Reader::within(input, wire.value_span());
+    let number = parts().find_map(|part| match (part.number, part.payload) {
+        (TYPE_ID, Payload::Varint(number)) => Some(number as u32),
+        _ => None,
+    })?;
+    let message = parts()
         .find(|part| part.number == MESSAGE && matches!(part.payload, Payload::Delimited(_)))?;
-    Some((
-        def.field_by_number(number)?,
-        message.value_start..message.span.end,
-    ))
+    let extension = def.field_by_number(number)?;
+    Some((extension, message.value_span()))
 }

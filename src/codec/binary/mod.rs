@@ -7,6 +7,7 @@ mod merge;
 mod message_set;
 mod normalise;
 mod overlay;
+mod scan;
 mod splice;
 
 use std::io::Write;
@@ -16,7 +17,7 @@ use bytes::Bytes;
 pub(super) use encode::{Style, encode};
 
 use crate::error::Result;
-use crate::message::{DynamicMessage, MessageRef};
+use crate::message::{Body, DynamicMessage, MessageRef};
 use crate::schema::{Limits, MessageType};
 
 impl MessageType {
@@ -25,12 +26,8 @@ impl MessageType {
     ///
     /// A missing required field is no error here; see [`DynamicMessage::check_required`].
     pub fn decode(&self, bytes: impl Into<Bytes>) -> Result<DynamicMessage> {
-        let body = decode::decode(
-            self.schema(),
-            self.def(),
-            bytes.into(),
-            self.schema().limits(),
-        )?;
+        let schema = self.schema();
+        let body = decode::decode(schema, self.def(), bytes.into(), schema.limits())?;
         Ok(DynamicMessage::from_body(self.clone(), body))
     }
 
@@ -57,10 +54,10 @@ impl<'a> MessageRef<'a> {
     /// The length of [`encode_to_vec`](Self::encode_to_vec). It is known for a message without
     /// edits; one with edits is encoded to find it.
     pub fn encoded_len(self) -> Result<usize> {
-        self.source().map_or_else(
-            || Ok(self.encode_to_vec()?.len()),
-            |source| Ok(source.len()),
-        )
+        match self.source() {
+            Some(source) => Ok(source.len()),
+            None => Ok(self.encode_to_vec()?.len()),
+        }
     }
 
     /// Writes [`encode_to_vec`](Self::encode_to_vec), without a copy if there are no edits.
@@ -80,17 +77,15 @@ impl<'a> MessageRef<'a> {
             decode::decode(self.schema, self.def, bytes.into(), Limits::CEILINGS)
         };
         // Edits can grow a message past what the binary format holds; then it stays shared.
-        DynamicMessage::from_body(
-            self.message_type(),
-            copy().unwrap_or_else(|_| self.body.to_owned_body()),
-        )
+        let body = copy().unwrap_or_else(|_| self.body.to_owned_body());
+        DynamicMessage::from_body(self.message_type(), body)
     }
 
+    /// The bytes that the message was decoded from, if they are still its binary form.
     fn source(self) -> Option<&'a [u8]> {
-        if let crate::message::Body::Decoded(decoded) = self.body {
-            decoded.source()
-        } else {
-            None
+        match self.body {
+            Body::Decoded(decoded) => decoded.source(),
+            Body::Draft(_) => None,
         }
     }
 }
@@ -101,7 +96,8 @@ impl DynamicMessage {
         self.as_view().encode_to_vec()
     }
 
-    /// The binary form that C++ gives in its deterministic mode; see [`MessageRef::encode_canonical`].
+    /// The binary form that C++ gives in its deterministic mode; see
+    /// [`MessageRef::encode_canonical`].
     pub fn encode_canonical(&self) -> Result<Vec<u8>> {
         self.as_view().encode_canonical()
     }
