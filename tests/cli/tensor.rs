@@ -319,3 +319,26 @@ fn a_wrong_name_or_output_is_explained() {
         tfproto(["tensor", "consts.pb", "-o", "all.npy"])
     );
 }
+
+/// As Java's `ZipInputStream` does, this goes by the local headers alone.
+#[test]
+fn an_archive_can_be_read_as_a_stream() {
+    let constants = [
+        ("stored", "dtype: DT_UINT8 int_val: 7"),
+        (
+            "deflated",
+            "dtype: DT_UINT8 tensor_shape { dim { size: 100000 } } int_val: 9",
+        ),
+    ];
+    let archive = success(tensor(&constants, &["-o", "-"]));
+    let mut stream = archive.as_slice();
+    let mut arrays = Vec::new();
+    while let Some(mut entry) = zip::read::read_zipfile_from_stream(&mut stream).unwrap() {
+        let mut file = Vec::new();
+        entry.read_to_end(&mut file).unwrap();
+        assert_eq!(entry.size(), file.len() as u64);
+        let (_, data) = npy(&file);
+        arrays.push(data);
+    }
+    assert_eq!(arrays, [vec![7], vec![9; 100_000]]);
+}

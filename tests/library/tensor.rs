@@ -276,3 +276,22 @@ fn strings_are_read_from_tensor_content_and_escaped() {
     let packed = pair(r"dtype: DT_STRING tensor_content: '\001\003a\033\377b'");
     assert_eq!(packed.to_string(), r#"string[2] ["a", "\x1b\xffb"]"#);
 }
+
+#[cfg(feature = "export")]
+#[test]
+fn an_export_refuses_what_it_cannot_write() {
+    use tfproto::tensor::Export;
+
+    let mut export = Export::new();
+    export.add("a", pair("dtype: DT_BOOL")).unwrap();
+    assert!(export.add("a", pair("dtype: DT_BOOL")).is_err());
+    export.add("b", pair("dtype: DT_BOOL")).unwrap();
+    assert!(export.write_npy(Vec::new()).is_err());
+
+    let too_small = export.write_npz(&mut [0; 100][..]).unwrap_err();
+    assert_eq!(too_small.kind(), ErrorKind::Io);
+
+    export.leave_out("handle", DType::from_number(20));
+    let loss = export.write_npz(Vec::new()).unwrap_err();
+    assert_eq!(loss.kind(), ErrorKind::DataLoss);
+}

@@ -2,6 +2,7 @@
 
 mod npy;
 mod npz;
+mod rehearsal;
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
@@ -169,7 +170,7 @@ impl Export {
         Ok(out.flush()?)
     }
 
-    /// Writes an `.npz` file of all tensors.
+    /// Writes an `.npz` file of all tensors, which can also be read as a stream. `out` need not seek.
     pub fn write_npz(&self, mut out: impl Write) -> Result<()> {
         self.check()?;
         npz::write(&self.entries, &mut out)?;

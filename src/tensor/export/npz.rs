@@ -1,15 +1,19 @@
 //! Arrays in NumPy's `.npz` format, which is a zip archive of `.npy` files.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use super::Entry;
+use super::{Entry, rehearsal};
 
 pub(super) fn write(entries: &[Entry], out: &mut dyn Write) -> io::Result<()> {
-    let mut archive = ZipWriter::new_stream(out).set_auto_large_file();
+    rehearsal::stream(out, |file| write_archive(entries, file))
+}
+
+fn write_archive(entries: &[Entry], file: impl Write + Seek) -> io::Result<()> {
+    let mut archive = ZipWriter::new(file).set_auto_large_file();
     for Entry { name, array } in entries {
         // Weights hardly shrink, but a repeated value does.
         let is_repetitive = array.filling() > array.size() / 2;
