@@ -158,7 +158,9 @@ pub(crate) fn as_tensor(message: MessageRef<'_>) -> Option<Tensor> {
     if message.type_name() != "tensorflow.TensorProto" || says_more_than_its_array(message) {
         return None;
     }
-    Tensor::from_proto(message).ok()
+    let tensor = Tensor::from_proto(message).ok()?;
+    // Integers that have wrapped are not those that the message holds.
+    tensor.warnings().is_empty().then_some(tensor)
 }
 
 fn says_more_than_its_array(proto: MessageRef<'_>) -> bool {

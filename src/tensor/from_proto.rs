@@ -18,7 +18,8 @@ impl Tensor {
     /// Reads a TensorProto of any release, typed or dynamic. `tensor_content` is not copied.
     ///
     /// It is an error if the data disagrees with the dtype or the shape, or if the elements are no
-    /// plain values, as those of a `resource` or a `variant`.
+    /// plain values, as those of a `resource` or a `variant`. An integer that is out of its dtype's
+    /// range wraps, as in TensorFlow, with a [warning](Self::warnings).
     pub fn from_proto<'a>(proto: impl Into<MessageRef<'a>>) -> Result<Self> {
         Self::read(proto.into(), None)
     }
@@ -36,14 +37,16 @@ impl Tensor {
         let ty = &TensorType::from_proto(proto);
         let subject = Subject { name, ty };
         let layout = Layout::of(subject)?;
-        let source = Source {
+        let mut source = Source {
             proto,
             subject,
             layout: &layout,
+            warnings: Vec::new(),
         };
         let values = source.values()?;
         Ok(Self {
             limits: proto.schema().limits(),
+            warnings: source.warnings,
             ..Self::new(layout, values)
         })
     }
@@ -54,11 +57,12 @@ struct Source<'a> {
     proto: MessageRef<'a>,
     subject: Subject<'a>,
     layout: &'a Layout,
+    warnings: Vec<Error>,
 }
 
 impl Source<'_> {
     /// As in TensorFlow, `tensor_content` wins over the lists.
-    fn values(&self) -> Result<Values> {
+    fn values(&mut self) -> Result<Values> {
         let content = self.bytes_in("tensor_content");
         if content.is_empty() {
             return self.listed_values();
@@ -81,7 +85,7 @@ impl Source<'_> {
         Ok(Values::Numbers(content))
     }
 
-    fn listed_values(&self) -> Result<Values> {
+    fn listed_values(&mut self) -> Result<Values> {
         let encoding = self.layout.encoding;
         let field = encoding.list_field();
         let values = match self.proto.get(field) {
@@ -89,7 +93,8 @@ impl Source<'_> {
                 Values::Strings(shared_bytes(list.field.kind, list.items).collect())
             }
             Ok(Value::List(list)) => {
-                self.check_numbers(list)?;
+                self.check_pairs(list)?;
+                self.warn_of_wrapping(list);
                 Values::Numbers(pack_numbers(list, encoding.width()))
             }
             // `float8_val` is no list, but has a byte for each value.
@@ -125,22 +130,35 @@ impl Source<'_> {
         names.find(|name| name.ends_with("_val"))
     }
 
-    fn check_numbers(&self, list: List<'_>) -> Result<()> {
+    fn check_pairs(&self, list: List<'_>) -> Result<()> {
         let encoding = self.layout.encoding;
-        let field = encoding.list_field();
-        if !list.len().is_multiple_of(encoding.parts()) {
-            let predicate = format!("has an odd count of numbers in {field}, which holds pairs");
-            return Err(self.subject.invalid(predicate));
-        }
-        let Some(range) = narrow_range(encoding) else {
+        if list.len().is_multiple_of(encoding.parts()) {
             return Ok(());
-        };
-        let mut integers = list.iter().filter_map(Value::as_i64);
-        if let Some(outlier) = integers.find(|value| !range.contains(value)) {
-            let predicate = format!("has {outlier} in {field}, which is out of its range");
-            return Err(self.subject.invalid(predicate));
         }
-        Ok(())
+        let field = encoding.list_field();
+        let predicate = format!("has an odd count of numbers in {field}, which holds pairs");
+        Err(self.subject.invalid(predicate))
+    }
+
+    /// TensorFlow keeps the low bits of an integer that is too large for its dtype, and so does
+    /// [`pack_numbers`].
+    fn warn_of_wrapping(&mut self, list: List<'_>) {
+        let Some(range) = narrow_range(self.layout.encoding) else {
+            return;
+        };
+        let integers = list.iter().filter_map(Value::as_i64);
+        let mut outliers = integers.filter(|value| !range.contains(value));
+        let Some(first) = outliers.next() else {
+            return;
+        };
+        let field = self.layout.encoding.list_field();
+        let others = match outliers.count() {
+            0 => String::new(),
+            count => format!(" (with {} more)", Count(count as u64)),
+        };
+        self.warnings.push(self.subject.invalid(format!(
+            "has {first}{others} in {field}, which is out of its range and wraps, as in TensorFlow"
+        )));
     }
 
     /// What a singular bytes field holds, without a copy.

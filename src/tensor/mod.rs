@@ -66,6 +66,7 @@ pub struct Tensor {
     values: Values,
     /// Their size bounds what `to_vec` adds to the stored values.
     limits: Limits,
+    warnings: Vec<Error>,
 }
 
 /// A type whose elements can be decoded and counted.
@@ -193,6 +194,7 @@ impl Tensor {
             layout,
             values,
             limits: Limits::new(),
+            warnings: Vec::new(),
         }
     }
 }
@@ -237,6 +239,11 @@ impl Tensor {
         tail.saturating_add(stored as u64)
     }
 
+    /// What was odd about the TensorProto that the tensor was read from.
+    pub fn warnings(&self) -> &[Error] {
+        &self.warnings
+    }
+
     /// The element at an index in row-major order. [`to_vec`](Self::to_vec) is faster for many.
     ///
     /// ```
@@ -267,9 +274,14 @@ impl Tensor {
         }
     }
 
-    /// Whether it has several elements, and each is stored. Data of another type hardly does that
-    /// by chance.
+    /// Whether it has several elements, each stored and in range. Data of another type hardly does
+    /// that by chance.
     pub(crate) fn fills_its_shape(&self) -> bool {
+        self.is_dense() && self.warnings.is_empty()
+    }
+
+    /// Whether it has several elements, and each is stored.
+    fn is_dense(&self) -> bool {
         self.elements() > 1 && self.stored_elements() == self.elements()
     }
 }

@@ -26,7 +26,7 @@ impl Tensor {
         match &self.values {
             Values::Strings(strings) => proto.list_mut(field)?.extend(strings.iter().cloned())?,
             Values::Numbers(bytes) if bytes.is_empty() => {}
-            Values::Numbers(bytes) if self.fills_its_shape() => {
+            Values::Numbers(bytes) if self.is_dense() => {
                 proto.set("tensor_content", bytes.clone())?;
             }
             Values::Numbers(bytes) if !proto.as_view().field(field)?.is_list() => {

@@ -255,7 +255,6 @@ fn data_that_disagrees_with_its_type_or_shape_is_an_error() {
             "float_val: 1",
             "has a dimension of unknown size",
         ),
-        ("INT8", 2, "int_val: 128", "has 128 in int_val"),
         ("COMPLEX64", 2, "scomplex_val: [1, 2, 3]", "odd count"),
         (
             "STRING",
@@ -341,4 +340,21 @@ fn an_archive_can_be_read_as_a_stream() {
         arrays.push(data);
     }
     assert_eq!(arrays, [vec![7], vec![9; 100_000]]);
+}
+
+#[test]
+fn an_integer_out_of_range_wraps_with_a_warning() {
+    let proto = "dtype: DT_INT8 tensor_shape { dim { size: 2 } } int_val: [200, 1]";
+    let warned = |arguments: &[&str]| {
+        let output = tensor(&[("c", proto)], arguments);
+        let warning = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            warning.contains("`c` of int8[2] has 200 in int_val"),
+            "{warning}"
+        );
+        success(output)
+    };
+    assert_eq!(warned(&["c"]), b"c: int8[2]\n[-56,   1]\n");
+    assert!(warned(&["-o", "-"]).ends_with(&[200, 1]));
+    assert!(warned(&[]).starts_with(b"1 constant, 2 B"));
 }

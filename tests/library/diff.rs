@@ -144,3 +144,10 @@ fn an_assertion_borrows_any_form_of_message() {
     assert_message_eq!(graph.node().get(0).unwrap(), parse("NodeDef", "name: 'a'"));
     assert!(diff::messages(&graph, &dynamic).unwrap().is_empty());
 }
+
+#[test]
+fn an_integer_that_wraps_differs_from_what_it_wraps_to() {
+    let old = "dtype: DT_INT8 int_val: 200";
+    let new = "dtype: DT_INT8 int_val: -56";
+    assert_eq!(only("TensorProto", old, new).to_string(), "[200] -> [-56]");
+}

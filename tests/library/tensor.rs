@@ -295,3 +295,25 @@ fn an_export_refuses_what_it_cannot_write() {
     let loss = export.write_npz(Vec::new()).unwrap_err();
     assert_eq!(loss.kind(), ErrorKind::DataLoss);
 }
+
+/// The values are those of a cast in C++.
+#[test]
+fn an_integer_out_of_range_wraps_with_a_warning() {
+    for (rest, wrapped) in [
+        ("DT_INT8 int_val: [200, -129]", "[-56, 127]"),
+        ("DT_QUINT8 int_val: [-1, 256]", "[255, 0]"),
+        ("DT_INT16 int_val: [32768, 1]", "[-32768, 1]"),
+        ("DT_UINT16 int_val: [65537, -2]", "[1, 65534]"),
+        ("DT_INT4 int_val: [8, 17]", "[-8, 1]"),
+        ("DT_HALF half_val: [80896, 0]", "[1.0, 0.0]"),
+    ] {
+        let tensor = pair(&format!("dtype: {rest}"));
+        assert_eq!(tensor.values_text(Detail::Full), wrapped);
+        assert_eq!(tensor.warnings().len(), 1, "{rest}");
+    }
+    assert!(
+        pair("dtype: DT_INT8 int_val: [-128, 127]")
+            .warnings()
+            .is_empty()
+    );
+}

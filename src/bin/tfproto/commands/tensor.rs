@@ -5,7 +5,7 @@ use std::slice;
 
 use tfproto::MessageRef;
 use tfproto::graph::Constant;
-use tfproto::tensor::Export;
+use tfproto::tensor::{Export, Tensor};
 
 use super::Outcome;
 use crate::failure::{Failure, InFile, Result};
@@ -67,7 +67,7 @@ impl TensorCommand {
     }
 
     fn print(&self, constant: &Constant<'_>, file: &str) -> Result<()> {
-        let tensor = constant.tensor().in_file(file)?;
+        let tensor = read(constant, file)?;
         let name = printable(constant.name());
         Destination::Stdout.write(|out| {
             writeln!(out, "{name}: {}", tensor.tensor_type())?;
@@ -88,7 +88,7 @@ impl TensorCommand {
             let hint = "name a constant, or write all to an .npz file";
             return Err(Failure::new(message).with_hint(hint));
         }
-        let export = self.gather(constants).in_file(file)?;
+        let export = self.gather(constants, file).in_file(file)?;
         for warning in export.warnings() {
             report::warning(&warning.into());
         }
@@ -104,7 +104,7 @@ impl TensorCommand {
     }
 
     /// The export of the constants, once it is sure that it can be written.
-    fn gather(&self, constants: &[Constant<'_>]) -> Result<Export> {
+    fn gather(&self, constants: &[Constant<'_>], file: &str) -> Result<Export> {
         let limits = self.input.limits.limits()?;
         let mut export = Export::new().lossy(self.lossy).with_limits(limits);
         for constant in constants {
@@ -113,7 +113,7 @@ impl TensorCommand {
             if !dtype.has_values() && constants.len() > 1 {
                 export.leave_out(constant.name(), dtype);
             } else {
-                export.add(constant.name(), constant.tensor()?)?;
+                export.add(constant.name(), read(constant, file)?)?;
             }
         }
         export.check()?;
@@ -153,6 +153,15 @@ fn find<'c, 'a>(constants: &'c [Constant<'a>], name: &str) -> Result<&'c Constan
     })
 }
 
+/// The constant's values, having reported their warnings.
+fn read(constant: &Constant<'_>, file: &str) -> Result<Tensor> {
+    let tensor = constant.tensor().in_file(file)?;
+    for warning in tensor.warnings() {
+        report::warning(&warning.clone().in_file(file).into());
+    }
+    Ok(tensor)
+}
+
 /// Says where the file differs from the constants, though nothing is lost.
 fn note_adaptations(export: &Export, format: ExportFormat) {
     for (dtype, wider) in export.widenings() {
@@ -190,7 +199,7 @@ fn size_of(constant: &Constant<'_>, file: &str) -> Option<u64> {
     if !constant.tensor_type().dtype().has_values() {
         return None;
     }
-    match constant.tensor().in_file(file) {
+    match read(constant, file) {
         Ok(tensor) => Some(tensor.byte_size()),
         Err(failure) => {
             report::warning(&failure);
