@@ -231,3 +231,23 @@ fn get_and_show_go_record_by_record() {
         String::from_utf8_lossy(&missed.stderr).contains("did you mean `summary.value[tag=loss]`?")
     );
 }
+
+#[test]
+fn get_warns_of_records_without_a_match() {
+    let run = |command, path| {
+        let arguments = [command, "-", path, "--type", "Event", "--from", "jsonl"];
+        run_with(&mut tfproto(arguments), EVENTS.as_bytes())
+    };
+    let loss = "summary.value[tag=loss].simple_value";
+    let output = run("get", loss);
+    let warning = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        warning.contains("no match in 1 of 3 records (first in record 1)"),
+        "{warning}"
+    );
+    assert_eq!(success(output), b"0.5\n0.25\n");
+
+    // Each record has a step, if only the default; and `show` numbers its records.
+    assert_eq!(run("get", "step").stderr, b"");
+    assert_eq!(run("show", loss).stderr, b"");
+}

@@ -19,9 +19,24 @@ pub struct Found<'a> {
     pub places: &'a [Match],
 }
 
+/// What a query has come to.
+pub struct Answer {
+    pub outcome: Outcome,
+    /// `None` unless the path selects something in some records, and nothing in others.
+    pub gaps: Option<Gaps>,
+}
+
+/// The records in which a path selects nothing.
+pub struct Gaps {
+    pub first: u64,
+    pub count: u64,
+    /// How many records were searched in all.
+    pub records: u64,
+}
+
 /// How a search ends, if nothing fails.
 enum Search {
-    Hit,
+    Hit(Option<Gaps>),
     /// The path selects nothing anywhere, for this reason.
     Miss(Failure),
 }
@@ -33,7 +48,7 @@ pub fn run(
     path: &FieldPath,
     destination: Destination<'_>,
     mut print: impl FnMut(Found<'_>, &mut dyn Write) -> Result<()>,
-) -> Result<Outcome> {
+) -> Result<Answer> {
     if let Input::Untyped(_, failure) = input {
         return Err(failure);
     }
@@ -48,7 +63,7 @@ pub fn run(
             Input::Untyped(..) => unreachable!("it has been refused"),
         };
         match search {
-            Search::Hit => Ok(()),
+            Search::Hit(gaps) => Ok(gaps),
             // Only an error keeps the destination from being replaced.
             Search::Miss(why) => {
                 is_miss = true;
@@ -57,10 +72,16 @@ pub fn run(
         }
     });
     match written {
-        Ok(()) => Ok(Outcome::Success),
+        Ok(gaps) => Ok(Answer {
+            outcome: Outcome::Success,
+            gaps,
+        }),
         Err(why) if is_miss => {
             report::warning(&why);
-            Ok(Outcome::Finding)
+            Ok(Answer {
+                outcome: Outcome::Finding,
+                gaps: None,
+            })
         }
         Err(failure) => Err(failure),
     }
@@ -83,7 +104,7 @@ fn search_message(
     note_default(places);
     let record = None;
     print(Found { record, places })?;
-    Ok(Search::Hit)
+    Ok(Search::Hit(None))
 }
 
 fn search_records(
@@ -92,12 +113,17 @@ fn search_records(
     mut print: impl FnMut(Found<'_>) -> Result<()>,
 ) -> Result<Search> {
     let mut first = None;
-    let mut has_matched = false;
+    let mut searched = 0;
+    let mut matched = 0;
+    let mut first_gap = None;
     while let Some((index, message)) = records.next().transpose()? {
         let places = select(path, &message);
         let places = &places.map_err(|failure| records.decoder.blame(index, failure))?;
-        if !places.is_empty() {
-            has_matched = true;
+        searched += 1;
+        if places.is_empty() {
+            first_gap.get_or_insert(index);
+        } else {
+            matched += 1;
             let record = Some(index);
             print(Found { record, places })?;
         }
@@ -105,8 +131,13 @@ fn search_records(
     }
     // A file without records has all of itself shown by showing nothing.
     let is_whole_file = path.parent().is_none();
-    if has_matched || is_whole_file {
-        return Ok(Search::Hit);
+    if matched > 0 || is_whole_file {
+        let gaps = first_gap.map(|first| Gaps {
+            first,
+            count: searched - matched,
+            records: searched,
+        });
+        return Ok(Search::Hit(gaps));
     }
 
     // Without any record, an empty one still reveals a misspelt name.

@@ -14,8 +14,9 @@ use crate::failure::{Failure, Result};
 use crate::format::OutputFormat;
 use crate::input::InputArgs;
 use crate::literal::{self, Syntax};
-use crate::query;
+use crate::query::{self, Gaps};
 use crate::record_input::Selection;
+use crate::render::figures::grouped;
 use crate::terminal::printable::printable;
 use crate::terminal::report;
 
@@ -57,7 +58,7 @@ impl Get {
         let is_terminal = destination.is_terminal();
         let has_wildcard = path.to_string().contains("[*]");
         let mut total = 0;
-        query::run(input, &path, destination, |found, out| {
+        let answer = query::run(input, &path, destination, |found, out| {
             total += found.places.iter().map(count).sum::<usize>();
             if total > 1 && format == OutputFormat::Binary {
                 let message =
@@ -78,7 +79,11 @@ impl Get {
                 printer.place(place, out)?;
             }
             Ok(())
-        })
+        })?;
+        if let Some(gaps) = &answer.gaps {
+            warn_of_gaps(&path, gaps);
+        }
+        Ok(answer.outcome)
     }
 
     fn refuse_numpy(&self) -> Result<()> {
@@ -90,6 +95,17 @@ impl Get {
         }
         Ok(())
     }
+}
+
+/// Whoever pastes two outputs side by side would get the values of different records in one row.
+fn warn_of_gaps(path: &FieldPath, gaps: &Gaps) {
+    let count = grouped(gaps.count);
+    let records = grouped(gaps.records);
+    let first = grouped(gaps.first);
+    report::warning(&Failure::new(format!(
+        "`{path}` has no match in {count} of {records} records (first in record {first}), \
+         so the output does not line up with them"
+    )));
 }
 
 /// How many values are printed for a place.

@@ -44,14 +44,15 @@ impl Show {
         if is_whole_file && let Input::Untyped(data, why) = input {
             return self.show_by_number(data, &why);
         }
-        query::run(input, &path, destination, |found, out| {
+        let answer = query::run(input, &path, destination, |found, out| {
             let mut screen = Screen::new(out, destination);
             if let Some(record) = found.record {
                 screen.record_heading(record)?;
             }
             let pretty = Pretty::matches(found.places).with_detail(detail(self.full));
             Ok(screen.show(pretty)?)
-        })
+        })?;
+        Ok(answer.outcome)
     }
 
     /// For data whose type is not known, for the reason `why`.
