@@ -1,9 +1,10 @@
 //! TensorFlow's graphs: their nodes and functions, and the ops that nodes run.
 //!
 //! - A [`Graph`] walks over the nodes of a graph, function bodies included.
+//! - A [`Constant`] is the tensor of a `Const` node, under a name that is unique.
 //! - [`OpDefs`] has the op definitions of a release.
 //!
-//! Both work on the messages of any release, and need no typed views.
+//! All work on the messages of any release, and need no typed views.
 
 mod constants;
 mod ops;

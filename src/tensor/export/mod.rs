@@ -170,7 +170,7 @@ impl Export {
         Ok(out.flush()?)
     }
 
-    /// Writes an `.npz` file of all tensors, which can also be read as a stream. `out` need not seek.
+    /// Writes an `.npz` file of all tensors, which can be read as a stream too.
     pub fn write_npz(&self, mut out: impl Write) -> Result<()> {
         self.check()?;
         npz::write(&self.entries, &mut out)?;
