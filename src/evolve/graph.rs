@@ -23,7 +23,7 @@ pub(super) fn adapt(
     let Some(graph) = Graph::rooted_at(root.as_view()) else {
         return Ok(None);
     };
-    let mut checker = Checker {
+    let mut adapter = Adapter {
         target,
         producer,
         functions: graph.functions().map(Function::name).collect(),
@@ -34,17 +34,17 @@ pub(super) fn adapt(
         unknown_ops: HashMap::new(),
     };
     if let Some(versions) = graph.versions() {
-        checker.versions(versions);
+        adapter.versions(versions);
     }
     for node in graph.nodes() {
-        checker.node(node);
+        adapter.node(node);
     }
 
-    if checker.edits.is_empty() {
+    if adapter.edits.is_empty() {
         return Ok(None);
     }
     let mut edited = root.clone();
-    for edit in checker.edits {
+    for edit in adapter.edits {
         edit.apply(&mut edited)?;
     }
     Ok(Some(edited))
@@ -73,7 +73,7 @@ impl Edit<'_> {
     }
 }
 
-struct Checker<'a> {
+struct Adapter<'a> {
     target: &'a Target,
     producer: &'a OpDefs,
     /// A node may call any of these as if it were an op.
@@ -86,7 +86,7 @@ struct Checker<'a> {
     unknown_ops: HashMap<&'a str, Releases>,
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Adapter<'a> {
     fn versions(&mut self, versions: MessageRef<'_>) {
         let target = self.target;
         let min_consumer = integer(versions, "min_consumer");

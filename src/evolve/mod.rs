@@ -4,12 +4,14 @@
 //! - [`snapshot`] gives a stable text form of a schema, for snapshot tests.
 //! - [`diff`] lists the changes between two schemas, and what each breaks.
 //! - A [`Target`] checks a message against another release, ops and attrs included, and migrates it there.
+//! - A [`Checker`] does that for a whole file, whose writer is not known.
 
 mod attrs;
 mod change;
 mod compatibility;
 mod counterpart;
 mod diff;
+mod file;
 mod graph;
 mod releases;
 mod report;
@@ -21,6 +23,7 @@ mod target;
 
 pub use change::{Break, Change, ChangeKind};
 pub use diff::{diff, diff_reachable};
+pub use file::{Checker, Migrated, Migration, Survey};
 pub use releases::Releases;
 pub use report::{Finding, FindingKind, Report, Verdict};
 pub use snapshot::snapshot;

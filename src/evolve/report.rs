@@ -11,6 +11,8 @@ pub struct Report {
     verdict: Verdict,
     findings: Vec<Finding>,
     unchecked: Vec<&'static str>,
+    #[serde(skip)]
+    pub(super) depends_on_writer: bool,
 }
 
 impl Report {
@@ -43,8 +45,15 @@ impl Report {
         &self.unchecked
     }
 
+    /// Whether a [`Checker`](super::Checker) took the target for the file's writer, and the verdict
+    /// would be worse if the release that read the file wrote it.
+    pub fn depends_on_writer(&self) -> bool {
+        self.depends_on_writer
+    }
+
     /// Adds the report on the record with this number, to make one report on a file of records.
     pub fn add_record(&mut self, number: u64, other: Self) {
+        self.depends_on_writer |= other.depends_on_writer;
         for what in other.unchecked {
             self.skip(what);
         }

@@ -145,6 +145,11 @@ impl Target {
         Ok((ty.decode(bytes)?, report))
     }
 
+    /// Whether messages go to the type that has their own type's name.
+    pub(super) fn keeps_type(&self) -> bool {
+        self.message_type.is_none()
+    }
+
     /// The target's type for messages of type `source`.
     fn type_for(&self, source: &MessageType) -> Result<MessageType> {
         if let Some(named) = &self.message_type {

@@ -76,15 +76,18 @@ impl OpDefs {
     /// Adds the ops of a `tensorflow.OpList`, in place of any that have the same names.
     pub fn with_op_list<'a>(mut self, op_list: impl Into<MessageRef<'a>>) -> Result<Self> {
         let op_list = op_list.into();
-        if op_list.type_name() != "tensorflow.OpList" {
-            let message = format!(
-                "op definitions come in a tensorflow.OpList, not a {}",
-                op_list.message_type()
-            );
-            return Err(Error::new(ErrorKind::InvalidValue, message));
-        }
+        Self::expect_op_list(op_list)?;
         self.add(op_list);
         Ok(self)
+    }
+
+    pub(crate) fn expect_op_list(op_list: MessageRef<'_>) -> Result<()> {
+        if op_list.type_name() == "tensorflow.OpList" {
+            return Ok(());
+        }
+        let ty = op_list.message_type();
+        let message = format!("op definitions come in a tensorflow.OpList, not a {ty}");
+        Err(Error::new(ErrorKind::InvalidValue, message))
     }
 
     pub(crate) fn add(&mut self, op_list: MessageRef<'_>) {

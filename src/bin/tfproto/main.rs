@@ -6,7 +6,6 @@ mod decompress;
 mod detect;
 mod failure;
 mod format;
-mod graphs;
 mod input;
 mod literal;
 mod query;
@@ -14,7 +13,6 @@ mod reachable;
 mod record_input;
 mod render;
 mod source;
-mod specimen;
 mod tensor;
 mod terminal;
 

@@ -97,7 +97,7 @@ impl InputArgs {
     }
 }
 
-fn open(options: &OpenOptions, file: &Path) -> tfproto::Result<Input> {
+pub(super) fn open(options: &OpenOptions, file: &Path) -> tfproto::Result<Input> {
     if is_stdin(file) {
         options.read(io::stdin(), STANDARD_INPUT)
     } else {

@@ -3,6 +3,7 @@
 pub mod diff;
 pub mod display;
 pub mod figures;
+pub mod findings;
 pub mod literal;
 pub mod page;
 pub mod records;

@@ -1,0 +1,91 @@
+//! Holds each message of a file against one target or several, in one pass over the file.
+
+use super::specimen::Specimen;
+use crate::evolve::{Report, Target, Verdict, diff_reachable};
+use crate::open::{Input, Schemas};
+use crate::{MessageType, Result};
+
+/// One target, and what has been found against it so far.
+pub(super) struct Trial {
+    pub target: Target,
+    pub report: Report,
+    /// Whether the target has the file's very type, and nothing but that type can matter. What
+    /// suits one such target suits all, which saves most of the work on a file of records.
+    is_alike: bool,
+}
+
+impl Trial {
+    pub fn new(target: Target, input: &Input) -> Result<Self> {
+        let ty = input.message_type()?;
+        let is_alike = input.format().holds_records()
+            && target.keeps_type()
+            && !may_hold_graph(ty)
+            && diff_reachable(ty, &target.schema).is_empty();
+        Ok(Self {
+            target,
+            report: Report::default(),
+            is_alike,
+        })
+    }
+
+    fn examine(&self, specimen: &Specimen, writers: &Schemas) -> Result<Report> {
+        let Target { schema, .. } = &self.target;
+        let mut report = self.target.check(&specimen.message)?;
+
+        // Unless the writer is known, a target that knows all of the message may be that.
+        let differs_in_schema = report.findings().iter().any(|it| it.node().is_none());
+        if differs_in_schema
+            && !writers.is_pinned()
+            && let Some(as_its_own) = specimen.read_entirely(schema)
+        {
+            let as_newest = report.verdict();
+            report = self.target.check(&as_its_own)?;
+            report.depends_on_writer = as_newest > report.verdict();
+        }
+
+        // Text can name a field without giving it a value to speak of, as in `new_flag: false`.
+        if report.verdict() == Verdict::Compatible
+            && specimen.format.has_names()
+            && let Some(Err(error)) = specimen.read_with(schema)
+        {
+            report.add_unreadable(error.path().unwrap_or_default(), error.message());
+        }
+        if report.verdict() == Verdict::Compatible
+            && let Some(number) = specimen.numbered_field
+        {
+            let words =
+                format!("field {number} is given by its number, and TensorFlow reads only names");
+            report.add_unreadable("", &words);
+        }
+        Ok(report)
+    }
+}
+
+/// Adds the findings on all of `input` to each trial.
+pub(super) fn run(trials: &mut [Trial], input: Input, writers: &Schemas) -> Result<()> {
+    for record in input.into_records()? {
+        let record = record?;
+        let tried = try_specimen(trials, &Specimen::of(&record), writers);
+        tried.map_err(|error| record.blame(error))?;
+    }
+    Ok(())
+}
+
+fn try_specimen(trials: &mut [Trial], specimen: &Specimen, writers: &Schemas) -> Result<()> {
+    let mut suits_alike = false;
+    for trial in trials {
+        if trial.is_alike && suits_alike {
+            continue;
+        }
+        let report = trial.examine(specimen, writers)?;
+        suits_alike |= trial.is_alike && report.findings().is_empty();
+        specimen.add_report(report, &mut trial.report);
+    }
+    Ok(())
+}
+
+/// Whether a message of this type can hold nodes, or a message of a type that only its data names.
+fn may_hold_graph(root: &MessageType) -> bool {
+    let mut names = root.reachable().into_iter();
+    names.any(|ty| matches!(ty.full_name(), "tensorflow.NodeDef" | "google.protobuf.Any"))
+}
