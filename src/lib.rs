@@ -3,6 +3,7 @@
 #![cfg_attr(feature = "typed", doc = include_str!("../docs/cookbook.md"))]
 #![deny(missing_docs, missing_debug_implementations)]
 
+pub mod checkpoint;
 mod codec;
 pub mod diff;
 pub mod display;

@@ -12,12 +12,13 @@ const MASK_DELTA: u32 = 0xA282_EAD8;
 
 /// The checksum of `data` as a file stores it.
 #[inline]
-pub(super) fn checksum(data: &[u8]) -> [u8; 4] {
+pub(crate) fn checksum(data: &[u8]) -> [u8; 4] {
     mask(crc32c(data))
 }
 
+/// A CRC as a file stores it.
 #[inline]
-fn mask(crc: u32) -> [u8; 4] {
+pub(crate) fn mask(crc: u32) -> [u8; 4] {
     crc.rotate_right(MASK_ROTATION)
         .wrapping_add(MASK_DELTA)
         .to_le_bytes()

@@ -32,6 +32,7 @@ mod writer;
 use std::fmt;
 use std::path::Path;
 
+pub(crate) use checksum::{checksum, mask};
 pub(crate) use frame::first_header;
 pub use frame::starts_with_header;
 pub use position::Position;

@@ -127,6 +127,7 @@ impl DType {
     pub const COMPLEX128: Self = Self(18);
     /// `DT_STRING`.
     pub const STRING: Self = Self(7);
+    pub(crate) const VARIANT: Self = Self(21);
 
     /// The type with this number in `tensorflow.DataType`, which may be one of a later release.
     pub const fn from_number(number: i32) -> Self {
@@ -142,6 +143,17 @@ impl DType {
     /// a `variant`.
     pub fn has_values(self) -> bool {
         self.encoding().is_some()
+    }
+
+    /// The bytes of one element, if it is a number or a bool.
+    pub(crate) fn element_size(self) -> Option<usize> {
+        let encoding = self.encoding()?;
+        (encoding != Encoding::String).then(|| encoding.element_size())
+    }
+
+    /// The bytes that change places with the byte order: those of one part of a complex number.
+    pub(crate) fn number_size(self) -> usize {
+        self.encoding().map_or(1, Encoding::width)
     }
 
     pub(super) fn encoding(self) -> Option<Encoding> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::dtype::Encoding;
-use super::{Layout, Subject, Tensor, TensorType, Values};
+use super::{DType, Layout, Subject, Tensor, TensorType, Values};
 use crate::error::{Count, Error, ErrorKind, Result};
 use crate::message::{Items, List, MessageRef, Stored, Value};
 use crate::schema::Kind;
@@ -29,6 +29,18 @@ impl Tensor {
         Self::read(proto, Some(name))
     }
 
+    /// Reads a TensorProto whose dtype and shape are kept elsewhere, and which has every element.
+    pub(crate) fn from_listed_values(
+        proto: MessageRef<'_>,
+        dtype: DType,
+        shape: &[u64],
+    ) -> Result<Self> {
+        let layout = Layout::new(dtype, shape)?;
+        let tensor = Self::with_values_of(proto, layout.subject(), &layout)?;
+        layout.check_count(tensor.values.len(layout.encoding))?;
+        Ok(tensor)
+    }
+
     fn read(proto: MessageRef<'_>, name: Option<&str>) -> Result<Self> {
         if !TYPE_NAMES.contains(&proto.type_name()) {
             let message = format!("a {} is not a TensorProto", proto.type_name());
@@ -36,18 +48,25 @@ impl Tensor {
         }
         let ty = &TensorType::from_proto(proto);
         let subject = Subject { name, ty };
-        let layout = Layout::of(subject)?;
+        Self::with_values_of(proto, subject, &Layout::of(subject)?)
+    }
+
+    fn with_values_of(
+        proto: MessageRef<'_>,
+        subject: Subject<'_>,
+        layout: &Layout,
+    ) -> Result<Self> {
         let mut source = Source {
             proto,
             subject,
-            layout: &layout,
+            layout,
             warnings: Vec::new(),
         };
         let values = source.values()?;
         Ok(Self {
             limits: proto.schema().limits(),
             warnings: source.warnings,
-            ..Self::new(layout, values)
+            ..Self::new(layout.clone(), values)
         })
     }
 }

@@ -189,6 +189,16 @@ impl Tensor {
         Ok(Self::new(layout, Values::Strings(strings.into())))
     }
 
+    /// The stored numbers, as `tensor_content` holds them; none in a tensor of strings.
+    pub(crate) fn numbers(&self) -> &[u8] {
+        self.values.numbers()
+    }
+
+    /// The stored strings; none in a tensor of numbers.
+    pub(crate) fn strings(&self) -> &[Bytes] {
+        self.values.strings()
+    }
+
     fn new(layout: Layout, values: Values) -> Self {
         Self {
             layout,

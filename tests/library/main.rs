@@ -1,5 +1,6 @@
 //! Tests of the library through its public API, in one binary, as each costs a link.
 
+mod checkpoint;
 mod detection;
 mod diff;
 mod engine;
