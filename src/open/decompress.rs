@@ -1,11 +1,11 @@
-//! Inflates gzip and zlib: as a stream, or whole within a limit.
+//! Inflates gzip, zlib and Snappy: as a stream, or whole within a limit.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read};
 
 use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 
 use super::memory::read_all;
-use crate::records::Compression;
+use crate::records::{Compression, snappy};
 
 /// Up to this size the output is kept on trust. A larger one is measured before it gets any more
 /// memory, so that a small file which inflates past the limit is refused without filling it.
@@ -21,6 +21,7 @@ pub(super) fn inflating<'a>(
         Compression::None => return Box::new(stored),
         Compression::Gzip => Box::new(MultiGzDecoder::new(buffered(stored))),
         Compression::Zlib => Box::new(WholeZlib(ZlibDecoder::new(buffered(stored)))),
+        Compression::Snappy => Box::new(snappy::Decoder::new(stored)),
     };
     Box::new(Explained {
         decoder,
@@ -28,27 +29,55 @@ pub(super) fn inflating<'a>(
     })
 }
 
+/// As much as a stream holds before any fault.
+pub(super) struct Inflated {
+    pub bytes: Vec<u8>,
+    pub fault: Option<io::Error>,
+}
+
 /// What `stored` holds, or `None` if that is over `limit` bytes.
 pub(super) fn decompress(
     stored: &[u8],
     compression: Compression,
     limit: usize,
-) -> io::Result<Option<Vec<u8>>> {
-    let stream = || inflating(stored, compression).take(limit as u64 + 1);
+) -> io::Result<Option<Inflated>> {
+    let stream = || UpToFault {
+        input: inflating(stored, compression).take(limit as u64 + 1),
+        fault: None,
+    };
     let mut first_pass = stream();
-    let trusted = read_all(first_pass.by_ref().take(TRUSTED_SIZE), 0)?;
+    let mut bytes = read_all(first_pass.by_ref().take(TRUSTED_SIZE), 0)?;
     // `copy` inflates straight into the buffer of a `BufWriter`, in pieces of its size.
     let mut nowhere = BufWriter::with_capacity(256 << 10, io::sink());
     let more = io::copy(&mut first_pass, &mut nowhere)? as usize;
-    let size = trusted.len() + more;
+    let size = bytes.len() + more;
     if size > limit {
         return Ok(None);
     }
-    if more == 0 {
-        return Ok(Some(trusted));
+    if more > 0 {
+        drop(bytes);
+        bytes = read_all(stream(), size)?;
     }
-    drop(trusted);
-    read_all(stream(), size).map(Some)
+    let fault = first_pass.fault;
+    Ok(Some(Inflated { bytes, fault }))
+}
+
+/// A reader that ends at its first fault, and keeps it.
+struct UpToFault<R> {
+    input: R,
+    fault: Option<io::Error>,
+}
+
+impl<R: Read> Read for UpToFault<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.fault.is_none() {
+            match self.input.read(buffer) {
+                Ok(count) => return Ok(count),
+                Err(fault) => self.fault = Some(fault),
+            }
+        }
+        Ok(0)
+    }
 }
 
 /// A zlib stream after which nothing may follow, as that would be dropped unseen.

@@ -50,6 +50,23 @@ impl Format {
         is_marked.then_some(Self::TfRecord)
     }
 
+    /// Whether a file is named as the shards of a data set are, which says that it holds records
+    /// though it has no extension of theirs: `train-00000-of-01024`, `part-00000`, `x.records`.
+    pub fn is_shard_name(path: impl AsRef<Path>) -> bool {
+        let name = path.as_ref().file_name().unwrap_or_default();
+        let name = name.to_string_lossy().to_ascii_lowercase();
+        let is_digit = |it: char| it.is_ascii_digit();
+        let is_one_of_several = name.match_indices("-of-").any(|(at, mark)| {
+            name[..at].ends_with(is_digit) && name[at + mark.len()..].starts_with(is_digit)
+        });
+        // Hadoop's are `part-00000` and `part-r-00000`.
+        let is_part = name.starts_with("part-") && name.contains(is_digit);
+        let mut extensions = name.split('.').skip(1);
+        let has_extension = extensions.any(|it| matches!(it, "records" | "tfr"));
+        // A checkpoint's shards hold tensors.
+        (is_one_of_several || is_part || has_extension) && !name.contains(".data-")
+    }
+
     fn of_extension(extension: &str) -> Option<Self> {
         match extension {
             "pb" | "binpb" | "bin" | "meta" => Some(Self::Binary),
@@ -83,7 +100,9 @@ impl Format {
     ) -> Result<(DynamicMessage, Vec<Error>)> {
         let message = match self {
             Self::Text => return ty.parse_text_with_warnings(bytes),
-            Self::Json | Self::JsonLines => ty.parse_json(bytes)?,
+            Self::Json => ty.parse_json(bytes)?,
+            // A line that stops short is at fault itself, not the blank ones after it.
+            Self::JsonLines => ty.parse_json(bytes.trim_ascii_end())?,
             Self::Binary | Self::Hex | Self::TfRecord => ty.decode(bytes.clone())?,
         };
         Ok((message, Vec::new()))

@@ -2,11 +2,14 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::detect;
+use super::faults::Faults;
 use super::record::Origin;
+use super::selected::Selected;
 use super::stream::Stream;
+use super::valid_part::valid_part;
 use super::{Format, Messages, OpenOptions, Payload, Payloads, Record, Records};
 use crate::error::Escaped;
 use crate::records::Compression;
@@ -35,6 +38,7 @@ pub struct Input {
     message_type: Result<MessageType>,
     notes: Vec<String>,
     warnings: Vec<Error>,
+    skips_bad: bool,
     content: Content,
 }
 
@@ -84,9 +88,18 @@ impl Input {
     }
 
     fn of_message(mut stream: Stream, options: &OpenOptions) -> Result<Self> {
-        let contents = stream.read(options.limits().max_size())?;
+        let mut contents = stream.read(options.limits().max_size())?;
         let compression = contents.compression;
-        let found = detect::message(contents, &stream.name, options)?;
+        let damage = contents.damage.take();
+        let found = match (detect::message(contents, &stream.name, options), damage) {
+            (found, None) => found?,
+            // Whatever is wrong with the message, the damaged compression is the cause.
+            (Ok(found), Some(damage)) if found.typing.message_type.is_ok() => detect::Found {
+                message: Err(damage),
+                ..found
+            },
+            (_, Some(damage)) => return Err(damage),
+        };
         let in_file = |error: Error| error.in_file(&stream.name);
 
         let mut warnings = found.warnings;
@@ -104,6 +117,7 @@ impl Input {
             message_type: found.typing.message_type.map_err(in_file),
             notes: Vec::from_iter(found.typing.note),
             warnings: warnings.into_iter().map(in_file).collect(),
+            skips_bad: false,
             content: Content::Message {
                 bytes: found.bytes,
                 message: found.message.map_err(in_file),
@@ -116,16 +130,19 @@ impl Input {
         let path = stream.path.clone();
         let size = stream.size;
         let compression = stream.compression();
-        let mut payloads = Payloads::of_records(stream, format, options)?;
-        let sample = payloads.sample();
+        let mut selected = Selected::of_records(stream, format, options)?;
+        let sample = selected.sample();
+        let faults = Faults::new(options.on_cut_off.clone(), options.on_bad.clone());
+        let mut payloads = Payloads::new(selected, faults);
         let typing = detect::records(&sample, format, &name, options)?;
 
-        let content = if sample.is_empty() && typing.message_type.is_err() {
+        let content = match &typing.message_type {
             // If the first record is damaged, that is the better reason.
-            payloads.next().transpose()?;
-            Content::NoRecords(payloads)
-        } else {
-            Content::Records(payloads)
+            Err(untyped) if sample.is_empty() => match payloads.next().transpose()? {
+                Some(_) => return Err(untyped.clone()),
+                None => Content::NoRecords(payloads),
+            },
+            _ => Content::Records(payloads),
         };
         Ok(Self {
             message_type: typing.message_type.map_err(|error| error.in_file(&name)),
@@ -136,6 +153,7 @@ impl Input {
             compression,
             notes: Vec::from_iter(typing.note),
             warnings: Vec::new(),
+            skips_bad: options.on_bad.is_some(),
             content,
         })
     }
@@ -190,6 +208,12 @@ impl Input {
         self.message_type.as_ref().ok()?.schema().release()
     }
 
+    /// Whether it is a record file without a type, for want of a whole record.
+    #[cfg(feature = "typed")]
+    pub(crate) fn is_empty_and_untyped(&self) -> bool {
+        matches!(self.content, Content::NoRecords(_))
+    }
+
     /// What is amiss in a message that could be read, such as a required field that is not set.
     pub fn warnings(&self) -> &[Error] {
         &self.warnings
@@ -240,18 +264,47 @@ impl Input {
         }
     }
 
+    /// As [`into_records`](Self::into_records), for looking at an input that may be damaged.
+    ///
+    /// A single message that is cut off or damaged, and whose error is
+    /// [deferred](OpenOptions::defer_errors), yields a message of what comes before the fault, and
+    /// then the error.
+    pub fn into_records_up_to_fault(self) -> Result<Records> {
+        if let Content::Message { bytes, message } = &self.content
+            && let Err(error) = message
+            && let Ok(origin) = self.origin()
+            && let Some(message) = valid_part(&origin.message_type, bytes, self.format)
+        {
+            let stored = match self.format {
+                Format::Binary | Format::Hex => message.encode_to_vec()?.into(),
+                _ => bytes.clone(),
+            };
+            let part = Record {
+                message,
+                payload: Payload::of_message(stored),
+                origin,
+            };
+            return Ok(Records::decoded(vec![Ok(part), Err(error.clone())]));
+        }
+        self.into_records()
+    }
+
     fn origin(&self) -> Result<Arc<Origin>> {
         Ok(Arc::new(Origin {
             name: self.name.clone(),
             format: self.format,
             message_type: self.message_type.clone()?,
+            refuses_other_types: self.skips_bad,
+            has_proto_names: OnceLock::new(),
         }))
     }
 
     /// The bytes of each record in turn, or of its one message, without decoding them.
     pub fn into_payloads(self) -> Payloads {
         match self.content {
-            Content::Message { bytes, .. } => Payloads::of_message(bytes, &self.name),
+            Content::Message { bytes, .. } => {
+                Payloads::new(Selected::of_message(bytes, &self.name), Faults::default())
+            }
             Content::Records(payloads) | Content::NoRecords(payloads) => payloads,
         }
     }

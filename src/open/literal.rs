@@ -255,7 +255,7 @@ impl<'a> Reader<'a> {
             self.rest = self.rest.trim_ascii_start();
             let comment = match self.rest {
                 [b'#', ..] | [b'/', b'/', ..] => {
-                    memchr::memchr(b'\n', self.rest).or(Some(self.rest.len()))
+                    memchr::memchr2(b'\n', b'\r', self.rest).or(Some(self.rest.len()))
                 }
                 [b'/', b'*', inside @ ..] => {
                     memchr::memmem::find(inside, b"*/").map(|length| length + "/**/".len())

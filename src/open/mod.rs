@@ -15,8 +15,10 @@
 
 mod decompress;
 mod detect;
+mod faults;
 mod format;
 mod input;
+mod json_style;
 mod lines;
 mod literal;
 mod memory;
@@ -26,8 +28,11 @@ mod payloads;
 mod record;
 mod records;
 mod schemas;
+mod selected;
 mod stream;
+mod valid_part;
 
+use std::io::Read;
 use std::path::Path;
 
 pub use format::Format;
@@ -38,7 +43,8 @@ pub use record::Record;
 pub use records::{Messages, Records};
 pub use schemas::Schemas;
 
-use crate::Result;
+use crate::codec::source::as_utf8;
+use crate::{Limits, Result};
 
 /// Opens a file or a SavedModel folder, and detects its compression, format, type and release.
 ///
@@ -53,4 +59,19 @@ use crate::Result;
 /// ```
 pub fn open(path: impl AsRef<Path>) -> Result<Input> {
     OpenOptions::new().open(path)
+}
+
+/// Reads a text that is no message, such as a schema snapshot, as an input would be read:
+/// compressed or not, and in UTF-8, UTF-16 or UTF-32. Bytes that are no text become U+FFFD.
+///
+/// ```
+/// assert_eq!(tfproto::open::read_text(&b"\xFF\xFEh\0i\0"[..])?, "hi");
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+pub fn read_text(reader: impl Read + Send + 'static) -> Result<String> {
+    let contents = stream::Stream::new(reader, "").read(Limits::SIZE_CEILING)?;
+    if let Some(damage) = contents.damage {
+        return Err(damage);
+    }
+    Ok(String::from_utf8_lossy(&as_utf8(&contents.bytes)?).into_owned())
 }

@@ -36,6 +36,7 @@ pub struct OpenOptions {
     pub(super) limit: Option<u64>,
     pub(super) defers_errors: bool,
     pub(super) on_cut_off: Option<OnFault>,
+    pub(super) on_bad: Option<OnFault>,
     pub(super) on_progress: Option<OnProgress>,
 }
 
@@ -91,6 +92,13 @@ impl OpenOptions {
     /// written. Its error goes to `report`.
     pub fn allow_cut_off(mut self, report: impl Fn(Error) + Send + Sync + 'static) -> Self {
         self.on_cut_off = Some(Arc::new(report));
+        self
+    }
+
+    /// Goes on past records that are damaged, that do not decode, or of whose fields the type has
+    /// none. The error of each goes to `report`. If no record at all can be used, that is an error.
+    pub fn skip_bad(mut self, report: impl Fn(Error) + Send + Sync + 'static) -> Self {
+        self.on_bad = Some(Arc::new(report));
         self
     }
 

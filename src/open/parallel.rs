@@ -4,9 +4,10 @@ use std::io::Write;
 use std::sync::Arc;
 
 use super::record::Origin;
+use super::selected::Selected;
 use super::{Payload, Payloads, Record};
-use crate::Result;
 use crate::threads::{self, Job};
+use crate::{Error, Result};
 
 /// Enough work to outweigh handing it to a thread.
 const BATCH_BYTES: usize = 64 << 10;
@@ -20,14 +21,30 @@ pub(super) fn write_each(
     render: Render<'_>,
     out: &mut dyn Write,
 ) -> Result<()> {
-    threads::map_in_order(
-        std::iter::from_fn(|| Batch::take(payloads)),
+    let Payloads {
+        selected, faults, ..
+    } = payloads;
+    let written = threads::map_in_order(
+        std::iter::from_fn(|| Batch::take(selected)),
         |batch| batch.render(origin, render),
         |rendered| {
-            out.write_all(&rendered.output)?;
-            rendered.outcome
+            faults.has_used_a_record |= rendered.has_used_a_record;
+            let mut written = 0;
+            for (position, fault) in rendered.faults {
+                out.write_all(&rendered.output[written..position])?;
+                written = position;
+                match fault {
+                    Fault::InFraming(fault) => faults.in_framing(fault)?,
+                    Fault::InRecord(fault) => faults.in_record(fault)?,
+                    Fault::InRendering(error) => return Err(error),
+                }
+            }
+            Ok(out.write_all(&rendered.output[written..])?)
         },
-    )
+    );
+    selected.stop();
+    let ended = payloads.end();
+    written.and(ended)
 }
 
 #[derive(Default)]
@@ -36,14 +53,22 @@ struct Batch {
     size: usize,
 }
 
-/// The output of a batch, up to the record that failed.
+#[derive(Default)]
 struct Rendered {
     output: Vec<u8>,
-    outcome: Result<()>,
+    /// Each with how much of the output comes before it.
+    faults: Vec<(usize, Fault)>,
+    has_used_a_record: bool,
+}
+
+enum Fault {
+    InFraming(Error),
+    InRecord(Error),
+    InRendering(Error),
 }
 
 impl Batch {
-    fn take(payloads: &mut Payloads) -> Option<Self> {
+    fn take(payloads: &mut Selected) -> Option<Self> {
         let mut batch = Self::default();
         for payload in payloads {
             batch.size += payload.as_ref().map_or(0, |payload| payload.bytes.len());
@@ -61,18 +86,23 @@ impl Batch {
     fn render(self, origin: &Origin, render: Render<'_>) -> Rendered {
         // A copy for each batch, so that threads do not contend for one reference count.
         let origin = Arc::new(origin.clone());
-        let mut output = Vec::new();
-        let outcome = self.payloads.into_iter().try_for_each(|payload| {
-            let payload = payload?;
-            let record = Record {
-                message: origin.decode(&payload)?,
-                payload,
-                origin: Arc::clone(&origin),
-            };
-            let whole_records = output.len();
-            render(&record, &mut output).inspect_err(|_| output.truncate(whole_records))
-        });
-        Rendered { output, outcome }
+        let render_one = |payload: Result<Payload>, output: &mut Vec<u8>| {
+            let payload = payload.map_err(Fault::InFraming)?;
+            let record = origin.decode(payload).map_err(Fault::InRecord)?;
+            render(&record, output).map_err(Fault::InRendering)
+        };
+        let mut rendered = Rendered::default();
+        for payload in self.payloads {
+            let position = rendered.output.len();
+            match render_one(payload, &mut rendered.output) {
+                Ok(()) => rendered.has_used_a_record = true,
+                Err(fault) => {
+                    rendered.output.truncate(position);
+                    rendered.faults.push((position, fault));
+                }
+            }
+        }
+        rendered
     }
 }
 

@@ -1,11 +1,12 @@
 //! A message, with the place that it came from.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::detect::first_numbered_field;
 use super::{Format, Payload};
 use crate::codec::source::as_utf8;
+use crate::records::refuse_other_type;
 use crate::{Bytes, DynamicMessage, Error, MessageType, Result};
 
 /// What the records of an input have in common.
@@ -15,17 +16,30 @@ pub(super) struct Origin {
     pub format: Format,
     /// Its schema is the release that was chosen.
     pub message_type: MessageType,
+    /// Whether a record that decodes, but only to unknown fields, is a fault.
+    pub refuses_other_types: bool,
+    /// Whether JSON has the names of the `.proto` file, as the first record to show it says.
+    pub has_proto_names: OnceLock<bool>,
 }
 
 impl Origin {
-    pub fn decode(&self, payload: &Payload) -> Result<DynamicMessage> {
-        match self.format.read(&self.message_type, &payload.bytes) {
-            Ok((message, _)) => Ok(message),
+    pub fn decode(self: &Arc<Self>, payload: Payload) -> Result<Record> {
+        let read = self.format.read(&self.message_type, &payload.bytes);
+        let mut message = read.map(|(message, _)| message);
+        if self.refuses_other_types {
+            message = message.and_then(refuse_other_type);
+        }
+        match message {
+            Ok(message) => Ok(Record {
+                message,
+                payload,
+                origin: Arc::clone(self),
+            }),
             // A line's number says more than its record's.
             Err(error) if self.format == Format::JsonLines => {
                 Err(error.after_lines(payload.lines_before).in_file(&self.name))
             }
-            Err(error) => Err(self.blame(payload, error)),
+            Err(error) => Err(self.blame(&payload, error)),
         }
     }
 

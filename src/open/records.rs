@@ -48,7 +48,8 @@ impl Records {
     }
 
     /// How many faults have so far been reported to the caller and passed over, as
-    /// [`allow_cut_off`](super::OpenOptions::allow_cut_off) asks. Their data is not among the records.
+    /// [`allow_cut_off`](super::OpenOptions::allow_cut_off) and
+    /// [`skip_bad`](super::OpenOptions::skip_bad) ask. Their data is not among the records.
     pub fn faults_passed(&self) -> u64 {
         match &self.source {
             Source::Decoded(_) => 0,
@@ -96,22 +97,11 @@ impl Iterator for Records {
     type Item = Result<Record>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (payloads, origin) = match &mut self.source {
-            Source::Decoded(records) => return records.next(),
-            Source::Undecoded(payloads, origin) => (payloads, origin),
-            Source::Empty(_) => return None,
-        };
-        let record = payloads.next()?.and_then(|payload| {
-            Ok(Record {
-                message: origin.decode(&payload)?,
-                payload,
-                origin: Arc::clone(origin),
-            })
-        });
-        if record.is_err() {
-            payloads.stop();
+        match &mut self.source {
+            Source::Decoded(records) => records.next(),
+            Source::Undecoded(payloads, origin) => payloads.next_decoded(|it| origin.decode(it)),
+            Source::Empty(_) => None,
         }
-        Some(record)
     }
 }
 

@@ -4,11 +4,14 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::decompress::decompress;
+use super::decompress::{Inflated, decompress};
 use super::memory::read_at_most;
 use crate::error::Count;
 use crate::records::Compression;
 use crate::{Bytes, Error, ErrorKind, Result};
+
+/// Data that inflates to so many bytes before a fault is compressed, and does not only start so.
+const SURELY_COMPRESSED: usize = 4096;
 
 /// An input that is open, but not yet read.
 pub(super) struct Stream {
@@ -25,6 +28,8 @@ pub(super) struct Contents {
     pub compression: Compression,
     /// After decompression.
     pub bytes: Bytes,
+    /// Why there are no more of them than these.
+    pub damage: Option<Error>,
     /// Set if the input starts as a zlib stream but is none. So can a message, so this is only an
     /// error if the bytes make no sense as they are either.
     pub damaged_zlib: Option<Error>,
@@ -86,20 +91,25 @@ impl Stream {
         let mut contents = Contents {
             compression: Compression::None,
             bytes: stored,
+            damage: None,
             damaged_zlib: None,
         };
         let compression = Compression::detect(&contents.bytes);
         if compression != Compression::None {
-            match decompress(&contents.bytes, compression, max_size) {
-                Ok(Some(bytes)) => {
+            let inflated = decompress(&contents.bytes, compression, max_size)?;
+            let Inflated { bytes, fault } = inflated.ok_or_else(|| too_large(max_size))?;
+            // The marks of zlib and Snappy are short, but other data does not inflate for long.
+            let may_be_other_data = fault.is_some() && bytes.len() < SURELY_COMPRESSED;
+            match compression {
+                Compression::Zlib if may_be_other_data => {
+                    contents.damaged_zlib = fault.map(Error::from);
+                }
+                Compression::Snappy if may_be_other_data => {}
+                _ => {
                     contents.compression = compression;
                     contents.bytes = bytes.into();
+                    contents.damage = fault.map(Error::from);
                 }
-                Ok(None) => return Err(too_large(max_size)),
-                Err(error) if compression == Compression::Zlib => {
-                    contents.damaged_zlib = Some(error.into());
-                }
-                Err(error) => return Err(error.into()),
             }
         }
         if contents.bytes.len() > max_size {

@@ -18,6 +18,7 @@
 //! ```
 
 mod checksum;
+mod compressor;
 mod frame;
 mod position;
 mod progress;
@@ -25,7 +26,9 @@ mod reader;
 mod recovery;
 mod scan;
 mod scan_files;
+pub(crate) mod snappy;
 mod source;
+mod typed_payload;
 mod window;
 mod writer;
 
@@ -33,12 +36,14 @@ use std::fmt;
 use std::path::Path;
 
 pub(crate) use checksum::{checksum, mask};
+pub use compressor::Compressor;
 pub(crate) use frame::first_header;
 pub use frame::starts_with_header;
 pub use position::Position;
 pub(crate) use progress::{Metered, OnProgress};
 pub use reader::Reader;
 pub use scan::{Event, Fault, Scanner, Tally};
+pub(crate) use typed_payload::refuse_other_type;
 pub use writer::Writer;
 
 /// How a record file is compressed as a whole: TensorFlow's `compression_type`.
@@ -52,10 +57,13 @@ pub enum Compression {
     Gzip,
     /// `"ZLIB"`.
     Zlib,
+    /// `"SNAPPY"`, in which `tf.data` writes its snapshots.
+    Snappy,
 }
 
 impl Compression {
-    /// What the first 12 bytes of a file suggest. Other data can start as zlib does, so that is a guess.
+    /// What the first 12 bytes of a file suggest. Other data can start as zlib or Snappy
+    /// does, so that is a guess.
     ///
     /// ```
     /// use tfproto::records::Compression;
@@ -69,6 +77,7 @@ impl Compression {
             _ if starts_with_header(start) => Self::None,
             [0x1F, 0x8B, ..] => Self::Gzip,
             [method, flags, ..] if is_zlib_header(method, flags) => Self::Zlib,
+            _ if snappy::starts_stream(start) => Self::Snappy,
             _ => Self::None,
         }
     }
@@ -95,6 +104,7 @@ impl fmt::Display for Compression {
             Self::None => "none",
             Self::Gzip => "gzip",
             Self::Zlib => "zlib",
+            Self::Snappy => "snappy",
         })
     }
 }

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use super::checksum::checksum;
 use super::frame::{self, FOOTER, FRAMING, HEADER, LARGEST};
 use super::recovery::{Recovery, search};
-use super::source::Source;
+use super::source::{Quirk, Source};
 use super::window::Window;
 use super::{Compression, Position};
 use crate::error::{Count, Reason};
@@ -72,9 +72,10 @@ enum Step {
 }
 
 impl<R: Read> Reader<R> {
-    /// Starts on `input`, whose first bytes show whether it is plain, gzip or zlib.
+    /// Starts on `input`, whose first bytes show whether and how it is compressed.
     ///
-    /// Fails only if those bytes cannot be read. Empty input is a file of no records.
+    /// Fails only if those bytes cannot be read, or are in Hadoop's framing of Snappy. Empty input
+    /// is a file of no records.
     pub fn new(input: R) -> Result<Self> {
         let window = Window::new(Source::new(input)?, 0);
         Ok(Self::at(Position::default(), window))
@@ -282,6 +283,10 @@ impl<R> Reader<R> {
     /// the iteration has ended, how far it got.
     pub fn offset(&self) -> u64 {
         self.offset
+    }
+
+    pub(super) fn quirk(&self) -> Option<Quirk> {
+        self.window.source.quirk()
     }
 
     /// The end of the last whole record that was yielded, from which to [`resume`](Self::resume).

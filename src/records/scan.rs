@@ -7,10 +7,12 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::frame::FRAMING;
 use super::frame::LARGEST;
-use super::{Metered, OnProgress, Reader};
-use crate::error::Reason;
-use crate::{Error, ErrorKind, Result};
+use super::source::Quirk;
+use super::{Metered, OnProgress, Reader, refuse_other_type};
+use crate::error::{Count, Reason};
+use crate::{Control, Error, ErrorKind, MessageType, Result};
 
 /// Counts the records of files and finds their faults, whatever the records hold.
 ///
@@ -37,6 +39,7 @@ use crate::{Error, ErrorKind, Result};
 #[must_use]
 pub struct Scanner {
     max_size: usize,
+    message_type: Option<MessageType>,
     on_progress: Option<OnProgress>,
 }
 
@@ -48,6 +51,9 @@ pub enum Event {
     Record(Bytes),
     /// A stretch that yields no record.
     Fault(Fault),
+    /// Something in the compression at which TensorFlow would stop early or fail, though no record
+    /// is damaged.
+    Warning(Error),
     /// In [`Scanner::scan_files`], the end of a file: what it has, or why it cannot be read.
     End(Result<Tally>),
 }
@@ -69,6 +75,8 @@ pub struct Tally {
     pub damaged: u64,
     /// Files that end inside a record.
     pub cut_off: u64,
+    /// Files with a [warning](Event::Warning).
+    pub warned: u64,
 }
 
 impl Scanner {
@@ -76,6 +84,7 @@ impl Scanner {
     pub fn new() -> Self {
         Self {
             max_size: LARGEST,
+            message_type: None,
             on_progress: None,
         }
     }
@@ -83,6 +92,12 @@ impl Scanner {
     /// Fails at a payload over `bytes`, before reading it.
     pub fn with_max_size(mut self, bytes: usize) -> Self {
         self.max_size = bytes.min(LARGEST);
+        self
+    }
+
+    /// Also decodes each record. One that fails, or of whose fields `ty` has none, is a fault.
+    pub fn with_type(mut self, ty: &MessageType) -> Self {
+        self.message_type = Some(ty.clone());
         self
     }
 
@@ -108,21 +123,27 @@ impl Scanner {
         let named = |error: Error| error.in_file(name);
         let mut reader = self.reader(input).map_err(named)?.salvage();
         let mut tally = Tally::default();
+        let mut records_in_first_stream = 0;
         let mut next = reader.next();
         while let Some(item) = next {
-            let error = match item {
+            let index = reader.index();
+            let start = reader.offset();
+            let checked = item.and_then(|payload| self.check_type(payload, index, start));
+            let is_fatal = checked.as_ref().is_err_and(|error| self.is_fatal(error));
+            // Only what follows shows how far a fault reaches.
+            next = if is_fatal { None } else { reader.next() };
+
+            let error = match checked {
                 Ok(payload) => {
+                    let end = start + (FRAMING + payload.len()) as u64;
+                    records_in_first_stream += u64::from(is_in_first_stream(end, reader.quirk()));
                     tally.records += 1;
                     on_event(Event::Record(payload))?;
-                    next = reader.next();
                     continue;
                 }
-                Err(error) if self.is_fatal(&error) => return Err(named(error)),
+                Err(error) if is_fatal => return Err(named(error)),
                 Err(error) => named(error),
             };
-            // Only what follows shows how far a fault reaches.
-            let start = reader.offset();
-            next = reader.next();
             if next.is_none() && error.reason() == Some(Reason::NoRecordHeader) {
                 let message = "this is not a TFRecord file: it has no sound record";
                 return Err(named(Error::new(ErrorKind::Unrecognized, message)));
@@ -136,7 +157,24 @@ impl Scanner {
             }
             on_event(Event::Fault(fault))?;
         }
+        if let Some(quirk) = reader.quirk() {
+            tally.warned = 1;
+            let warning = explain(quirk, records_in_first_stream, tally.records);
+            on_event(Event::Warning(named(warning)))?;
+        }
         Ok(tally)
+    }
+
+    /// Hands back the payload of the record at `offset`, unless it is not of the type that was set.
+    pub(super) fn check_type(&self, payload: Bytes, index: u64, offset: u64) -> Result<Bytes> {
+        let Some(ty) = &self.message_type else {
+            return Ok(payload);
+        };
+        let Err(why) = ty.decode(payload.clone()).and_then(refuse_other_type) else {
+            return Ok(payload);
+        };
+        let predicate = format_args!("is no {ty} ({})", why.message());
+        Err(Error::of_record(ErrorKind::Malformed, index, predicate).at_offset(offset))
     }
 
     pub(super) fn reader<R: Read>(&self, input: R) -> Result<Reader<Metered<R>>> {
@@ -152,6 +190,26 @@ impl Scanner {
             _ => false,
         }
     }
+}
+
+fn is_in_first_stream(end: u64, quirk: Option<Quirk>) -> bool {
+    match quirk {
+        Some(Quirk::JoinedZlib { first_size }) => end <= first_size,
+        _ => true,
+    }
+}
+
+fn explain(quirk: Quirk, records_in_first_stream: u64, records: u64) -> Error {
+    let message = match quirk {
+        Quirk::JoinedZlib { .. } => format!(
+            "it has several zlib streams, and TensorFlow reads only the first: {} of its {} records",
+            Count(records_in_first_stream),
+            Count(records)
+        ),
+        Quirk::PaddedGzip => "zeros follow its gzip stream, and TensorFlow fails on them".into(),
+    };
+    Error::new(ErrorKind::Malformed, message)
+        .pointing_to(Control::Salvage, "{} writes a file that TensorFlow reads")
 }
 
 impl Default for Scanner {
@@ -190,5 +248,6 @@ impl AddAssign for Tally {
         self.records += other.records;
         self.damaged += other.damaged;
         self.cut_off += other.cut_off;
+        self.warned += other.warned;
     }
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{Event, Fault, Scanner, Tally, first_header};
+use super::{Event, Scanner, Tally, first_header};
 use crate::threads::{self, Job};
 use crate::{Error, ErrorKind, Result};
 
@@ -37,7 +37,8 @@ enum Task {
 impl Job for (&Path, Task) {}
 
 enum Outcome {
-    Whole(Vec<Fault>, Result<Tally>),
+    /// The faults and warnings of a file, and its end.
+    Whole(Vec<Event>, Result<Tally>),
     /// The records of a piece, if all are valid.
     Piece {
         tally: Option<Tally>,
@@ -47,7 +48,7 @@ enum Outcome {
 }
 
 impl Scanner {
-    /// Scans `files` on all cores, and hands their faults and ends to `on_event` in the order of
+    /// Scans `files` on all cores, and hands their faults, warnings and ends to `on_event` in the order of
     /// the files, until that fails. A file that cannot be read does not stop the others.
     pub fn scan_files(
         &self,
@@ -65,9 +66,9 @@ impl Scanner {
             jobs,
             |(file, task)| (file, self.work(file, task)),
             |(file, outcome)| match outcome {
-                Outcome::Whole(faults, end) => {
-                    for fault in faults {
-                        on_event(file, Event::Fault(fault))?;
+                Outcome::Whole(events, end) => {
+                    for event in events {
+                        on_event(file, event)?;
                     }
                     on_event(file, Event::End(end))
                 }
@@ -108,7 +109,7 @@ impl Scanner {
     ) -> Result<()> {
         let mut reported = Ok(());
         let end = self.scan_file(file, |event| {
-            if let Event::Fault(_) = event {
+            if !matches!(event, Event::Record(_)) {
                 reported = on_event(file, event);
             }
             reported.clone()
@@ -135,20 +136,20 @@ impl Scanner {
 
     /// Scans a file before its turn has come.
     fn scan_ahead(&self, file: &Path) -> Outcome {
-        let mut faults = Vec::new();
+        let mut events = Vec::new();
         let end = self.scan_file(file, |event| {
-            if let Event::Fault(fault) = event {
-                faults.push(fault);
+            if !matches!(event, Event::Record(_)) {
+                events.push(event);
             }
-            match faults.get(MOST_FAULTS_KEPT) {
-                Some(one_too_many) => Err(one_too_many.error().clone()),
-                None => Ok(()),
+            match events.get(MOST_FAULTS_KEPT) {
+                Some(Event::Fault(one_too_many)) => Err(one_too_many.error().clone()),
+                _ => Ok(()),
             }
         });
-        if faults.len() > MOST_FAULTS_KEPT {
+        if events.len() > MOST_FAULTS_KEPT {
             return Outcome::Left;
         }
-        Outcome::Whole(faults, end)
+        Outcome::Whole(events, end)
     }
 
     fn count_if_valid(
@@ -159,6 +160,8 @@ impl Scanner {
     ) -> Option<Tally> {
         let mut tally = Tally::default();
         for record in self.reader(open_piece(file, piece)?).ok()? {
+            // Where a fault is does not matter here, as the file is then scanned again.
+            let record = record.and_then(|payload| self.check_type(payload, 0, 0));
             if record.is_err() || has_failed.load(Relaxed) {
                 return None;
             }

@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
 
 use flate2::{Decompress, FlushDecompress, Status};
 
-use super::{Compression, frame};
+use super::{Compression, frame, snappy};
 use crate::{Error, ErrorKind, Result};
 
 const GZIP_MAGIC: [u8; 3] = [0x1F, 0x8B, 8];
@@ -18,26 +18,45 @@ type Input<R> = Chain<Cursor<Vec<u8>>, R>;
 
 pub(super) enum Source<R> {
     Plain(Input<R>),
-    Compressed(Box<Inflater<Input<R>>>),
+    Deflated(Box<Inflater<Input<R>>>),
+    Snappy(Box<snappy::Decoder<Input<R>>>),
+}
+
+/// What tfproto reads past in a compressed stream, and TensorFlow does not.
+#[derive(Clone, Copy)]
+pub(super) enum Quirk {
+    /// Data follows the first zlib stream, which holds so many bytes.
+    JoinedZlib { first_size: u64 },
+    /// Zeros follow a gzip member.
+    PaddedGzip,
 }
 
 impl<R: Read> Source<R> {
-    pub fn new(mut input: R) -> io::Result<Self> {
+    pub fn new(mut input: R) -> Result<Self> {
         let mut start = Vec::new();
         input
             .by_ref()
             .take(frame::HEADER as u64)
             .read_to_end(&mut start)?;
         let compression = compression_of(&start);
+        if compression == Compression::None
+            && !frame::starts_with_header(&start)
+            && let Some(error) = snappy::refuse_hadoop(&start)
+        {
+            return Err(error);
+        }
         let input = Cursor::new(start).chain(input);
         Ok(match compression {
             Compression::None => Self::Plain(input),
-            _ => Self::Compressed(Box::new(Inflater {
+            Compression::Snappy => Self::Snappy(Box::new(snappy::Decoder::new(input))),
+            Compression::Gzip | Compression::Zlib => Self::Deflated(Box::new(Inflater {
                 input: BufReader::with_capacity(64 << 10, input),
                 compression,
                 stream: new_stream(compression),
                 state: State::Inflating,
                 is_lost: false,
+                first_size: None,
+                quirk: None,
             })),
         })
     }
@@ -47,11 +66,17 @@ impl<R: Read> Source<R> {
         Self::Plain(Cursor::new(Vec::new()).chain(input))
     }
 
-    /// As [`Read::read`]. After a `Malformed` error it goes on at the next gzip member, if any.
+    /// As [`Read::read`]. After a `Malformed` error it goes on at the next gzip member or
+    /// Snappy block, if any.
     pub fn read(&mut self, output: &mut [u8]) -> Result<usize> {
         match self {
             Self::Plain(input) => Ok(uninterrupted(|| input.read(output))?),
-            Self::Compressed(inflater) => inflater.read(output),
+            Self::Deflated(inflater) => inflater.read(output),
+            Self::Snappy(decoder) => decoder.read(output).map_err(|error| match error.kind() {
+                io::ErrorKind::UnexpectedEof => ends_early(Compression::Snappy),
+                io::ErrorKind::InvalidData => is_damaged(Compression::Snappy),
+                _ => error.into(),
+            }),
         }
     }
 }
@@ -60,7 +85,16 @@ impl<R> Source<R> {
     pub fn compression(&self) -> Compression {
         match self {
             Self::Plain(_) => Compression::None,
-            Self::Compressed(inflater) => inflater.compression,
+            Self::Deflated(inflater) => inflater.compression,
+            Self::Snappy(_) => Compression::Snappy,
+        }
+    }
+
+    /// The first quirk in as much as has been read.
+    pub fn quirk(&self) -> Option<Quirk> {
+        match self {
+            Self::Deflated(inflater) => inflater.quirk,
+            _ => None,
         }
     }
 }
@@ -99,6 +133,9 @@ pub(super) struct Inflater<R> {
     state: State,
     /// Whether damage was reported and nothing has been decoded since: a false start is then no news.
     is_lost: bool,
+    /// How much the first member held, once it has ended.
+    first_size: Option<u64>,
+    quirk: Option<Quirk>,
 }
 
 #[derive(Clone, Copy)]
@@ -124,7 +161,12 @@ impl<R: Read> Inflater<R> {
                 },
                 State::Between => match self.peek()? {
                     None => self.state = State::Ended,
-                    Some(0) => self.input.consume(1),
+                    Some(0) => {
+                        self.input.consume(1);
+                        if self.compression == Compression::Gzip {
+                            self.quirk = Some(Quirk::PaddedGzip);
+                        }
+                    }
                     Some(_) => self.start_member(),
                 },
                 State::Damaged => {
@@ -134,7 +176,7 @@ impl<R: Read> Inflater<R> {
                         State::Ended
                     };
                     if !std::mem::replace(&mut self.is_lost, true) {
-                        return Err(self.fault(ErrorKind::Malformed, "is damaged"));
+                        return Err(is_damaged(self.compression));
                     }
                 }
                 State::Searching(seen) if seen == GZIP_MAGIC.len() => {
@@ -178,13 +220,22 @@ impl<R: Read> Inflater<R> {
         self.input
             .consume((self.stream.total_in() - read_before) as usize);
         let written = (self.stream.total_out() - written_before) as usize;
+        if self.compression == Compression::Zlib
+            && written > 0
+            && let Some(first_size) = self.first_size
+        {
+            self.quirk = Some(Quirk::JoinedZlib { first_size });
+        }
         match status {
             Err(_) => self.state = State::Damaged,
-            Ok(Status::StreamEnd) => self.state = State::Between,
+            Ok(Status::StreamEnd) => {
+                self.first_size.get_or_insert(self.stream.total_out());
+                self.state = State::Between;
+            }
             Ok(_) if is_at_end && written == 0 => {
                 self.state = State::Ended;
                 if !self.is_lost {
-                    return Err(self.fault(ErrorKind::Truncated, "ends early"));
+                    return Err(ends_early(self.compression));
                 }
             }
             Ok(_) => {}
@@ -192,8 +243,14 @@ impl<R: Read> Inflater<R> {
         self.is_lost &= written == 0;
         Ok(written)
     }
+}
 
-    fn fault(&self, kind: ErrorKind, what: &str) -> Error {
-        Error::new(kind, format!("the {} stream {what}", self.compression))
-    }
+fn ends_early(compression: Compression) -> Error {
+    let message = format!("the {compression} stream ends early");
+    Error::new(ErrorKind::Truncated, message)
+}
+
+fn is_damaged(compression: Compression) -> Error {
+    let message = format!("the {compression} stream is damaged");
+    Error::new(ErrorKind::Malformed, message)
 }

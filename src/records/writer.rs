@@ -1,13 +1,11 @@
 //! Frames payloads as records, and compresses the stream if asked to.
 
 use std::fmt;
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 
-use flate2::write::{GzEncoder, ZlibEncoder};
-
-use super::Compression;
 use super::checksum::checksum;
 use super::frame::{self, LARGEST};
+use super::{Compression, Compressor};
 use crate::Result;
 
 /// Writes a record file that TensorFlow can read.
@@ -22,7 +20,7 @@ use crate::Result;
 /// # Ok::<(), tfproto::Error>(())
 /// ```
 pub struct Writer<W: Write> {
-    output: BufWriter<Sink<W>>,
+    output: Compressor<W>,
     max_size: usize,
     written: u64,
 }
@@ -35,14 +33,8 @@ impl<W: Write> Writer<W> {
 
     /// Starts a file that is compressed as a whole.
     pub fn with_compression(output: W, compression: Compression) -> Self {
-        let level = flate2::Compression::default();
-        let sink = match compression {
-            Compression::None => Sink::Plain(output),
-            Compression::Gzip => Sink::Gzip(GzEncoder::new(output, level)),
-            Compression::Zlib => Sink::Zlib(ZlibEncoder::new(output, level)),
-        };
         Self {
-            output: BufWriter::with_capacity(128 << 10, sink),
+            output: Compressor::new(output, compression),
             max_size: LARGEST,
             written: 0,
         }
@@ -80,17 +72,7 @@ impl<W: Write> Writer<W> {
 
     /// Completes the file, flushes the output and gives it back.
     pub fn finish(self) -> Result<W> {
-        let mut output = match self
-            .output
-            .into_inner()
-            .map_err(io::IntoInnerError::into_error)?
-        {
-            Sink::Plain(output) => output,
-            Sink::Gzip(encoder) => encoder.finish()?,
-            Sink::Zlib(encoder) => encoder.finish()?,
-        };
-        output.flush()?;
-        Ok(output)
+        Ok(self.output.finish()?)
     }
 }
 
@@ -99,31 +81,5 @@ impl<W: Write> fmt::Debug for Writer<W> {
         f.debug_struct("Writer")
             .field("written", &self.written)
             .finish_non_exhaustive()
-    }
-}
-
-enum Sink<W: Write> {
-    Plain(W),
-    Gzip(GzEncoder<W>),
-    Zlib(ZlibEncoder<W>),
-}
-
-impl<W: Write> Sink<W> {
-    fn as_dyn(&mut self) -> &mut dyn Write {
-        match self {
-            Self::Plain(output) => output,
-            Self::Gzip(encoder) => encoder,
-            Self::Zlib(encoder) => encoder,
-        }
-    }
-}
-
-impl<W: Write> Write for Sink<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.as_dyn().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.as_dyn().flush()
     }
 }

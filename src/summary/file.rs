@@ -36,10 +36,14 @@ pub struct FileSummary {
 impl FileSummary {
     /// What is known before any message is taken.
     pub(super) fn of(input: &Input) -> Result<Self> {
+        Ok(Self::with_type(input, input.message_type()?))
+    }
+
+    pub(super) fn with_type(input: &Input, message_type: &MessageType) -> Self {
         let format = input.format();
-        Ok(Self {
+        Self {
             name: input.name().to_owned(),
-            message_type: input.message_type()?.clone(),
+            message_type: message_type.clone(),
             format,
             compression: input.compression(),
             bytes: input.size(),
@@ -48,7 +52,7 @@ impl FileSummary {
             } else {
                 None
             },
-        })
+        }
     }
 
     /// Counts a record or the one message, which has `size` bytes once it is decompressed.

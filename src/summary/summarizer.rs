@@ -19,13 +19,15 @@ use crate::schema::MessageType;
 /// for file in ["tf1.15/step_stats.pb", "config.pb", "tf2.10/step_stats.pb"] {
 ///     summarizer.add(tfproto::open(format!("tests/fixtures/{file}"))?)?;
 /// }
-/// let [steps, config] = &summarizer.finish()[..] else { panic!() };
+/// let [steps, config] = &summarizer.finish()?[..] else { panic!() };
 /// assert_eq!((steps.files.len(), config.files.len()), (2, 1));
 /// # Ok::<(), tfproto::Error>(())
 /// ```
 #[derive(Debug, Default)]
 pub struct Summarizer {
     drafts: Vec<Draft>,
+    /// Shards without a record, which take the type of the others.
+    empty: Vec<Input>,
 }
 
 impl Summarizer {
@@ -36,10 +38,15 @@ impl Summarizer {
 
     /// Reads an input to its end. Records stream past, and none is kept.
     ///
-    /// After an error, the summaries include the records that came before it.
+    /// After an error, the summaries include the records that came before it, or [as much of a
+    /// damaged message](Input::into_records_up_to_fault).
     pub fn add(&mut self, input: Input) -> Result<()> {
+        if input.is_empty_and_untyped() {
+            self.empty.push(input);
+            return Ok(());
+        }
         let file = FileSummary::of(&input)?;
-        let records = input.into_records()?;
+        let records = input.into_records_up_to_fault()?;
         let topic = Topic::of_file(&file);
         let shared = |draft: &Draft| draft.topic == topic && topic.spans_files();
         let index = match self.drafts.iter().position(shared) {
@@ -53,8 +60,22 @@ impl Summarizer {
     }
 
     /// The summaries, in the order of their first inputs.
-    pub fn finish(self) -> Vec<Summary> {
-        self.drafts.into_iter().map(Draft::finish).collect()
+    ///
+    /// # Errors
+    ///
+    /// If a record file is empty, and there is no other to take a type from.
+    pub fn finish(self) -> Result<Vec<Summary>> {
+        let mut summaries: Vec<Summary> = self.drafts.into_iter().map(Draft::finish).collect();
+        for input in &self.empty {
+            let of_records = summaries.iter_mut().find(|it| it.records().is_some());
+            let Some(summary) = of_records else {
+                input.message_type()?;
+                continue;
+            };
+            let file = FileSummary::with_type(input, &summary.message_type);
+            summary.files.push(file);
+        }
+        Ok(summaries)
     }
 }
 

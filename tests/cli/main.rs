@@ -6,6 +6,7 @@ mod support;
 
 mod convert;
 mod convert_records;
+mod damage;
 mod detect;
 mod diff;
 mod docs;
@@ -15,6 +16,7 @@ mod help;
 mod inspect;
 mod literals;
 mod output_files;
+mod overwriting;
 mod query;
 mod records;
 mod tensor;

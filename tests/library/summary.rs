@@ -196,7 +196,7 @@ fn shards_of_examples_add_up_and_other_files_do_not() {
         let input = tfproto::open(fixtures().join(file)).unwrap();
         summarizer.add(input).unwrap();
     }
-    let summaries = summarizer.finish();
+    let summaries = summarizer.finish().unwrap();
     let records: Vec<_> = summaries.iter().map(Summary::records).collect();
     assert_eq!(records, [Some(20), Some(31), Some(31)]);
 

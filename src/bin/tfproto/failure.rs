@@ -10,8 +10,6 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 pub struct Failure {
     pub cause: Cause,
     pub file: Option<String>,
-    /// How many lines of the file stand before the text that was parsed.
-    pub lines_before: usize,
     /// What to do next, in terms of the command line.
     pub hints: Vec<String>,
 }
@@ -27,7 +25,6 @@ impl Failure {
         Self {
             cause: Cause::Program(message.into()),
             file: None,
-            lines_before: 0,
             hints: Vec::new(),
         }
     }
@@ -70,7 +67,6 @@ impl From<tfproto::Error> for Failure {
         Self {
             cause: Cause::Library(error),
             file: None,
-            lines_before: 0,
             hints: Vec::new(),
         }
     }

@@ -2,25 +2,18 @@
 
 mod args;
 mod commands;
-mod decompress;
-mod detect;
 mod failure;
-mod format;
-mod input;
-mod literal;
 mod query;
-mod reachable;
-mod record_input;
 mod render;
-mod source;
-mod tensor;
 mod terminal;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 
 use commands::{Command, Outcome};
+use terminal::destination::inputs;
 use terminal::report;
 
 /// Open, query, edit and diff TensorFlow's protocol buffers, without TensorFlow
@@ -35,7 +28,10 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    protect_inputs(&matches);
+    match cli.command.run() {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::Finding) => ExitCode::from(1),
         // Whoever closed the pipe has seen enough.
@@ -44,5 +40,17 @@ fn main() -> ExitCode {
             report::error(&failure);
             ExitCode::from(2)
         }
+    }
+}
+
+/// Every path on a command line is an input, but for that of `-o`.
+fn protect_inputs(matches: &ArgMatches) {
+    for id in matches.ids().filter(|id| *id != "output") {
+        if let Ok(Some(paths)) = matches.try_get_many::<PathBuf>(id.as_str()) {
+            paths.for_each(|path| inputs::protect(path));
+        }
+    }
+    if let Some((_, matches)) = matches.subcommand() {
+        protect_inputs(matches);
     }
 }

@@ -3,12 +3,11 @@
 
 use std::io::Write;
 
-use tfproto::{DynamicMessage, FieldPath, Match, Value};
+use tfproto::open::{Input, Records};
+use tfproto::{DynamicMessage, FieldPath, Match, MessageType, Value};
 
 use crate::commands::Outcome;
 use crate::failure::{Failure, InFile, Result};
-use crate::input::Input;
-use crate::record_input::Records;
 use crate::terminal::destination::Destination;
 use crate::terminal::report;
 
@@ -41,26 +40,46 @@ enum Search {
     Miss(Failure),
 }
 
+/// The messages of an input, with what is known of it.
+pub struct Messages {
+    records: Records,
+    file: String,
+    message_type: MessageType,
+    holds_records: bool,
+}
+
+impl Messages {
+    /// The messages that `read` makes of `input`.
+    pub fn new(input: Input, read: fn(Input) -> tfproto::Result<Records>) -> Result<Self> {
+        Ok(Self {
+            file: input.name().to_owned(),
+            message_type: input.message_type()?.clone(),
+            holds_records: input.format().holds_records(),
+            records: read(input)?,
+        })
+    }
+}
+
 /// Has `print` write what `path` selects in each message. To select nothing anywhere is a finding,
 /// which leaves the destination as it was.
 pub fn run(
-    mut input: Input,
+    mut messages: Messages,
     path: &FieldPath,
     destination: Destination<'_>,
     mut print: impl FnMut(Found<'_>, &mut dyn Write) -> Result<()>,
 ) -> Result<Answer> {
-    if let Input::Untyped(_, failure) = input {
-        return Err(failure);
-    }
     let mut is_miss = false;
     let written = destination.write(|out| {
-        let print = |found: Found<'_>| print(found, out);
-        let search = match &mut input {
-            Input::Message(opened) => {
-                search_message(&opened.message, &opened.source.name, path, print)?
+        let mut print = |found: Found<'_>| print(found, out);
+        let search = if messages.holds_records {
+            search_records(&mut messages, path, print)?
+        } else {
+            let mut search = Search::Hit(None);
+            // What is left of a damaged message is followed by its error.
+            for record in &mut messages.records {
+                search = search_message(record?.message(), &messages.file, path, &mut print)?;
             }
-            Input::Records(records) => search_records(records, path, print)?,
-            Input::Untyped(..) => unreachable!("it has been refused"),
+            search
         };
         match search {
             Search::Hit(gaps) => Ok(gaps),
@@ -108,7 +127,7 @@ fn search_message(
 }
 
 fn search_records(
-    records: &mut Records,
+    messages: &mut Messages,
     path: &FieldPath,
     mut print: impl FnMut(Found<'_>) -> Result<()>,
 ) -> Result<Search> {
@@ -116,18 +135,18 @@ fn search_records(
     let mut searched = 0;
     let mut matched = 0;
     let mut first_gap = None;
-    while let Some((index, message)) = records.next().transpose()? {
-        let places = select(path, &message);
-        let places = &places.map_err(|failure| records.decoder.blame(index, failure))?;
+    for record in &mut messages.records {
+        let record = record?;
+        let places = &select(path, record.message()).map_err(|error| record.blame(error))?;
         searched += 1;
         if places.is_empty() {
-            first_gap.get_or_insert(index);
+            first_gap = first_gap.or(record.index());
         } else {
             matched += 1;
-            let record = Some(index);
+            let record = record.index();
             print(Found { record, places })?;
         }
-        first.get_or_insert(message);
+        first.get_or_insert(record.into_message());
     }
     // A file without records has all of itself shown by showing nothing.
     let is_whole_file = path.parent().is_none();
@@ -141,8 +160,8 @@ fn search_records(
     }
 
     // Without any record, an empty one still reveals a misspelt name.
-    let first = first.unwrap_or_else(|| records.decoder.message_type.new_message());
-    let file = &records.payloads.name;
+    let first = first.unwrap_or_else(|| messages.message_type.new_message());
+    let file = &messages.file;
     path.select(&first).in_file(file)?;
     let mut why = Failure::new(format!("`{path}` matches nothing in any record"));
     // Other hints would be about the first record alone.
@@ -156,7 +175,7 @@ fn search_records(
 }
 
 /// An unset scalar has a value, its default. An unset message, list or map is not there.
-fn select(path: &FieldPath, message: &DynamicMessage) -> Result<Vec<Match>> {
+fn select(path: &FieldPath, message: &DynamicMessage) -> tfproto::Result<Vec<Match>> {
     let is_scalar =
         |value: Value<'_>| !matches!(value, Value::Message(_) | Value::List(_) | Value::Map(_));
     let mut places = path.select(message)?;

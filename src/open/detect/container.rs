@@ -9,8 +9,8 @@ use super::unrecognized;
 use crate::open::decompress::inflating;
 use crate::open::stream::Stream;
 use crate::open::{Format, literal};
-use crate::records::starts_with_header;
-use crate::{Control, Error, Result};
+use crate::records::{Compression, starts_with_header};
+use crate::{Error, Result};
 
 /// A first line that is longer is taken for one JSON message, unless the file's name says otherwise.
 const LONGEST_FIRST_LINE: u64 = 32 << 20;
@@ -24,17 +24,28 @@ pub fn record_format(stream: &mut Stream) -> Option<Format> {
     let is_named_jsonl = is_named(&[".jsonl", ".ndjson"]);
     let is_named_tfrecord = is_named(&[".tfrec", ".record", "tfevents"]);
 
+    let is_named_snapshot = is_named(&[".snapshot"]);
+    let is_named_shard =
+        Format::is_shard_name(&stream.name) && Format::of_path(&stream.name).is_none();
+
     stream.peek(|stored| {
         let mut content = inflating(stored, compression);
         let mut start = Vec::new();
-        content.by_ref().take(12).read_to_end(&mut start).ok()?;
+        if content.by_ref().take(12).read_to_end(&mut start).is_err() {
+            // Snappy gives nothing of a block that is cut off or damaged, and is used for records only.
+            let is_named = is_named_tfrecord || is_named_shard || is_named_snapshot;
+            return (compression == Compression::Snappy && is_named).then_some(Format::TfRecord);
+        }
         // The upper half of a length is zero, also in a header that is cut off or damaged elsewhere.
         let has_small_length = start.iter().take(8).skip(4).all(|&byte| byte == 0);
         if starts_with_header(&start) || is_named_tfrecord && has_small_length {
             return Some(Format::TfRecord);
         }
+        if start.is_empty() && is_named_jsonl {
+            return Some(Format::JsonLines);
+        }
         if start.is_empty() {
-            return is_named_jsonl.then_some(Format::JsonLines);
+            return (is_named_shard || is_named_snapshot).then_some(Format::TfRecord);
         }
         // Lines are split before they are decoded, which works for UTF-8 alone.
         let Cow::Borrowed(start) = start_of(&start) else {
@@ -140,6 +151,5 @@ pub fn refuse_printed_records(bytes: &[u8]) -> Result<()> {
         return Ok(());
     }
     let message = "this is the text of several records, which cannot be read back as records";
-    let advice = "convert records to jsonl to edit them; {} text merges them into one message";
-    Err(unrecognized(message).pointing_to(Control::Format, advice))
+    Err(unrecognized(message).with_hint("convert records to jsonl to edit them"))
 }

@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 
 use hashbrown::HashSet;
 
+use super::fields::Fields;
 use super::fit::Fit;
 use super::hints::is_common;
 use super::outline::Outline;
 use super::rules::Standings;
 use super::{Sample, by_name, by_number};
 use crate::open::Format;
-use crate::{MessageType, Schema};
+use crate::{Field, MessageType, Schema};
 
 /// A likely type with this score is taken without a look at the others.
 pub const BEYOND_DOUBT: i32 = 32;
@@ -97,9 +98,31 @@ impl<'a> Contest<'a> {
         }
         self.tried.insert(ty.full_name().to_owned());
         let fit = self.fit(&ty);
-        if fit.evidence > 0 && fit.score() > -MARGIN {
+        if fit.evidence > 0 && fit.score() > -MARGIN && !self.is_hollow_tensor(&ty) {
             self.entrants.push(Entrant { ty, rank, fit });
         }
+    }
+
+    /// A tensor's `tensor_content` takes any bytes, and so would pass for many a message. No real
+    /// tensor lacks both its dtype and its shape.
+    fn is_hollow_tensor(&self, ty: &MessageType) -> bool {
+        if ty.full_name() != "tensorflow.TensorProto" {
+            return false;
+        }
+        let essentials = ["dtype", "tensor_shape"].map(|name| ty.field(name));
+        !essentials.into_iter().flatten().any(|it| self.has(it))
+    }
+
+    /// Whether a message of the sample gives `field` among its first few.
+    fn has(&self, field: Field<'_>) -> bool {
+        if self.sample.format.has_names() {
+            let names = [field.name(), field.json_name()].map(str::as_bytes);
+            let mut entries = self.outlines.iter().flat_map(|it| &it.entries);
+            return entries.any(|entry| names.contains(&entry.name));
+        }
+        let messages = self.sample.messages.iter();
+        let mut first_fields = messages.flat_map(|bytes| Fields::new(bytes).take(1000));
+        first_fields.any(|(number, _)| number == field.number())
     }
 
     /// An entrant that leaves doubt may leave none as another release defines it.

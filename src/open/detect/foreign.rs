@@ -5,7 +5,7 @@ use memchr::memmem;
 use super::fields::first_fault;
 use super::outline::start_of;
 use super::unrecognized;
-use crate::records::first_header;
+use crate::records::{first_header, snappy};
 use crate::{Control, Error};
 
 const UNPACK: &str = "unpack it, and name the file or the SavedModel folder inside";
@@ -79,6 +79,11 @@ const SIGNATURES: &[Signature] = &[
         .at(4)
         .advising(DECOMPRESS),
     signature(b"\x1F\x8B\x08", "compressed twice").advising("take one layer off with gunzip"),
+    signature(
+        b"\xFF\x06\0\0sNaPpY",
+        "compressed in Snappy's stream format",
+    )
+    .advising(DECOMPRESS),
     signature(b"\x93NUMPY", "a NumPy .npy array"),
     signature(b"GGUF", "a GGUF model"),
     signature(b"\0\0\0\0{\"", "a safetensors file").at(4),
@@ -98,6 +103,7 @@ pub fn identify(bytes: &[u8], name: &str) -> Option<Error> {
         return Some(this_is("empty").pointing_to(Control::Type, advice));
     }
     by_signature(bytes)
+        .or_else(|| snappy::refuse_hadoop(bytes))
         .or_else(|| markup(bytes))
         .or_else(|| without_signature(bytes, name))
 }

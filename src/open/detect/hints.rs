@@ -56,7 +56,7 @@ pub fn is_common(ty: &MessageType) -> bool {
 /// The type in a `# proto-message:` line among the comments that a text file starts with.
 pub fn declared_type(text: &[u8]) -> Option<&str> {
     let lines = text
-        .split(|&byte| byte == b'\n')
+        .split(|byte| matches!(byte, b'\n' | b'\r'))
         .map(<[u8]>::trim_ascii)
         .filter(|line| !line.is_empty());
     let mut comments = lines.map_while(|line| line.strip_prefix(b"#"));

@@ -23,8 +23,8 @@ mod rules;
 mod unsure;
 
 pub(super) use container::record_format;
-pub(super) use message::message;
-pub(super) use outline::first_numbered_field;
+pub(super) use message::{Found, message};
+pub(super) use outline::{first_numbered_field, quoted_length};
 
 use super::{Format, OpenOptions};
 use crate::{Bytes, Error, ErrorKind, MessageType, Result};
@@ -53,8 +53,10 @@ pub(super) fn records(
     name: &str,
     options: &OpenOptions,
 ) -> Result<Typing> {
-    let is_well_formed =
-        |bytes: &&Bytes| format.has_names() || fields::first_fault(bytes).is_none();
+    let is_well_formed = |bytes: &&Bytes| match format {
+        Format::JsonLines => !outline::Outline::new(&outline::start_of(bytes), true).is_broken(),
+        _ => fields::first_fault(bytes).is_none(),
+    };
     let well_formed: Vec<Bytes> = first.iter().filter(is_well_formed).cloned().collect();
     // A few strays say nothing of the others. If they are most, the file holds no messages.
     let messages = if 2 * well_formed.len() >= first.len() {

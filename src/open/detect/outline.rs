@@ -66,6 +66,10 @@ impl<'a> Outline<'a> {
         });
         Self { entries, fault }
     }
+
+    pub fn is_broken(&self) -> bool {
+        self.fault.is_some()
+    }
 }
 
 /// The first field that `text`, a message in the text format, gives by its number.
@@ -86,6 +90,18 @@ pub fn first_numbered_field(text: &[u8]) -> Option<u32> {
             None => scanner.rest = scanner.rest.get(1..)?,
         }
     }
+}
+
+/// The length of the string that `text` starts with, quotes included. The text may end first.
+pub fn quoted_length(text: &[u8]) -> usize {
+    let mut length = 1;
+    while let Some(&byte) = text.get(length) {
+        length += if byte == b'\\' { 2 } else { 1 };
+        if byte == text[0] {
+            break;
+        }
+    }
+    length.min(text.len())
 }
 
 /// Its steps give `None` to end the scan, with all that was read so far in place.
@@ -137,6 +153,8 @@ impl<'a> Scanner<'a> {
                 self.value(name, entries, depth + 1)?;
                 self.eat(b",");
             }
+        } else if let Some(text) = self.multiline_string() {
+            entries[at].value = Value::Quoted(text);
         } else if self.eat(b"{<") {
             let mut inner = Vec::new();
             let outcome = self.entries(&mut inner, depth + 1);
@@ -168,16 +186,23 @@ impl<'a> Scanner<'a> {
     /// What stands between quotes. The sample may end before they do.
     fn quoted(&mut self) -> Option<&'a [u8]> {
         self.skip_blank();
-        let (quote, text) = self
-            .rest
-            .split_first()
-            .filter(|(quote, _)| b"\"'".contains(quote))?;
-        let mut length = 0;
-        while text.get(length).is_some_and(|byte| byte != quote) {
-            length += if text[length] == b'\\' { 2 } else { 1 };
+        if !matches!(self.rest.first(), Some(b'"' | b'\'')) {
+            return None;
         }
-        self.rest = text.get(length + 1..).unwrap_or_default();
-        Some(text.get(..length).unwrap_or(text))
+        let string = self.take(quoted_length(self.rest));
+        let (quote, text) = string.split_at(1);
+        Some(text.strip_suffix(quote).unwrap_or(text))
+    }
+
+    /// The lines between `<<END` and `END`, as an ApiDef has them.
+    fn multiline_string(&mut self) -> Option<&'a [u8]> {
+        let text = self.rest.strip_prefix(b"<<")?;
+        let (mark, text) = text.split_at(memchr::memchr2(b'\n', b'\r', text)?);
+        let mark = mark.trim_ascii();
+        let starts_line = |&at: &usize| matches!(text[..at].last(), Some(b'\n' | b'\r'));
+        let end = memchr::memmem::find_iter(text, mark).find(starts_line);
+        self.rest = end.map_or(&[], |end| &text[end + mark.len()..]);
+        Some(&text[..end.unwrap_or(text.len())])
     }
 
     fn take(&mut self, length: usize) -> &'a [u8] {
@@ -199,7 +224,7 @@ impl<'a> Scanner<'a> {
     fn skip_blank(&mut self) {
         loop {
             let length = match self.rest.first() {
-                Some(b'#') => self.rest.iter().take_while(|&&byte| byte != b'\n').count(),
+                Some(b'#') => memchr::memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len()),
                 _ => self
                     .rest
                     .iter()

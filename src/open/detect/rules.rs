@@ -9,11 +9,12 @@ use super::hints::{COMMON_IN_RECORDS, name_match};
 
 type Rule = for<'a> fn(&Standings<'a>) -> Ruling<'a>;
 
-const RULES: [Rule; 5] = [
+const RULES: [Rule; 6] = [
     the_type_that_the_file_is_named_after,
     the_users_own_type,
     a_common_type,
     a_usual_type_of_records,
+    the_only_type_with_these_names,
     the_only_type_that_fits,
 ];
 
@@ -143,6 +144,15 @@ fn a_usual_type_of_records<'a>(standings: &Standings<'a>) -> Ruling<'a> {
     let is_usual = |leader: &&Entrant| COMMON_IN_RECORDS.contains(&leader.ty.full_name());
     let usual = standings.leaders().find(is_usual);
     usual.filter(|it| standings.may_win_by_hint(it)).into()
+}
+
+/// However short a text is, names are no chance: where one type alone has them all, that is it.
+fn the_only_type_with_these_names<'a>(standings: &Standings<'a>) -> Ruling<'a> {
+    if !standings.sample.format.has_names() {
+        return Ruling::DoesNotApply;
+    }
+    let alone = only(standings.leaders());
+    alone.filter(|it| it.fit.is_clean()).into()
 }
 
 /// Any type wins that has no rival and much evidence.

@@ -2,14 +2,14 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::Arc;
 
-use tfproto::Error;
 use tfproto::open::{Input, OpenOptions};
 
 use super::format::InputFormat;
 use super::schema::{LimitArgs, SchemaArgs};
 use crate::failure::{Failure, Result};
+use crate::terminal::faults::FaultReport;
 use crate::terminal::progress::{Bar, Progress};
 use crate::terminal::report;
 
@@ -41,6 +41,26 @@ pub struct Selection {
     /// Stop after N records
     #[arg(long, value_name = "N")]
     pub limit: Option<u64>,
+    #[command(flatten)]
+    pub bad: BadRecords,
+}
+
+#[derive(clap::Args, Clone, Copy, Default)]
+#[command(next_help_heading = "Records")]
+pub struct BadRecords {
+    /// Go on past records that are damaged or of another type, and report them
+    #[arg(long)]
+    skip_bad: bool,
+}
+
+/// All records, for a command that would lose the others.
+impl From<BadRecords> for Selection {
+    fn from(bad: BadRecords) -> Self {
+        Self {
+            bad,
+            ..Self::default()
+        }
+    }
 }
 
 impl InputArgs {
@@ -75,14 +95,18 @@ impl InputArgs {
     }
 
     fn options(&self, file: &Path, selection: Selection, bar: Bar) -> Result<OpenOptions> {
-        let cut_off = LateWarning::default();
+        let faults = Arc::new(FaultReport::default());
         let mut options = OpenOptions::new()
             .with_schemas(self.schema.schemas()?.clone())
             .with_limits(self.limits.limits()?)
             .with_skip(selection.skip.unwrap_or(0))
             .with_limit(selection.limit.unwrap_or(u64::MAX))
-            .allow_cut_off(move |error| cut_off.keep(error))
             .defer_errors();
+        if selection.bad.skip_bad {
+            let faults = Arc::clone(&faults);
+            options = options.skip_bad(move |fault| faults.skip(fault));
+        }
+        options = options.allow_cut_off(move |fault| faults.cut_off(fault));
         if let Some(name) = &self.type_name {
             options = options.with_type(name);
         }
@@ -122,22 +146,4 @@ pub fn is_stdin(file: &Path) -> bool {
 pub fn stored_size(file: &Path) -> Option<u64> {
     let metadata = file.metadata().ok()?;
     (metadata.is_file() && !is_stdin(file)).then_some(metadata.len())
-}
-
-/// A warning that is printed on drop, so that it follows the output that it is about.
-#[derive(Default)]
-struct LateWarning(OnceLock<Error>);
-
-impl LateWarning {
-    fn keep(&self, warning: Error) {
-        self.0.get_or_init(|| warning);
-    }
-}
-
-impl Drop for LateWarning {
-    fn drop(&mut self) {
-        if let Some(warning) = self.0.take() {
-            report::warning(&warning.into());
-        }
-    }
 }

@@ -4,5 +4,6 @@ pub mod edits;
 pub mod format;
 pub mod input;
 pub mod output;
+mod output_format;
 pub mod schema;
 pub mod target;

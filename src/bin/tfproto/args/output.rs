@@ -1,14 +1,18 @@
-//! Writes messages in the format that the flags ask for.
+//! Writes messages where the flags say, in the format that they ask for.
 
 use std::io::Write;
+use std::path::Path;
 
-use tfproto::records::Writer;
+use tfproto::open::{Format, Input};
+use tfproto::records::{Compression, Writer};
 use tfproto::{Error, ErrorKind, JsonOptions, MessageRef, TextOptions};
 
 use super::format::OutputFormat;
+use super::output_format::{self, Fallback, Origin};
 use crate::failure::{Failure, Result};
 use crate::render::literal::{self, Syntax};
-use crate::terminal::destination::{Destination, OutputFile};
+use crate::terminal::destination::{Destination, OutputFile, inputs};
+use crate::terminal::printable::Inert;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -26,56 +30,154 @@ pub struct OutputArgs {
     pub lossy: bool,
 }
 
+/// An output whose place, format and compression are settled.
+pub struct Output<'a> {
+    args: &'a OutputArgs,
+    pub destination: Destination<'a>,
+    pub format: OutputFormat,
+    compression: Compression,
+    pub replaces_input: bool,
+}
+
 impl OutputArgs {
     pub fn destination(&self) -> Destination<'_> {
         self.file.destination()
     }
 
-    pub fn format(&self, default: OutputFormat) -> OutputFormat {
-        self.to
-            .or_else(|| OutputFormat::of_path(self.destination().path()?))
-            .unwrap_or(default)
+    /// The output for a new message, in `usual` unless the flags say otherwise.
+    pub fn fresh(&self, usual: OutputFormat) -> Result<Output<'_>> {
+        self.apart_from_inputs(Fallback::Usual(usual))
     }
 
-    /// As [`format`](Self::format), for records that are written one by one.
-    pub fn record_format(&self, default: OutputFormat) -> Result<OutputFormat> {
-        match self.format(default) {
-            OutputFormat::Json => Ok(OutputFormat::Jsonl),
-            format if format.holds_several() => Ok(format),
-            _ => Err(Failure::new(
-                "records are written as tfrecord, jsonl or text",
-            )),
+    /// The output for values, one on each line unless the flags say otherwise.
+    pub fn for_values(&self) -> Result<Output<'_>> {
+        self.apart_from_inputs(Fallback::Lines)
+    }
+
+    /// The output for `input` in another format, which is text unless the flags say otherwise.
+    pub fn converting(&self, input: &Input) -> Result<Output<'_>> {
+        self.made_from(input, Fallback::Usual(OutputFormat::Text))
+    }
+
+    /// The output for an edited `input`, in its format unless the flags say otherwise.
+    pub fn editing(&self, input: &Input) -> Result<Output<'_>> {
+        let output = self.made_from(input, Fallback::Unchanged(input.format().into()))?;
+        output.fit_for(input)
+    }
+
+    /// The output that replaces `file`, from which `input` was read.
+    pub fn in_place<'a>(&'a self, input: &Input, file: &'a Path) -> Result<Output<'a>> {
+        let destination = Destination::File(file);
+        let output = Output {
+            args: self,
+            destination,
+            format: input.format().into(),
+            compression: input.compression(),
+            replaces_input: inputs::allow_replacing(file, destination),
+        };
+        output.refuse_to_lose_layout(input)?;
+        Ok(output)
+    }
+
+    fn apart_from_inputs(&self, fallback: Fallback) -> Result<Output<'_>> {
+        let destination = self.destination();
+        Ok(Output {
+            args: self,
+            destination,
+            format: self.format(None, fallback)?,
+            compression: destination.compression(),
+            replaces_input: false,
+        })
+    }
+
+    fn made_from(&self, input: &Input, fallback: Fallback) -> Result<Output<'_>> {
+        let destination = self.destination();
+        let source = input.path().unwrap_or(Path::new("-"));
+        let is_replaced = inputs::allow_replacing(source, destination);
+        let format = self.format(Some(Origin { input, is_replaced }), fallback)?;
+
+        // Whatever reads a compressed shard expects that of it, though its name does not say so.
+        let mut compression = destination.compression();
+        if is_replaced && format == input.format().into() && compression == Compression::None {
+            compression = input.compression();
+        }
+        let output = Output {
+            args: self,
+            destination,
+            format,
+            compression,
+            replaces_input: is_replaced,
+        };
+        output.refuse_to_lose_layout(input)?;
+        Ok(output)
+    }
+
+    fn format(&self, origin: Option<Origin<'_>>, fallback: Fallback) -> Result<OutputFormat> {
+        match (self.to, self.destination().path()) {
+            (Some(format), _) => Ok(format),
+            (None, Some(path)) => output_format::choose(path, origin, fallback),
+            (None, None) => Ok(fallback.format()),
         }
     }
+}
 
-    /// Writes a message as the flags say.
-    pub fn write(&self, message: MessageRef<'_>, default: OutputFormat) -> Result<()> {
-        let format = self.format(default);
-        self.write_with(format, |out| self.encode(message, format, out))
-    }
-
-    /// Has `produce` write output in `format`.
-    pub fn write_with(
-        &self,
-        format: OutputFormat,
-        produce: impl FnOnce(&mut dyn Write) -> Result<()>,
-    ) -> Result<()> {
-        if format.is_binary() {
-            self.destination().refuse_terminal()?;
+impl Output<'_> {
+    /// Edited records are written one by one.
+    fn fit_for(mut self, input: &Input) -> Result<Self> {
+        if !input.format().holds_records() {
+            return Ok(self);
         }
-        self.destination().write(produce)
+        if self.format == OutputFormat::Json {
+            self.format = OutputFormat::Jsonl;
+        }
+        if !self.format.holds_several() {
+            let message = "records are written as tfrecord, jsonl or text";
+            return Err(Failure::new(message));
+        }
+        Ok(self)
     }
 
-    /// As [`encode`](Self::encode), for the record with this number.
-    pub fn encode_record(
-        &self,
-        index: u64,
-        message: MessageRef<'_>,
-        format: OutputFormat,
-        out: &mut dyn Write,
-    ) -> Result<()> {
-        self.encode_at(Some(index), message, format, out)
-            .map_err(suggest_lossy)
+    fn refuse_to_lose_layout(&self, input: &Input) -> Result<()> {
+        if !self.replaces_input || input.format() != Format::Hex {
+            return Ok(());
+        }
+        let message = "replacing it would lose the layout of this byte literal, and all around it";
+        let failure = Failure::new(message).in_file(input.name());
+        Err(failure.with_hint("print the new literal with --to, and paste it"))
+    }
+
+    /// Refuses to replace an input of which so many records were cut off or skipped. Call it
+    /// inside [`write_with`](Self::write_with), once all are read.
+    pub fn refuse_to_drop(&self, faults_passed: u64) -> Result<()> {
+        let Some(file) = self.destination.path() else {
+            return Ok(());
+        };
+        if !self.replaces_input || faults_passed == 0 {
+            return Ok(());
+        }
+        let message = "replacing it would drop records that are cut off or bad";
+        let hint = "write to another file, or drop them first with `tfproto records salvage`";
+        let failure = Failure::new(message).in_file(file.display());
+        Err(failure.with_hint(hint))
+    }
+
+    /// Writes one message, and nothing else.
+    pub fn write(&self, message: MessageRef<'_>) -> Result<()> {
+        self.write_with(|out| self.encode(message, self.format, out))
+    }
+
+    /// Has `produce` write all of the output.
+    pub fn write_with<T>(&self, produce: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+        if self.format.is_binary() {
+            self.destination.refuse_terminal()?;
+        }
+        self.destination.write_compressed(self.compression, |out| {
+            // An edit keeps the text around it as it is, control characters too.
+            if self.destination.is_terminal() && self.format == OutputFormat::Text {
+                return produce(&mut Inert(out));
+            }
+            produce(out)
+        })
     }
 
     pub fn encode(
@@ -84,19 +186,41 @@ impl OutputArgs {
         format: OutputFormat,
         out: &mut dyn Write,
     ) -> Result<()> {
-        self.encode_at(None, message, format, out)
-            .map_err(suggest_lossy)
+        self.encode_as(message, format, out).map_err(suggest_lossy)
     }
 
-    /// Writes a file's one message, or the record with the number `index`.
-    pub fn encode_at(
+    /// Writes the record with the number `index`, or a file's one message.
+    pub fn encode_record(
         &self,
         index: Option<u64>,
+        message: MessageRef<'_>,
+        out: &mut dyn Write,
+    ) -> tfproto::Result<()> {
+        if self.format == OutputFormat::Text
+            && let Some(index) = index
+        {
+            writeln!(out, "# record {index}")?;
+        }
+        self.encode_as(message, self.format, out)
+    }
+
+    fn encode_as(
+        &self,
         message: MessageRef<'_>,
         format: OutputFormat,
         out: &mut dyn Write,
     ) -> tfproto::Result<()> {
-        let mut literal = |syntax| Ok(literal::write(&self.binary(message)?, syntax, out)?);
+        let OutputArgs {
+            lossy, canonical, ..
+        } = *self.args;
+        let binary = || {
+            if canonical {
+                message.encode_canonical()
+            } else {
+                message.encode_to_vec()
+            }
+        };
+        let mut literal = |syntax| Ok(literal::write(&binary()?, syntax, out)?);
         match format {
             OutputFormat::Hex => literal(Syntax::Hex),
             OutputFormat::C => literal(Syntax::C),
@@ -104,29 +228,15 @@ impl OutputArgs {
             OutputFormat::Go => literal(Syntax::Go),
             OutputFormat::Java => literal(Syntax::Java),
             OutputFormat::Python => literal(Syntax::Python),
-            OutputFormat::Tfrecord => write_record(&self.binary(message)?, out),
-            OutputFormat::Binary if self.canonical => Ok(out.write_all(&self.binary(message)?)?),
+            OutputFormat::Tfrecord => write_record(&binary()?, out),
+            OutputFormat::Binary if canonical => Ok(out.write_all(&binary()?)?),
             OutputFormat::Binary => message.encode(out),
-            OutputFormat::Text => {
-                if let Some(index) = index {
-                    writeln!(out, "# record {index}")?;
-                }
-                message.write_text(out, TextOptions::new().lossy(self.lossy))
-            }
+            OutputFormat::Text => message.write_text(out, TextOptions::new().lossy(lossy)),
             OutputFormat::Json | OutputFormat::Jsonl => {
-                let options = JsonOptions::new()
-                    .pretty(format == OutputFormat::Json)
-                    .lossy(self.lossy);
+                let is_pretty = format == OutputFormat::Json;
+                let options = JsonOptions::new().pretty(is_pretty).lossy(lossy);
                 Ok(writeln!(out, "{}", message.to_json_with(options)?)?)
             }
-        }
-    }
-
-    fn binary(&self, message: MessageRef<'_>) -> tfproto::Result<Vec<u8>> {
-        if self.canonical {
-            message.encode_canonical()
-        } else {
-            message.encode_to_vec()
         }
     }
 }

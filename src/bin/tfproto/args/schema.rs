@@ -4,9 +4,10 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use tfproto::open::Schemas;
-use tfproto::{Limits, Schema, SchemaBuilder};
+use tfproto::{Limits, MessageType, Schema, SchemaBuilder};
 
 use crate::failure::Result;
+use crate::terminal::destination::inputs;
 use crate::terminal::report;
 
 /// Where the imports of schema sources come from.
@@ -89,8 +90,8 @@ impl SchemaArgs {
         if self.sources.is_empty()
             && let Some(list) = std::env::var_os("TFPROTO_SCHEMA")
         {
-            let paths = std::env::split_paths(&list);
-            return paths.filter(|path| !path.as_os_str().is_empty()).collect();
+            let paths = std::env::split_paths(&list).filter(|path| !path.as_os_str().is_empty());
+            return paths.inspect(|path| inputs::protect(path)).collect();
         }
         self.sources.clone()
     }
@@ -117,6 +118,17 @@ impl SchemaArgs {
         Ok(self.schemas()?.newest().clone())
     }
 
+    /// The type of this name, from the newest schema that has it, with a note if that is an old one.
+    pub fn message(&self, name: &str, limits: Limits) -> Result<MessageType> {
+        let schemas = self.schemas()?;
+        let ty = schemas.message(name)?;
+        let schema = ty.schema();
+        if schema != schemas.newest() {
+            report::note(format!("using {schema}, the newest release that has {ty}"));
+        }
+        Ok(schema.with_limits(limits).message(ty.full_name())?)
+    }
+
     /// The sources and just what they import; without any, the release.
     pub fn load_sources_alone(&self) -> Result<Schema> {
         let sources = self.sources();
@@ -125,18 +137,6 @@ impl SchemaArgs {
             return Ok(release);
         }
         Ok(self.imports.builder(&sources, &release)?.build()?)
-    }
-
-    pub fn is_pinned(&self) -> Result<bool> {
-        Ok(self.schemas()?.is_pinned())
-    }
-
-    pub fn layered_over(&self, release: &Schema) -> Result<Schema> {
-        Ok(self.schemas()?.over(release)?)
-    }
-
-    pub fn candidates(&self) -> Result<impl Iterator<Item = Schema>> {
-        Ok(self.schemas()?.iter())
     }
 }
 

@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use tfproto::MessageType;
 use tfproto::diff::{self, DiffOptions, Difference};
+use tfproto::open::Input;
 
 use super::Outcome;
+use crate::args::input::{InputArgs, Selection};
 use crate::failure::{Failure, Result};
-use crate::input::{Bar, Input, InputArgs};
-use crate::record_input::Selection;
 use crate::render;
 use crate::render::display::{Screen, detail};
 use crate::terminal::destination::OutputFile;
+use crate::terminal::progress::Bar;
 use crate::terminal::report;
 
 /// List the differences in content between two files, by path
@@ -44,25 +44,21 @@ pub struct Diff {
 impl Diff {
     pub fn run(mut self) -> Result<Outcome> {
         let options = self.options()?;
-        let [mut old, mut new] = self.open_both()?;
+        let [old, new] = self.open_both()?;
         self.check_types(&old, &new)?;
         let has_variables = |folder: &Path| folder.join("variables").is_dir();
         if has_variables(&self.a) || has_variables(&self.b) {
             report::note("the weights in a model's variables folder are not compared");
         }
-        match (&mut old, &mut new) {
-            (Input::Message(old), Input::Message(new)) => {
-                let differences = options.messages(&old.message, &new.message)?;
-                self.print(differences.into_iter().map(Ok))
-            }
-            (Input::Records(old), Input::Records(new)) => {
-                let old = old.map(|record| record.map(|(_, message)| message));
-                let new = new.map(|record| record.map(|(_, message)| message));
-                self.print(options.records(old, new))
-            }
-            _ => Err(Failure::new(
-                "one file holds records, and the other a single message",
-            )),
+        if old.format().holds_records() != new.format().holds_records() {
+            let message = "one file holds records, and the other a single message";
+            return Err(Failure::new(message));
+        }
+        if old.format().holds_records() {
+            self.print(options.records(old.into_messages()?, new.into_messages()?))
+        } else {
+            let differences = options.messages(&old.into_message()?, &new.into_message()?)?;
+            self.print(differences.into_iter().map(Ok))
         }
     }
 
@@ -76,7 +72,10 @@ impl Diff {
         Ok(options)
     }
 
-    fn print(&self, differences: impl Iterator<Item = Result<Difference>>) -> Result<Outcome> {
+    fn print(
+        &self,
+        differences: impl Iterator<Item = tfproto::Result<Difference>>,
+    ) -> Result<Outcome> {
         let destination = self.output.destination();
         let first_record = self.selection.skip.unwrap_or(0);
         let outcome = destination.write(|out| {
@@ -96,8 +95,8 @@ impl Diff {
     }
 
     fn check_types(&self, old: &Input, new: &Input) -> Result<()> {
-        let old = type_of(old);
-        let new = type_of(new);
+        let old = old.message_type()?;
+        let new = new.message_type()?;
         if diff::can_compare(old, new) {
             return Ok(());
         }
@@ -145,25 +144,15 @@ impl Diff {
         Ok([first_input, second_input])
     }
 
-    /// Never gives `Input::Untyped`.
+    /// Fails for a file whose type is not known.
     fn open(&mut self, file: &Path, typed_like: Option<&Input>) -> Result<Input> {
         if let Some(other) = typed_like {
-            self.input
-                .type_name
-                .get_or_insert_with(|| type_of(other).full_name().into());
+            let name = other.message_type()?.full_name();
+            self.input.type_name.get_or_insert_with(|| name.into());
         }
-        match self.input.open_any(file, self.selection, Bar::Hidden)? {
-            Input::Untyped(_, failure) => Err(failure),
-            input => Ok(input),
-        }
-    }
-}
-
-fn type_of(input: &Input) -> &MessageType {
-    match input {
-        Input::Message(opened) => opened.message.message_type(),
-        Input::Records(records) => &records.decoder.message_type,
-        Input::Untyped(..) => unreachable!("it has been refused"),
+        let input = self.input.open_any(file, self.selection, Bar::Hidden)?;
+        input.message_type()?;
+        Ok(input)
     }
 }
 

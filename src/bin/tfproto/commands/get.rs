@@ -5,18 +5,18 @@ use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tfproto::display::{quoted, sorted_entries};
+use tfproto::open::Input;
 use tfproto::tensor::Detail;
 use tfproto::{FieldPath, Map, Match, MessageRef, Value};
 
 use super::Outcome;
-use crate::args::output::OutputArgs;
+use crate::args::format::OutputFormat;
+use crate::args::input::{InputArgs, Selection};
+use crate::args::output::{Output, OutputArgs};
 use crate::failure::{Failure, Result};
-use crate::format::OutputFormat;
-use crate::input::InputArgs;
-use crate::literal::{self, Syntax};
-use crate::query::{self, Gaps};
-use crate::record_input::Selection;
+use crate::query::{self, Gaps, Messages};
 use crate::render::figures::grouped;
+use crate::render::literal::{self, Syntax};
 use crate::terminal::printable::printable;
 use crate::terminal::report;
 
@@ -46,11 +46,11 @@ impl Get {
     pub fn run(self) -> Result<Outcome> {
         let path: FieldPath = self.path.parse()?;
         let destination = self.output.destination();
-        let format = self.output.format(OutputFormat::Text);
+        let output = self.output.for_values()?;
+        let format = output.format;
         if format.is_binary() {
             destination.refuse_terminal()?;
         }
-        self.refuse_numpy()?;
         let input = self
             .input
             .open_any(&self.file, self.selection, destination.bar())?;
@@ -58,7 +58,8 @@ impl Get {
         let is_terminal = destination.is_terminal();
         let has_wildcard = path.to_string().contains("[*]");
         let mut total = 0;
-        let answer = query::run(input, &path, destination, |found, out| {
+        let messages = Messages::new(input, Input::into_records)?;
+        let answer = query::run(messages, &path, destination, |found, out| {
             total += found.places.iter().map(count).sum::<usize>();
             if total > 1 && format == OutputFormat::Binary {
                 let message =
@@ -70,7 +71,7 @@ impl Get {
             let is_list = matches!(found.places[0].value(), Value::List(_) | Value::Map(_));
             let could_be_many = is_list || has_wildcard || found.record.is_some();
             let printer = Printer {
-                output: &self.output,
+                output: &output,
                 format,
                 is_alone: total == 1 && !could_be_many,
                 is_terminal,
@@ -84,16 +85,6 @@ impl Get {
             warn_of_gaps(&path, gaps);
         }
         Ok(answer.outcome)
-    }
-
-    fn refuse_numpy(&self) -> Result<()> {
-        let destination = self.output.destination();
-        let is_numpy = destination.has_extension("npy") || destination.has_extension("npz");
-        if is_numpy && self.output.to.is_none() {
-            let hint = "`tfproto tensor FILE NAME -o OUT.npy` exports a constant";
-            return Err(Failure::new("`get` does not write NumPy's formats").with_hint(hint));
-        }
-        Ok(())
     }
 }
 
@@ -119,7 +110,7 @@ fn count(place: &Match) -> usize {
 
 #[derive(Clone, Copy)]
 struct Printer<'a> {
-    output: &'a OutputArgs,
+    output: &'a Output<'a>,
     format: OutputFormat,
     /// The only value of all may take more than one line.
     is_alone: bool,

@@ -44,31 +44,52 @@ impl Inspect {
         if self.csv || is_named_csv {
             self.export_scalars(destination)?;
         } else {
-            self.report(&self.summarize()?, destination)?;
+            self.summarize(destination)?;
         }
         Ok(Outcome::Success)
     }
 
-    fn summarize(&self) -> Result<Vec<Summary>> {
+    /// A damaged file ends the report, after what could be read of it.
+    fn summarize(&self, destination: Destination<'_>) -> Result<()> {
         let mut summarizer = Summarizer::new();
+        let mut read = Ok(());
         for file in &self.files {
-            summarizer.add(self.input.open_any(file, self.selection, Bar::Shown)?)?;
+            let input = self.input.open_any(file, self.selection, Bar::Shown)?;
+            read = summarizer.add(input);
+            if read.is_err() {
+                break;
+            }
         }
-        Ok(summarizer.finish())
-    }
-
-    fn report(&self, summaries: &[Summary], destination: Destination<'_>) -> Result<()> {
+        let summaries = summarizer
+            .finish()
+            .map_err(|error| read.clone().err().unwrap_or(error))?;
+        let has_read_nothing = summaries.iter().all(|it| it.records() == Some(0));
+        if has_read_nothing {
+            read.clone()?;
+        }
         for warning in summaries.iter().flat_map(|summary| &summary.warnings) {
             report::warning(&warning.clone().into());
         }
+        destination.write(|out| {
+            self.print(&summaries, destination, out)?;
+            Ok(read?)
+        })
+    }
+
+    fn print(
+        &self,
+        summaries: &[Summary],
+        destination: Destination<'_>,
+        out: &mut dyn Write,
+    ) -> Result<()> {
         if self.output.is_json() {
-            return destination.write(|out| Ok(write_json(summaries, out)?));
+            return Ok(write_json(summaries, out)?);
         }
         let mut page = Page::new(destination, self.top);
         for summary in summaries {
             render::summary::print(summary, &mut page);
         }
-        destination.write(|out| page.write(out))
+        page.write(out)
     }
 
     fn export_scalars(&self, destination: Destination<'_>) -> Result<()> {

@@ -1,15 +1,14 @@
 //! `tfproto migrate`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use tfproto::evolve::{MatchBy, Migrated, Migration, Verdict};
-use tfproto::open::{Input, Record};
+use tfproto::evolve::{MatchBy, Migration, Verdict};
+use tfproto::open::Input;
 use tfproto::{Error, ErrorKind};
 
 use super::Outcome;
 use crate::args::format::OutputFormat;
-use crate::args::input::{InputArgs, Selection};
+use crate::args::input::{BadRecords, InputArgs};
 use crate::args::output::{OutputArgs, suggest_lossy};
 use crate::args::target::{TargetArgs, named_target};
 use crate::failure::{Failure, Result};
@@ -32,6 +31,8 @@ pub struct Migrate {
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
+    bad: BadRecords,
+    #[command(flatten)]
     output: OutputArgs,
 }
 
@@ -53,30 +54,28 @@ impl From<MatchFlag> for MatchBy {
 impl Migrate {
     pub fn run(self) -> Result<Outcome> {
         let bar = self.output.destination().bar();
-        let input = self.input.open_any(&self.file, Selection::default(), bar)?;
+        let input = self.input.open_any(&self.file, self.bad.into(), bar)?;
         let mut migration = self.migration(&input)?;
-        let format = if input.format().holds_records() {
-            self.output.record_format(input.format().into())?
-        } else {
-            self.output.format(input.format().into())
-        };
+        let output = self.output.editing(&input)?;
 
-        let records = input.into_records()?;
+        let mut records = input.into_records()?;
         let mut drops_comments = false;
-        self.output.write_with(format, |out| {
-            for record in records {
+        output.write_with(|out| {
+            for record in &mut records {
                 let record = record?;
                 let migrated = migration.migrate(&record).map_err(explain)?;
-                if format == OutputFormat::Text
+                if output.format == OutputFormat::Text
                     && let Some(text) = migrated.text_with_comments()
                 {
                     out.write_all(&text)?;
                 } else {
                     drops_comments |= migrated.had_comments();
-                    self.write(&record, &migrated, format, out)?;
+                    let message = migrated.message().as_view();
+                    let written = output.encode_record(record.index(), message, out);
+                    written.map_err(|error| suggest_lossy(record.blame(error)))?;
                 }
             }
-            Ok(())
+            output.refuse_to_drop(records.faults_passed())
         })?;
 
         report_changes(&migration);
@@ -94,21 +93,6 @@ impl Migrate {
             target = target.with_match_by(flag.into());
         }
         Ok(checker.migration(input, target)?)
-    }
-
-    fn write(
-        &self,
-        record: &Record,
-        migrated: &Migrated<'_>,
-        format: OutputFormat,
-        out: &mut dyn Write,
-    ) -> Result<()> {
-        let message = migrated.message().as_view();
-        let Some(index) = record.index() else {
-            return self.output.encode(message, format, out);
-        };
-        let written = self.output.encode_at(Some(index), message, format, out);
-        written.map_err(|error| suggest_lossy(record.blame(error)))
     }
 }
 

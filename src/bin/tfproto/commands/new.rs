@@ -31,17 +31,10 @@ pub struct New {
 
 impl New {
     pub fn run(self) -> Result<Outcome> {
-        let limits = self.limits.limits()?;
+        let ty = self
+            .schema
+            .message(&self.type_name, self.limits.limits()?)?;
         let schemas = self.schema.schemas()?;
-        let found = schemas.message(&self.type_name)?;
-        let schema = found.schema();
-        if schema != schemas.newest() {
-            report::note(format!(
-                "using {schema}, the newest release that has {found}"
-            ));
-        }
-        let ty = schema.with_limits(limits).message(found.full_name())?;
-
         let mut message = ty.new_message();
         for edit in &self.edits {
             Edit::assignment(edit)?.apply_and_warn(&mut message, schemas)?;
@@ -49,7 +42,8 @@ impl New {
         if let Err(missing) = message.check_required() {
             report::warning(&missing.into());
         }
-        self.output.write(message.as_view(), OutputFormat::Text)?;
+        let output = self.output.fresh(OutputFormat::Text)?;
+        output.write(message.as_view())?;
         Ok(Outcome::Success)
     }
 }

@@ -7,10 +7,10 @@ use tfproto::records::{Compression, Event, Fault, Scanner, Tally, Writer};
 
 use super::Outcome;
 use crate::args::input::{STANDARD_INPUT, is_stdin, stored_size};
-use crate::args::schema::LimitArgs;
+use crate::args::schema::{LimitArgs, SchemaArgs};
 use crate::failure::{Failure, Result};
 use crate::render::records::{describe_fault, describe_tally};
-use crate::terminal::destination::OutputFile;
+use crate::terminal::destination::{OutputFile, inputs};
 use crate::terminal::printable::printable;
 use crate::terminal::progress::{self, Progress};
 use crate::terminal::report;
@@ -28,11 +28,16 @@ enum Action {
     Count(Files),
     /// Check every checksum, and name the record and offset of each fault
     Verify {
-        /// Take a cut-off last record for damage, and not for a log that is still being written
+        /// Take for damage all that TensorFlow would not read to its end, such as a cut-off last record
         #[arg(long)]
         strict: bool,
+        /// Also decode each record as this message type
+        #[arg(long = "type", value_name = "NAME")]
+        type_name: Option<String>,
         #[command(flatten)]
         files: Files,
+        #[command(flatten)]
+        schema: SchemaArgs,
     },
     /// Copy every whole record to one new file, leaving out the damaged ones
     Salvage {
@@ -46,7 +51,7 @@ enum Action {
 
 #[derive(clap::Args)]
 struct Files {
-    /// The files, plain, gzip or zlib; or `-` for standard input
+    /// The files, plain, gzip, zlib or Snappy; or `-` for standard input
     #[arg(required = true, value_name = "FILE")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -76,9 +81,20 @@ impl Records {
     pub fn run(self) -> Result<Outcome> {
         let has_found = match &self.action {
             Action::Count(files) => count(files)?.damaged > 0,
-            Action::Verify { strict, files } => {
-                let total = verify(files)?;
-                total.damaged > 0 || (*strict && total.cut_off > 0)
+            Action::Verify {
+                strict,
+                type_name,
+                files,
+                schema,
+            } => {
+                let mut scanner = files.scanner()?;
+                if let Some(name) = type_name {
+                    let ty = schema.message(name, files.limits.limits()?)?;
+                    scanner = scanner.with_type(&ty);
+                }
+                let total = verify(files, &scanner)?;
+                let is_irregular = total.cut_off > 0 || total.warned > 0;
+                total.damaged > 0 || (*strict && is_irregular)
             }
             Action::Salvage { compression, files } => {
                 let total = salvage(files, compression.map(Compression::from))?;
@@ -100,6 +116,7 @@ fn count(files: &Files) -> Result<Tally> {
     files.output.destination().write(|out| {
         let total = files.scan_all(&scanner, |name, finding| match finding {
             Finding::Fault(fault) => warn(name, &fault),
+            Finding::Warning(_) => Ok(()),
             Finding::End(tally) if has_several => {
                 print(out, &format!("{}\t{}", tally.records, printable(name)))
             }
@@ -112,11 +129,14 @@ fn count(files: &Files) -> Result<Tally> {
     })
 }
 
-fn verify(files: &Files) -> Result<Tally> {
-    let scanner = files.scanner()?;
+fn verify(files: &Files, scanner: &Scanner) -> Result<Tally> {
     files.output.destination().write(|out| {
-        files.scan_all(&scanner, |name, finding| {
+        files.scan_all(scanner, |name, finding| {
             let words = match finding {
+                Finding::Warning(warning) => {
+                    report::warning(&warning.into());
+                    return Ok(());
+                }
                 Finding::Fault(fault) if fault.is_cut() => return warn(name, &fault),
                 Finding::Fault(fault) => describe_fault(&fault),
                 Finding::End(tally) => describe_tally(tally),
@@ -130,6 +150,9 @@ fn salvage(files: &Files, compression: Option<Compression>) -> Result<Tally> {
     let scanner = files.scanner()?;
     let destination = files.output.destination();
     destination.refuse_terminal()?;
+    for file in &files.inputs {
+        inputs::allow_replacing(file, destination);
+    }
     let compression = compression.unwrap_or(destination.compression());
     destination.write_compressed(compression, |out| {
         let mut writer = Writer::new(out);
@@ -149,6 +172,7 @@ fn salvage(files: &Files, compression: Option<Compression>) -> Result<Tally> {
 /// What `count` and `verify` report of a file.
 enum Finding {
     Fault(Fault),
+    Warning(tfproto::Error),
     End(Tally),
 }
 
@@ -174,6 +198,7 @@ impl Files {
         let mut unread = 0;
         let mut on_event = |file: &Path, event| match event {
             Event::Fault(fault) => on_finding(&name_of(file), Finding::Fault(fault)),
+            Event::Warning(warning) => on_finding(&name_of(file), Finding::Warning(warning)),
             Event::End(Ok(tally)) => {
                 total += tally;
                 on_finding(&name_of(file), Finding::End(tally))

@@ -4,16 +4,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use tfproto::open::{Format, Input, Record};
-use tfproto::records::Compression;
-use tfproto::{DynamicMessage, ErrorKind, Flow, JsonOptions};
+use tfproto::{DynamicMessage, Error, ErrorKind, JsonOptions};
 
 use super::Outcome;
 use crate::args::edits::{Edit, EditArgs};
 use crate::args::format::OutputFormat;
-use crate::args::input::{InputArgs, Selection, is_stdin};
-use crate::args::output::{OutputArgs, suggest_lossy};
-use crate::failure::{Failure, InFile, Result};
-use crate::terminal::destination::Destination;
+use crate::args::input::{BadRecords, InputArgs, is_stdin};
+use crate::args::output::{Output, OutputArgs, suggest_lossy};
+use crate::failure::{Failure, Result};
+use crate::terminal::progress::Bar;
 use crate::terminal::report;
 
 /// Edit a file, changing only what has to change
@@ -31,8 +30,13 @@ pub struct Set {
     /// Replace the file, keeping its format, compression and permissions
     #[arg(short, long, conflicts_with_all = ["output", "to"])]
     in_place: bool,
+    /// Let an edit match nothing
+    #[arg(long)]
+    allow_no_match: bool,
     #[command(flatten)]
     input: InputArgs,
+    #[command(flatten)]
+    bad: BadRecords,
     #[command(flatten)]
     output: OutputArgs,
 }
@@ -45,40 +49,48 @@ impl Set {
             let failure = Failure::new("--in-place needs a file that can be replaced");
             return Err(failure.in_file(self.file.display()));
         }
-        let destination = if self.in_place {
-            Destination::File(&self.file)
+        let bar = if self.in_place {
+            Bar::Shown
         } else {
-            self.output.destination()
+            self.output.destination().bar()
         };
-        let selection = Selection::default();
-        let input = self
-            .input
-            .open_any(&self.file, selection, destination.bar())?;
-        if input.format().holds_records() {
-            self.edit_records(input, &edits)?;
+        let input = self.input.open_any(&self.file, self.bad.into(), bar)?;
+
+        // For a folder, this is the file inside it.
+        let file = input.path().unwrap_or(&self.file).to_owned();
+        let output = if self.in_place {
+            self.output.in_place(&input, &file)?
         } else {
-            self.edit_message(input, &edits)?;
+            self.output.editing(&input)?
+        };
+        if input.format().holds_records() {
+            self.edit_records(input, &edits, &output)?;
+        } else {
+            let original = input.into_record()?;
+            let edited = self.edit_message(&original, &edits, &output)?;
+            if edited != *original.message() {
+                note_stale_fingerprint(&file);
+            }
         }
         Ok(Outcome::Success)
     }
 
-    fn edit_message(&self, input: Input, edits: &[Edit]) -> Result<()> {
-        let file = input.path().unwrap_or(&self.file).to_owned();
-        let compression = input.compression();
-        let format = self.output.format(input.format().into());
-        let original = input.into_record()?;
-        if self.in_place && original.format() == Format::Hex {
-            let message =
-                "--in-place would lose the layout of this byte literal, and all around it";
-            return Err(Failure::new(message)
-                .in_file(file.display())
-                .with_hint("print the new literal with --to, and paste it"));
-        }
+    fn edit_message(
+        &self,
+        original: &Record,
+        edits: &[Edit],
+        output: &Output<'_>,
+    ) -> Result<DynamicMessage> {
+        let schemas = self.input.schema.schemas()?;
         let mut message = original.message().clone();
-        let keeps_text = original.format() == Format::Text && format == OutputFormat::Text;
+        let keeps_text = original.format() == Format::Text && output.format == OutputFormat::Text;
         let mut text = keeps_text.then(|| original.bytes().to_vec());
         for edit in edits {
-            edit.apply_and_warn(&mut message, self.input.schema.schemas()?)?;
+            match edit.apply_and_warn(&mut message, schemas) {
+                Err(miss) if self.allow_no_match && miss.kind() == Some(ErrorKind::NoMatch) => {}
+                applied => applied?,
+            }
+            // After each edit, as only then is it certain which element a comment belongs to.
             if let Some(text) = &mut text {
                 *text = message.patch_text(&text).map_err(|it| original.blame(it))?;
             }
@@ -88,98 +100,105 @@ impl Set {
         {
             report::warning(&original.blame(missing).into());
         }
-        self.write(&file, compression, format, |out| match text {
+
+        refuse_terminal(output)?;
+        output.write_with(|out| match text {
             Some(text) => Ok(out.write_all(&text)?),
-            None if original.format() == Format::Json && format == OutputFormat::Json => {
-                let style = json_style(&original).lossy(self.output.lossy);
-                Ok(writeln!(out, "{}", message.to_json_with(style)?)?)
-            }
-            None => self.output.encode(message.as_view(), format, out),
-        })
+            None => self
+                .write(original, &message, output, out)
+                .map_err(suggest_lossy),
+        })?;
+        Ok(message)
     }
 
-    /// Each edit has to match in one record at least.
-    fn edit_records(&self, input: Input, edits: &[Edit]) -> Result<()> {
-        let format = self.output.record_format(input.format().into())?;
+    fn edit_records(&self, input: Input, edits: &[Edit], output: &Output<'_>) -> Result<()> {
         let name = input.name().to_owned();
-        let compression = input.compression();
-        input.message_type()?;
         let mut records = input.into_records()?;
-        self.write(&self.file, compression, format, |out| {
-            let mut outcomes: Vec<Option<tfproto::Result<()>>> = vec![None; edits.len()];
+        let mut matches = vec![Matches::NoRecord; edits.len()];
+        refuse_terminal(output)?;
+        output.write_with(|out| {
             for record in &mut records {
                 let record = record?;
                 let mut message = record.message().clone();
-                for (edit, outcome) in edits.iter().zip(&mut outcomes) {
-                    match edit.apply(&mut message) {
-                        Ok(()) => *outcome = Some(Ok(())),
-                        Err(error) if error.kind() == ErrorKind::NoMatch => {
-                            _ = outcome.get_or_insert(Err(error))
-                        }
-                        Err(error) => return Err(record.blame(error).into()),
-                    }
+                for (edit, matches) in edits.iter().zip(&mut matches) {
+                    let applied = edit.apply(&mut message);
+                    matches.add(applied).map_err(|it| record.blame(it))?;
                 }
-                self.output
-                    .encode_at(record.index(), message.as_view(), format, out)
-                    .map_err(|error| suggest_lossy(record.blame(error)))?;
+                let written = self.write(&record, &message, output, out);
+                written.map_err(|error| suggest_lossy(record.blame(error)))?;
             }
-            if self.in_place && records.faults_passed() > 0 {
-                return Err(
-                    Failure::new("--in-place would drop the cut-off last record").in_file(&name),
-                );
+            output.refuse_to_drop(records.faults_passed())?;
+            if self.allow_no_match {
+                return Ok(());
             }
-            outcomes.into_iter().try_for_each(|outcome| match outcome {
-                Some(outcome) => outcome.in_file(&name),
-                None => Err(Failure::new("there is no record to edit").in_file(&name)),
-            })
+            let required = matches.into_iter().try_for_each(Matches::require_one);
+            required.map_err(|failure| failure.in_file(name))
         })
     }
 
-    /// `file` and `compression` are the input's.
+    /// JSON that stays JSON keeps its manner.
     fn write(
         &self,
-        file: &Path,
-        compression: Compression,
-        format: OutputFormat,
-        produce: impl FnOnce(&mut dyn Write) -> Result<()>,
-    ) -> Result<()> {
-        if !self.in_place {
-            if format.is_binary() {
-                let hint = "or see the result with --to text, or keep it with --in-place";
-                self.output
-                    .destination()
-                    .refuse_terminal()
-                    .map_err(|failure| failure.with_hint(hint))?;
-            }
-            return self.output.write_with(format, produce);
+        original: &Record,
+        edited: &DynamicMessage,
+        output: &Output<'_>,
+        out: &mut dyn Write,
+    ) -> tfproto::Result<()> {
+        let is_json = matches!(original.format(), Format::Json | Format::JsonLines);
+        if !is_json || output.format != original.format().into() {
+            return output.encode_record(original.index(), edited.as_view(), out);
         }
-        Destination::File(file).write_compressed(compression, produce)
+        let options = JsonOptions::new().lossy(self.output.lossy);
+        Ok(out.write_all(&original.patch_json(edited, options)?)?)
     }
 }
 
-/// Whether the input's JSON has many lines, and which of their two names its fields go by.
-fn json_style(original: &Record) -> JsonOptions {
-    let json = String::from_utf8_lossy(original.bytes());
-    let has_key = |name: &str| json.contains(&format!("\"{name}\""));
-    let proto_names = first_field_with_two_names(original.message())
-        .is_some_and(|json_name| !has_key(&json_name));
-    JsonOptions::new()
-        .pretty(json.trim().contains('\n'))
-        .proto_names(proto_names)
+/// What one edit has matched in the records so far.
+#[derive(Clone)]
+enum Matches {
+    NoRecord,
+    /// With the reason why it missed the first.
+    Nothing(Error),
+    Something,
 }
 
-fn first_field_with_two_names(message: &DynamicMessage) -> Option<String> {
-    let mut json_name = None;
-    message.walk(|visit| {
-        json_name = visit
-            .field()
-            .filter(|field| field.name() != field.json_name())
-            .map(|field| field.json_name().into());
-        if json_name.is_some() {
-            Flow::Stop
-        } else {
-            Flow::Enter
+impl Matches {
+    /// Takes in how the edit went on one record, and hands back any error but a miss.
+    fn add(&mut self, applied: tfproto::Result<()>) -> tfproto::Result<()> {
+        match applied {
+            Ok(()) => *self = Self::Something,
+            Err(error) if error.kind() != ErrorKind::NoMatch => return Err(error),
+            Err(miss) if matches!(self, Self::NoRecord) => *self = Self::Nothing(miss),
+            Err(_) => {}
         }
-    });
-    json_name
+        Ok(())
+    }
+
+    fn require_one(self) -> Result<()> {
+        match self {
+            Self::NoRecord => Err(Failure::new("there is no record to edit")),
+            Self::Nothing(miss) => Err(miss.into()),
+            Self::Something => Ok(()),
+        }
+    }
+}
+
+fn refuse_terminal(output: &Output<'_>) -> Result<()> {
+    if !output.format.is_binary() {
+        return Ok(());
+    }
+    let hint = "or see the result with --to text, or keep it with --in-place";
+    let refused = output.destination.refuse_terminal();
+    refused.map_err(|failure| failure.with_hint(hint))
+}
+
+/// `file` has been edited.
+fn note_stale_fingerprint(file: &Path) {
+    let fingerprint = file.with_file_name("fingerprint.pb");
+    if file.file_stem().is_some_and(|it| it == "saved_model") && fingerprint.is_file() {
+        report::note(format!(
+            "{} is stale for the edited model: it has the hashes from before the edit",
+            fingerprint.display()
+        ));
+    }
 }

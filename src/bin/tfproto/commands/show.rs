@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use tfproto::FieldPath;
 use tfproto::display::Pretty;
+use tfproto::open::{Input, Payloads};
 
 use super::Outcome;
+use crate::args::input::{InputArgs, Selection};
 use crate::failure::{Failure, Result};
-use crate::input::{Input, InputArgs, Untyped};
-use crate::query;
-use crate::record_input::Selection;
+use crate::query::{self, Messages};
 use crate::render::display::{Screen, detail};
 use crate::terminal::destination::OutputFile;
 use crate::terminal::report;
@@ -41,10 +41,11 @@ impl Show {
             .open_any(&self.file, self.selection, destination.bar())?;
 
         let is_whole_file = path.parent().is_none();
-        if is_whole_file && let Input::Untyped(data, why) = input {
-            return self.show_by_number(data, &why);
+        if is_whole_file && let Err(why) = input.message_type() {
+            return self.show_by_number(input.into_payloads(), &why.into());
         }
-        let answer = query::run(input, &path, destination, |found, out| {
+        let messages = Messages::new(input, Input::into_records_up_to_fault)?;
+        let answer = query::run(messages, &path, destination, |found, out| {
             let mut screen = Screen::new(out, destination);
             if let Some(record) = found.record {
                 screen.record_heading(record)?;
@@ -56,24 +57,19 @@ impl Show {
     }
 
     /// For data whose type is not known, for the reason `why`.
-    fn show_by_number(&self, mut data: Untyped, why: &Failure) -> Result<Outcome> {
+    fn show_by_number(&self, mut payloads: Payloads, why: &Failure) -> Result<Outcome> {
         report::warning(why);
         report::note("without a type, fields are shown by number");
         let detail = detail(self.full);
         let destination = self.output.destination();
         destination.write(|out| {
             let mut screen = Screen::new(out, destination);
-            match &mut data {
-                Untyped::Message(bytes) => {
-                    screen.show(Pretty::untyped(bytes).with_detail(detail))?
+            for payload in &mut payloads {
+                let payload = payload?;
+                if let Some(index) = payload.index() {
+                    screen.record_heading(index)?;
                 }
-                Untyped::Records(payloads) => {
-                    for payload in payloads {
-                        let payload = payload?;
-                        screen.record_heading(payload.index)?;
-                        screen.show(Pretty::untyped(&payload.bytes).with_detail(detail))?;
-                    }
-                }
+                screen.show(Pretty::untyped(payload.bytes()).with_detail(detail))?;
             }
             Ok(Outcome::Success)
         })

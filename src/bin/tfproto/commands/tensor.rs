@@ -8,8 +8,8 @@ use tfproto::graph::Constant;
 use tfproto::tensor::{Export, Tensor};
 
 use super::Outcome;
+use crate::args::input::InputArgs;
 use crate::failure::{Failure, InFile, Result};
-use crate::input::InputArgs;
 use crate::render::display::detail;
 use crate::render::figures::{counted, grouped};
 use crate::render::tensor::{Row, grid, listing};
@@ -45,9 +45,10 @@ enum ExportFormat {
 
 impl TensorCommand {
     pub fn run(self) -> Result<Outcome> {
-        let opened = self.input.open(&self.file)?;
-        let file = &opened.source.name;
-        let message = opened.message.as_view();
+        let input = self.input.open(&self.file)?;
+        let file = &input.name().to_owned();
+        let message = input.into_message()?;
+        let message = message.as_view();
 
         let all = constants_in(message).in_file(file)?;
         let chosen = match &self.name {

@@ -8,15 +8,15 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    text.chars()
-        .map(|c| {
-            if is_unsafe(c) {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if is_unsafe(character) {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped.into()
 }
 
 fn is_unsafe(c: char) -> bool {
@@ -31,11 +31,37 @@ pub struct TerminalSafe<W>(pub W);
 impl<W: Write> Write for TerminalSafe<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         for c in String::from_utf8_lossy(bytes).chars() {
-            match c > '~' && is_unsafe(c) {
-                true => write!(self.0, "\\u{:04x}", u32::from(c))?,
-                false => self.0.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())?,
+            if c > '~' && is_unsafe(c) {
+                write!(self.0, "\\u{:04x}", u32::from(c))?;
+            } else {
+                self.0.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())?;
             }
         }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Escapes ASCII's control characters, which [`TerminalSafe`] lets pass for our own colours, in a
+/// way that the text format reads back.
+pub struct Inert<W>(pub W);
+
+impl<W: Write> Write for Inert<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut safe = Vec::with_capacity(bytes.len());
+        for (position, &byte) in bytes.iter().enumerate() {
+            match byte {
+                b'\r' if bytes.get(position + 1) == Some(&b'\n') => {}
+                // Alone, it would have the next line written over this one.
+                b'\r' => safe.push(b'\n'),
+                b'\n' | b'\t' | b' '.. => safe.push(byte),
+                _ => write!(safe, "\\{byte:03o}")?,
+            }
+        }
+        self.0.write_all(&safe)?;
         Ok(bytes.len())
     }
 
@@ -49,8 +75,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn text_is_made_inert_and_keeps_its_lines() {
+        let mut out = Inert(Vec::new());
+        out.write_all("a: 'é\x1b[2J'\r\n\t# \x07\rb".as_bytes())
+            .unwrap();
+        assert_eq!(out.0, "a: 'é\\033[2J'\n\t# \\007\nb".as_bytes());
+    }
+
+    #[test]
     fn json_is_made_safe_and_means_the_same() {
-        let (text, mut out) = ("é\x1b\x7f\u{9b}\u{202E}", TerminalSafe(Vec::new()));
+        let text = "é\x1b\x7f\u{9b}\u{202E}";
+        let mut out = TerminalSafe(Vec::new());
         serde_json::to_writer(&mut out, text).unwrap();
         assert_eq!(out.0, r#""é\u001b\u007f\u009b\u202e""#.as_bytes());
         assert_eq!(serde_json::from_slice::<String>(&out.0).unwrap(), text);

@@ -1,6 +1,6 @@
 //! A progress bar on standard error, for work that turns out to be long, and on a terminal only.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -21,16 +21,13 @@ pub enum Bar {
 }
 
 /// Counts the bytes that are read from inputs. Dropping it takes the bar away.
-///
-/// The default shows nothing, which suits a command whose results stream to the terminal.
-#[derive(Default)]
 pub struct Progress(Option<ProgressBar>);
 
 impl Progress {
     /// Starts on inputs of `total` bytes as stored, if that is known.
     pub fn start(total: Option<u64>) -> Self {
         if !io::stderr().is_terminal() {
-            return Self::default();
+            return Self(None);
         }
         let template = match total {
             Some(_) => {
@@ -55,14 +52,6 @@ impl Progress {
             });
         }
     }
-
-    /// `input`, with all that is read from it counted. Several threads can each have one.
-    pub fn track<R: Read>(&self, input: R) -> Tracked<R> {
-        Tracked {
-            input,
-            bar: self.0.clone(),
-        }
-    }
 }
 
 impl Drop for Progress {
@@ -71,27 +60,6 @@ impl Drop for Progress {
             bar.finish_and_clear();
             *shown() = None;
         }
-    }
-}
-
-pub struct Tracked<R> {
-    input: R,
-    bar: Option<ProgressBar>,
-}
-
-impl<R: Read> Read for Tracked<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.input.read(buffer)?;
-        if let Some(bar) = self.bar.as_ref().filter(|bar| !bar.is_finished()) {
-            bar.inc(count as u64);
-            if bar.elapsed() > DELAY {
-                shown().get_or_insert_with(|| {
-                    bar.set_draw_target(ProgressDrawTarget::stderr());
-                    bar.clone()
-                });
-            }
-        }
-        Ok(count)
     }
 }
 

@@ -59,7 +59,7 @@ fn print(level: Level<'_>, failure: &Failure) {
             // A suggestion stands under the name that it corrects.
             let suggestion = error.suggestion().and_then(|_| hints.split_off_first());
             let label = suggestion.map(String::as_str);
-            with_source(level, error, failure.lines_before, label)
+            with_source(level, error, label)
         }
     };
     let help = hints
@@ -71,25 +71,20 @@ fn print(level: Level<'_>, failure: &Failure) {
 }
 
 /// An error in text, with its place, its source lines and its field.
-fn with_source<'a>(
-    level: Level<'a>,
-    error: &'a Error,
-    lines_before: usize,
-    label: Option<&'a str>,
-) -> Group<'a> {
+fn with_source<'a>(level: Level<'a>, error: &'a Error, label: Option<&'a str>) -> Group<'a> {
     let mut group = Group::with_title(level.primary_title(error.message()));
     for (position, excerpt) in error.excerpts().iter().enumerate() {
-        let line = lines_before + excerpt.line();
+        let line = excerpt.line();
         if position == 0 {
             let mut file = error.file().map_or("value".into(), printable);
             if let Some(record) = error.record() {
                 file = format!("record {} of {file}", grouped(record)).into();
             }
             group = group.element(Origin::path(file).line(line).char_column(excerpt.column()));
-            group = group.element(snippet(excerpt, line, AnnotationKind::Primary, label));
+            group = group.element(snippet(excerpt, AnnotationKind::Primary, label));
         } else {
             let label = excerpt.label();
-            group = group.element(snippet(excerpt, line, AnnotationKind::Context, label));
+            group = group.element(snippet(excerpt, AnnotationKind::Context, label));
         }
     }
     let inside = |path| Level::NOTE.message(format!("inside {}", shortened(path)));
@@ -107,12 +102,11 @@ fn rendered(group: Group<'_>) -> String {
 
 fn snippet<'a>(
     excerpt: &'a Excerpt,
-    line: usize,
     kind: AnnotationKind,
     label: Option<&'a str>,
 ) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
     Snippet::source(excerpt.text())
-        .line_start(line)
+        .line_start(excerpt.line())
         .annotation(kind.span(excerpt.marked()).label(label))
 }
 

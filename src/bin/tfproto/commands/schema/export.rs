@@ -2,11 +2,11 @@
 
 use tfproto::Schema;
 
+use crate::args::format::OutputFormat;
 use crate::args::output::OutputArgs;
 use crate::args::schema::SchemaArgs;
 use crate::commands::Outcome;
 use crate::failure::Result;
-use crate::format::OutputFormat;
 
 /// Write the selected schema as a FileDescriptorSet
 #[derive(clap::Args)]
@@ -31,6 +31,6 @@ pub fn write_descriptor_set(schema: &Schema, output: &OutputArgs) -> Result<Outc
         .build()?;
     let set_type = descriptors.message("google.protobuf.FileDescriptorSet")?;
     let set = set_type.decode(schema.to_descriptor_set())?;
-    output.write(set.as_view(), OutputFormat::Binary)?;
+    output.fresh(OutputFormat::Binary)?.write(set.as_view())?;
     Ok(Outcome::Success)
 }

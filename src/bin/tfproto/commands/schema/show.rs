@@ -43,7 +43,7 @@ impl Show {
             return Err(no_such_type.into());
         }
         // A type that the latest release has dropped is still worth showing.
-        for older in self.schema.candidates()? {
+        for older in self.schema.schemas()?.iter() {
             if let Ok(source) = evolve::proto_source(&older, name) {
                 return Ok(source);
             }

@@ -1,15 +1,17 @@
 //! `tfproto schema snapshot`.
 
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use similar::TextDiff;
-use tfproto::{Limits, evolve};
+use tfproto::evolve;
+use tfproto::open::read_text;
 
+use crate::args::input::is_stdin;
 use crate::args::schema::SchemaArgs;
 use crate::commands::Outcome;
 use crate::failure::{Failure, InFile, Result};
-use crate::format::narrowed;
-use crate::source::Stream;
 use crate::terminal::destination::{Destination, OutputFile};
 use crate::terminal::printable::printable;
 use crate::terminal::report;
@@ -63,8 +65,12 @@ impl Snapshot {
 
 /// The saved snapshot, whatever its line ends. It must start as `current` does.
 fn read_snapshot(path: &Path, current: &str) -> Result<String> {
-    let bytes = Stream::open(path)?.read(Limits::SIZE_CEILING)?.bytes;
-    let text = String::from_utf8_lossy(&narrowed(&bytes)).replace("\r\n", "\n");
+    let text = if is_stdin(path) {
+        read_text(io::stdin())?
+    } else {
+        read_text(File::open(path)?)?
+    };
+    let text = text.replace("\r\n", "\n");
     let saved = without_front_matter(&text);
     let header = current.lines().next().unwrap_or_default();
     if saved.lines().next() != Some(header) {

@@ -1,14 +1,14 @@
 //! Where results go. A file is replaced whole or not at all, and compressed if its name says so.
 
+pub mod inputs;
 mod replace;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use flate2::write::{GzEncoder, ZlibEncoder};
 use tfproto::ErrorKind;
-use tfproto::records::Compression;
+use tfproto::records::{Compression, Compressor};
 
 use crate::args::format::inner_extension;
 use crate::failure::{Failure, Result};
@@ -132,36 +132,46 @@ impl<'a> Destination<'a> {
         compression: Compression,
         produce: impl FnOnce(&mut dyn Write) -> Result<T>,
     ) -> Result<T> {
-        let produce = |out: &mut dyn Write| {
+        let stamp = inputs::check(self)?;
+        let write_to = |sink: &mut dyn Write| {
             if self.is_terminal() {
-                produce(&mut TerminalSafe(out))
-            } else {
-                compressing(compression, out, produce)
+                let mut out = BufWriter::new(sink);
+                let result = produce(&mut TerminalSafe(&mut out))?;
+                out.flush()?;
+                return Ok(result);
             }
+            let mut out = Compressor::new(sink, compression);
+            let result = produce(&mut out)?;
+            out.finish()?;
+            Ok(result)
         };
         let Self::File(path) = self else {
-            return buffered(stdout()?, produce);
+            return write_to(&mut stdout()?);
         };
-        let is_descriptor = ["/dev/stderr", "/dev/fd", "/proc/self/fd"]
-            .iter()
-            .any(|start| path.starts_with(start));
-        let written = match fs::metadata(path) {
-            // A device, a pipe or a file that the shell holds open cannot be replaced, only written to.
-            Ok(metadata) if !metadata.is_file() || is_descriptor => {
-                let file = File::options().write(true).append(is_descriptor).open(path);
-                file.map_err(Failure::from)
-                    .and_then(|file| buffered(file, produce))
-            }
-            existing => replace::replace(path, existing.ok(), |file| buffered(file, produce)),
+        let written = if self.is_replaced() {
+            replace::replace(path, stamp, |mut file| write_to(&mut file))
+        } else {
+            let mut options = File::options();
+            let file = options.write(true).append(is_descriptor(path)).open(path);
+            file.map_err(Failure::from)
+                .and_then(|mut file| write_to(&mut file))
         };
-        written.map_err(|failure| {
-            if failure.kind() == Some(ErrorKind::Io) {
-                failure.in_file(path.display())
-            } else {
-                failure
-            }
+        written.map_err(|failure| match failure.kind() {
+            Some(ErrorKind::Io) => failure.in_file(path.display()),
+            _ => failure,
         })
     }
+
+    /// A device, a pipe or a file that the shell holds open cannot be replaced, only written to.
+    fn is_replaced(self) -> bool {
+        self.path()
+            .is_some_and(|path| !is_descriptor(path) && (path.is_file() || !path.exists()))
+    }
+}
+
+fn is_descriptor(path: &Path) -> bool {
+    let names = ["/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    names.iter().any(|start| path.starts_with(start))
 }
 
 /// Standard output without its line buffering, which would search all output for line ends.
@@ -175,31 +185,4 @@ fn stdout() -> io::Result<File> {
 #[cfg(not(unix))]
 fn stdout() -> io::Result<io::StdoutLock<'static>> {
     Ok(io::stdout().lock())
-}
-
-fn compressing<T>(
-    compression: Compression,
-    out: &mut dyn Write,
-    produce: impl FnOnce(&mut dyn Write) -> Result<T>,
-) -> Result<T> {
-    match compression {
-        Compression::Gzip => {
-            let mut encoder = GzEncoder::new(out, flate2::Compression::default());
-            let result = buffered(&mut encoder, produce)?;
-            Ok(encoder.try_finish().map(|()| result)?)
-        }
-        Compression::Zlib => {
-            let mut encoder = ZlibEncoder::new(out, flate2::Compression::default());
-            let result = buffered(&mut encoder, produce)?;
-            Ok(encoder.try_finish().map(|()| result)?)
-        }
-        _ => produce(out),
-    }
-}
-
-fn buffered<T>(sink: impl Write, produce: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-    let mut out = BufWriter::with_capacity(1 << 16, sink);
-    let result = produce(&mut out)?;
-    out.flush()?;
-    Ok(result)
 }

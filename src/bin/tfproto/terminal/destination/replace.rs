@@ -3,18 +3,31 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::TempPath;
 
-use crate::failure::{InFile, Result};
+use super::inputs::Stamp;
+use crate::failure::{Failure, InFile, Result};
+use crate::terminal::report;
 
 /// Has `produce` write a new file beside the one that `path` is or links to, and renames it over that.
+///
+/// If the old file was an input, it must still be as `as_read` says.
 pub fn replace<T>(
     path: &Path,
-    existing: Option<fs::Metadata>,
+    as_read: Option<Stamp>,
     produce: impl FnOnce(&File) -> Result<T>,
 ) -> Result<T> {
     let target = follow_links(path)?;
+    let existing = fs::metadata(&target).ok();
+    if existing
+        .as_ref()
+        .is_some_and(|it| is_read_only(&target, it))
+    {
+        let failure = Failure::new("it is read-only, and is not replaced");
+        return Err(failure.in_file(path.display()));
+    }
     let folder = target
         .parent()
         .filter(|folder| !folder.as_os_str().is_empty())
@@ -45,8 +58,59 @@ pub fn replace<T>(
         Some(name) => name,
         None => temporary(folder, |name| nameless::link(&file, name))?.1,
     };
+
+    let _lock = as_read.as_ref().and_then(|_| lock(&target));
+    let current = fs::metadata(&target).ok();
+    if as_read.is_some() && current.as_ref().map(Stamp::of) != as_read {
+        let failure = Failure::new("it has changed since it was read, and is not replaced");
+        let hint = "another program writes to it; run the command again when that is done";
+        return Err(failure.in_file(path.display()).with_hint(hint));
+    }
     name.persist(&target).map_err(io::Error::from)?;
+    if current.as_ref().is_some_and(has_other_links) {
+        let warning = Failure::new("its other hard links still have the old content");
+        report::warning(&warning.in_file(path.display()));
+    }
     Ok(result)
+}
+
+/// A rename asks only for the right to write to the folder, and root has that to any file.
+fn is_read_only(file: &Path, metadata: &fs::Metadata) -> bool {
+    let is_denied = |error: io::Error| error.kind() == io::ErrorKind::PermissionDenied;
+    metadata.permissions().readonly()
+        || File::options().write(true).open(file).is_err_and(is_denied)
+}
+
+/// Keeps another tfproto from replacing `file` between our last look at it and our rename.
+///
+/// That takes an instant. Whoever holds the lock for long is some other program, such as a `flock`
+/// around this very command, and is not waited for.
+fn lock(file: &Path) -> Option<File> {
+    const ATTEMPTS: usize = 200;
+    const PAUSE: Duration = Duration::from_millis(10);
+    // Windows does not rename over a file that is open.
+    if cfg!(windows) {
+        return None;
+    }
+    let file = File::open(file).ok()?;
+    for _ in 0..ATTEMPTS {
+        match file.try_lock() {
+            Ok(()) => return Some(file),
+            Err(fs::TryLockError::WouldBlock) => std::thread::sleep(PAUSE),
+            Err(_) => break,
+        }
+    }
+    None
+}
+
+#[cfg(unix)]
+fn has_other_links(metadata: &fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::nlink(metadata) > 1
+}
+
+#[cfg(not(unix))]
+fn has_other_links(_: &fs::Metadata) -> bool {
+    false
 }
 
 /// Has `create` make a file under a new name, which is removed again unless it is persisted.

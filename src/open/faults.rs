@@ -1,0 +1,64 @@
+//! What becomes of a fault in a record file: an error, or a report and then the next record.
+
+use super::options::OnFault;
+use crate::error::Count;
+use crate::{Control, Error, ErrorKind, Result};
+
+#[derive(Default)]
+pub(super) struct Faults {
+    on_cut_off: Option<OnFault>,
+    on_bad: Option<OnFault>,
+    cut_off: u64,
+    skipped: u64,
+    pub has_used_a_record: bool,
+}
+
+impl Faults {
+    pub fn new(on_cut_off: Option<OnFault>, on_bad: Option<OnFault>) -> Self {
+        Self {
+            on_cut_off,
+            on_bad,
+            ..Self::default()
+        }
+    }
+
+    pub fn passed(&self) -> u64 {
+        self.cut_off + self.skipped
+    }
+
+    /// Reports a fault in the framing, or hands it back if the caller does not allow it.
+    pub fn in_framing(&mut self, fault: Error) -> Result<()> {
+        match (fault.kind(), &self.on_cut_off) {
+            (ErrorKind::Truncated, Some(report)) => {
+                report(fault);
+                self.cut_off += 1;
+                Ok(())
+            }
+            // The machine or a limit stands in the way, and what follows may be out of reach.
+            (ErrorKind::Io | ErrorKind::LimitExceeded, _) => Err(fault),
+            (ErrorKind::Malformed, _) if self.on_bad.is_none() => {
+                Err(fault.pointing_to(Control::Salvage, "{} keeps the whole records"))
+            }
+            _ => self.in_record(fault),
+        }
+    }
+
+    /// As [`in_framing`](Self::in_framing), for a record that does not decode.
+    pub fn in_record(&mut self, fault: Error) -> Result<()> {
+        let Some(report) = &self.on_bad else {
+            return Err(fault);
+        };
+        report(fault);
+        self.skipped += 1;
+        Ok(())
+    }
+
+    /// Skipping must not make a file of nothing but bad records pass for an empty one.
+    pub fn at_end(&self, file: &str) -> Result<()> {
+        if self.has_used_a_record || self.skipped == 0 {
+            return Ok(());
+        }
+        let message = format!("no record could be used, of {} tried", Count(self.skipped));
+        Err(Error::new(ErrorKind::Malformed, message).in_file(file))
+    }
+}
