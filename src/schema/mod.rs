@@ -21,6 +21,7 @@ mod outline;
 mod pool;
 mod reachable;
 mod table;
+mod text_dialect;
 mod validate;
 
 use std::fmt;
@@ -46,6 +47,7 @@ pub use kind::Kind;
 pub use limits::Limits;
 pub use message_type::MessageType;
 pub(crate) use table::{Action, Entry, Order, UNKNOWN_FIELD};
+pub(crate) use text_dialect::TextDialect;
 
 use crate::error::{Error, ErrorKind, Printable, Result};
 use crate::wire::Writer;

@@ -175,6 +175,41 @@ fn an_expanded_any_stays_expanded() {
 }
 
 #[test]
+fn multiline_strings_stay_multiline() {
+    let text = "op {\n  summary: 'a'\n  description: <<END\n# One }\ntwo.\nEND\n}\n";
+    let cases = [
+        (text, "op[0].summary=b", &*text.replace("'a'", "'b'")),
+        (text, "op[0].description=x\n\"é\"", &text.replace("# One }\ntwo.", "x\n\"é\"")),
+        (text, "op[0].description=x\nEND", "op {\n  summary: 'a'\n  description: \"x\\nEND\"\n}\n"),
+        (text, "op[0].description", "op {\n  summary: 'a'\n}\n"),
+        (text, "op[0].arg_order+=x", &text.replace("END\n}", "END\n  arg_order: \"x\"\n}")),
+        (
+            "op {\r\n  summary: <<END\r\na\r\nEND\r\n}\r\n",
+            "op[0].arg_order+=x",
+            "op {\r\n  summary: <<END\r\na\r\nEND\r\n  arg_order: \"x\"\r\n}\r\n",
+        ),
+    ];
+    assert_patches("ApiDefs", &cases);
+}
+
+#[test]
+fn of_a_field_that_is_given_twice_the_last_is_set_and_both_are_removed() {
+    let text = "model_checkpoint_path: 'C:\\m' # a\nmodel_checkpoint_path: 'b' # b\n";
+    let cases = [
+        (text, "model_checkpoint_path=c", &*text.replace("'b'", "'c'")),
+        (text, "model_checkpoint_path=", &text.replace("'b'", "''")),
+        (text, "model_checkpoint_path", ""),
+    ];
+    assert_patches("CheckpointState", &cases);
+}
+
+#[test]
+fn a_field_after_a_lone_carriage_return_is_no_part_of_a_comment() {
+    let text = "name: 'a' # c\rop: 'B'\ndevice: 'd'\n";
+    assert_patches("NodeDef", &[(text, "name", "op: 'B'\ndevice: 'd'\n")]);
+}
+
+#[test]
 fn the_encoding_stays() {
     let encodings: [fn(&str) -> Vec<u8>; 5] = [
         |text| format!("\u{FEFF}{text}").into(),

@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use super::hints::{STRAY_QUOTE, first_character, follows_stray_quote, hint_at_unexpected};
+use super::multiline::Multiline;
 use crate::error::{Error, ErrorKind, Excerpt, Printable, Result};
 use crate::escape::{unescape_one, unescape_usual};
+use crate::schema::TextDialect;
 
 /// A cursor that always stands at the start of a token, or at the end.
 pub(super) struct Lexer<'s> {
@@ -11,8 +14,11 @@ pub(super) struct Lexer<'s> {
     at: usize,
     /// Where the token before this one ends.
     previous_end: usize,
-    /// What ends a comment: a line feed, or in a file without any, a carriage return.
-    line_end: Option<u8>,
+    pub dialect: TextDialect,
+    /// The first token that C++ would take for a part of a comment, which a lone CR ends here.
+    pub after_lone_return: Option<usize>,
+    /// The first unknown escape of each string that has one, in a dialect that keeps them.
+    pub kept_escapes: Vec<Range<usize>>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,12 +55,14 @@ fn matches_of(word: u64, byte: u8) -> u64 {
 }
 
 impl<'s> Lexer<'s> {
-    pub fn new(source: &'s [u8]) -> Self {
+    pub fn new(source: &'s [u8], dialect: TextDialect) -> Self {
         let mut lexer = Self {
             source,
             at: 0,
             previous_end: 0,
-            line_end: None,
+            dialect,
+            after_lone_return: None,
+            kept_escapes: Vec::new(),
         };
         lexer.advance_to(0);
         lexer
@@ -100,19 +108,19 @@ impl<'s> Lexer<'s> {
         self.at = at;
     }
 
+    /// A comment ends at a line feed or a NUL, as in C++, and also at a carriage return.
     #[cold]
     fn comment_end(&mut self, start: usize) -> usize {
-        let line_end = *self.line_end.get_or_insert_with(|| {
-            if self.source.contains(&b'\n') {
-                b'\n'
-            } else {
-                b'\r'
+        let end = self.end_of(start, |byte| !matches!(byte, b'\n' | b'\r' | 0));
+        if self.after_lone_return.is_none() {
+            let next = self.end_of(end, |byte| {
+                matches!(byte, b' ' | b'\t' | b'\r' | 0x0B | 0x0C)
+            });
+            if !matches!(self.source.get(next), None | Some(b'\n' | b'#' | 0)) {
+                self.after_lone_return = Some(next);
             }
-        });
-        self.source[start..]
-            .iter()
-            .position(|&byte| byte == line_end || byte == 0)
-            .map_or(self.source.len(), |length| start + length)
+        }
+        end
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -307,6 +315,23 @@ impl<'s> Lexer<'s> {
         Ok(Some(scratch))
     }
 
+    /// The value of a `<<END` string and of any quoted ones after it, if one comes next and the
+    /// dialect has them.
+    #[cold]
+    pub fn multiline_string<'o>(&mut self, scratch: &'o mut Vec<u8>) -> Result<Option<&'o [u8]>> {
+        if self.dialect != TextDialect::Multiline || !self.source[self.at..].starts_with(b"<<") {
+            return Ok(None);
+        }
+        let string = Multiline::read(self.source, self.at)?;
+        scratch.clear();
+        scratch.extend_from_slice(string.value);
+        self.advance_to(string.end);
+        while let Some(quote @ (b'"' | b'\'')) = self.peek() {
+            self.unescape_string(quote, scratch)?;
+        }
+        Ok(Some(scratch))
+    }
+
     /// Where the run of characters from `at` on ends that just stand for themselves.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn plain_end(&self, mut at: usize, quote: u8) -> usize {
@@ -331,6 +356,19 @@ impl<'s> Lexer<'s> {
         loop {
             at = unescape_usual(self.source, at, out);
             match self.source[at..] {
+                [b'\\', letter, ..] if self.keeps_escape(letter) => {
+                    if self
+                        .kept_escapes
+                        .last()
+                        .is_none_or(|last| last.start < start)
+                    {
+                        let letter = first_character(&self.source[at + 1..]);
+                        self.kept_escapes
+                            .push(at..at + 1 + letter.map_or(1, char::len_utf8));
+                    }
+                    out.push(b'\\');
+                    at += 1;
+                }
                 [b'\\', ..] => {
                     at = unescape_one(self.source, at, out)
                         .map_err(|bad| self.bad_escape(start, bad.span))?
@@ -350,6 +388,14 @@ impl<'s> Lexer<'s> {
         Ok(())
     }
 
+    /// Whether a backslash before `letter` stands for itself, as it does where Python has no escape.
+    #[inline]
+    fn keeps_escape(&self, letter: u8) -> bool {
+        // Python refuses a malformed `\N`, `\u`, `\U` or `\x`.
+        const PYTHONS: &[u8] = b"\\'\"abfnrtv01234567NuUx\n";
+        self.dialect == TextDialect::PythonMerge && !PYTHONS.contains(&letter)
+    }
+
     #[cold]
     fn bad_escape(&self, string_start: usize, span: Range<usize>) -> Error {
         let error = self.error(
@@ -360,7 +406,7 @@ impl<'s> Lexer<'s> {
     }
 
     fn hint_at_windows_path(&self, error: Error, string: Range<usize>) -> Error {
-        if self.source[string].contains(&b'\\') {
+        if self.source[string].contains(&b'\\') && error.hint().is_none() {
             error.with_hint(crate::codec::source::WINDOWS_PATH_HINT)
         } else {
             error
@@ -377,8 +423,14 @@ impl<'s> Lexer<'s> {
         self.point(Error::new(ErrorKind::Syntax, message), span)
     }
 
+    /// Shows `span` in `error`, with a hint if what stands before it is the likely cause.
     #[cold]
-    pub fn point(&self, error: Error, span: Range<usize>) -> Error {
+    pub fn point(&self, mut error: Error, span: Range<usize>) -> Error {
+        if follows_stray_quote(self.source, span.start) {
+            error = error.with_hint(STRAY_QUOTE);
+        } else if self.after_lone_return == Some(span.start) && error.hint().is_none() {
+            error = error.with_hint("a carriage return ends the comment before this");
+        }
         error.with_excerpt(Excerpt::new(self.source, span))
     }
 
@@ -402,33 +454,8 @@ impl<'s> Lexer<'s> {
         let message = format!("expected {what}, found `{}`", self.text(self.at..end));
         let error = self.error(message, self.at..end);
         match hint_at_unexpected(rest) {
-            Some(hint) => error.with_hint(hint),
-            None => error,
+            Some(hint) if !follows_stray_quote(self.source, self.at) => error.with_hint(hint),
+            _ => error,
         }
     }
-}
-
-fn first_character(bytes: &[u8]) -> Option<char> {
-    let longest = &bytes[..bytes.len().min(4)];
-    longest.utf8_chunks().next()?.valid().chars().next()
-}
-
-/// What the writer of a text may have meant, whose `rest` starts with an unexpected token.
-fn hint_at_unexpected(rest: &[u8]) -> Option<String> {
-    let hint = match (rest, first_character(rest)?) {
-        ([b'/', b'/' | b'*', ..], _) => "a comment starts with `#`",
-        ([b'$', b'{', ..] | [b'{', b'{', ..], _) => {
-            "this looks like a template's placeholder; fill it in first"
-        }
-        (_, '=') => "a field is written `name: value`",
-        (_, '“' | '”' | '‘' | '’') => "a string needs straight quotes",
-        (_, odd) if odd.is_whitespace() || matches!(odd, '\u{200B}' | '\u{FEFF}') => {
-            let code = u32::from(odd);
-            return Some(format!(
-                "this is the invisible character U+{code:04X}; replace it with a space"
-            ));
-        }
-        _ => return None,
-    };
-    Some(hint.into())
 }

@@ -1,7 +1,9 @@
 //! The text format.
 
 mod align;
+mod hints;
 mod lexer;
+mod multiline;
 mod outline;
 mod parse;
 mod parse_scalar;
@@ -12,6 +14,7 @@ mod print_unknown;
 mod splice;
 mod unknown_names;
 mod untyped;
+mod warnings;
 
 use std::fmt;
 use std::io::Write;
@@ -53,6 +56,9 @@ impl MessageType {
     /// mark. A field with a reserved name is skipped, as in C++; to hear of that, use
     /// [`parse_text_with_warnings`](Self::parse_text_with_warnings).
     ///
+    /// As in TensorFlow, `ApiDefs` may have `<<END` strings, and a `CheckpointState` is read as
+    /// leniently as Python's `text_format.Merge` reads it.
+    ///
     /// ```
     /// let ty = tfproto::Schema::latest().message("RewriterConfig")?;
     /// let error = ty.parse_text("remapping: ON\nconstant_foldng: OFF").unwrap_err();
@@ -65,7 +71,10 @@ impl MessageType {
             .map(|(message, _)| message)
     }
 
-    /// As [`parse_text`](Self::parse_text), with a warning for each reserved name that was skipped.
+    /// As [`parse_text`](Self::parse_text), with warnings.
+    ///
+    /// One of kind [`DataLoss`](crate::ErrorKind::DataLoss) is for a reserved name that was skipped.
+    /// The others are for text that C++ protobuf would refuse or read otherwise.
     pub fn parse_text_with_warnings(
         &self,
         text: impl AsRef<[u8]>,

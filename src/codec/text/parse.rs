@@ -8,7 +8,7 @@ use super::unknown_names::UnknownNames;
 use crate::codec::assemble::{Assembler, blame_open_brace};
 use crate::error::{Error, Excerpt, Result};
 use crate::message::DynamicMessage;
-use crate::schema::{FieldDef, Kind, MessageDef, MessageType, Schema, WellKnown};
+use crate::schema::{FieldDef, Kind, MessageDef, MessageType, Schema, TextDialect, WellKnown};
 
 /// A message of `field`'s type in which just that field is set, to a value or list spelt as in text.
 pub(crate) fn parse_field_value(
@@ -16,12 +16,8 @@ pub(crate) fn parse_field_value(
     field: &FieldDef,
     value: &str,
 ) -> Result<DynamicMessage> {
-    let owner = schema.message_def(field.owner);
-    let mut parser = Parser::new(schema, owner, value.as_bytes());
-    parser.values(field)?;
-    if parser.lexer.peek().is_some() {
-        return Err(parser.lexer.expected("the end of the value"));
-    }
+    let mut parser = Parser::of_value(schema, field, value);
+    parser.sole_value(field)?;
     // A value on a command line has no place for warnings, and nothing in it should go unsaid.
     match parser.warnings.into_iter().next() {
         Some(warning) => Err(warning),
@@ -34,6 +30,10 @@ pub(super) struct Parser<'a, 's, 'm> {
     pub out: Assembler<'a>,
     pub scratch: Vec<u8>,
     pub warnings: Vec<Error>,
+    /// Whether a number that is too large for its float gets a warning. In a file it is infinity.
+    pub warns_of_overflow: bool,
+    /// Whether a singular field has had a second value.
+    pub has_overwritten: bool,
     /// If there is one, it is filled in.
     pub outline: Option<&'m mut Outline<'a>>,
     /// If there are any, unknown names are added to them and skipped, rather than being errors.
@@ -43,18 +43,27 @@ pub(super) struct Parser<'a, 's, 'm> {
 impl<'a, 's> Parser<'a, 's, '_> {
     /// A parser of a text that is one message of type `ty`.
     pub fn of_text(ty: &'a MessageType, source: &'s [u8]) -> Self {
-        Self::new(ty.schema(), ty.def(), source)
+        let lexer = Lexer::new(source, ty.def().text_dialect());
+        Self::new(ty.schema(), ty.def(), lexer)
     }
 
-    fn new(schema: &'a Schema, def: &'a MessageDef, source: &'s [u8]) -> Self {
+    /// A parser of a text that is a value of `field`.
+    pub fn of_value(schema: &'a Schema, field: &FieldDef, value: &'s str) -> Self {
+        let lexer = Lexer::new(value.as_bytes(), TextDialect::Cpp);
+        Self::new(schema, schema.message_def(field.owner), lexer)
+    }
+
+    fn new(schema: &'a Schema, def: &'a MessageDef, lexer: Lexer<'s>) -> Self {
         // A guess at the binary size, with a cap so that no text reserves much before it is read.
-        let likely_length = (source.len() / 3).min(1 << 24);
+        let likely_length = (lexer.source.len() / 3).min(1 << 24);
         let out = Assembler::new(schema, def, likely_length);
         Self {
-            lexer: Lexer::new(source),
+            lexer,
             out,
             scratch: Vec::new(),
             warnings: Vec::new(),
+            warns_of_overflow: false,
+            has_overwritten: false,
             outline: None,
             unknown_names: None,
         }
@@ -63,7 +72,22 @@ impl<'a, 's> Parser<'a, 's, '_> {
     /// The message that the source spells, and the warnings.
     pub fn read(mut self) -> Result<(DynamicMessage, Vec<Error>)> {
         self.fields(None).map_err(|error| self.out.locate(error))?;
-        Ok((self.out.finish()?, self.warnings))
+        self.warn_of_tokens();
+        let mut message = self.out.finish()?;
+        if self.has_overwritten {
+            // Otherwise the earlier values would live on in the message's bytes.
+            message = message.message_type().decode(message.encode_canonical()?)?;
+        }
+        Ok((message, self.warnings))
+    }
+
+    /// Reads a value of `field`, or a list of them, which has to be all of the source.
+    pub fn sole_value(&mut self, field: &'a FieldDef) -> Result<()> {
+        self.values(field)?;
+        if self.lexer.peek().is_some() {
+            return Err(self.lexer.expected("the end of the value"));
+        }
+        Ok(())
     }
 
     /// The fields of the open message, up to and with `closer`, or else to the end of the input.
@@ -76,9 +100,9 @@ impl<'a, 's> Parser<'a, 's, '_> {
             let field = self.field_name(def, likely)?;
             if let Some(field) = field {
                 self.out.select(Some(field));
-                self.out
-                    .check_unset(field)
-                    .map_err(|error| self.lexer.point(error, self.lexer.since(start)))?;
+                if let Err(error) = self.out.check_unset(field) {
+                    self.set_again(field, error, self.lexer.since(start))?;
+                }
                 if !self.lexer.eat(b':') && !field.kind.is_message() {
                     return Err(self.lexer.expected("`:`"));
                 }

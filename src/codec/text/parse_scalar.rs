@@ -13,8 +13,12 @@ impl Parser<'_, '_, '_> {
     #[inline]
     pub(super) fn string(&mut self, field: &FieldDef) -> Result<()> {
         let start = self.lexer.position();
-        let Some(bytes) = self.lexer.string(&mut self.scratch)? else {
-            return Err(self.expected_string());
+        let bytes = match self.lexer.string(&mut self.scratch)? {
+            Some(quoted) => quoted,
+            None => match self.lexer.multiline_string(&mut self.scratch)? {
+                Some(lines) => lines,
+                None => return Err(self.expected_string()),
+            },
         };
         if field.checked_utf8 && !bytes.is_ascii() && simdutf8::basic::from_utf8(bytes).is_err() {
             return Err(self.not_utf8(field, self.lexer.since(start)));
@@ -57,7 +61,13 @@ impl Parser<'_, '_, '_> {
         let start = self.lexer.position();
         let is_negative = self.lexer.eat(b'-');
         let bits = if let Some(number) = self.lexer.number()? {
-            self.numeral_bits(field, number, is_negative)
+            let bits = self.numeral_bits(field, number, is_negative);
+            if self.warns_of_overflow
+                && let Some(bits) = bits
+            {
+                self.check_overflow(field, bits, self.lexer.since(start));
+            }
+            bits
         } else if let Some(word) = self.lexer.identifier() {
             self.word_bits(field, word, is_negative)
         } else {
@@ -122,6 +132,23 @@ impl Parser<'_, '_, '_> {
             (Kind::Bool, b"true" | b"True" | b"t") => Some(1),
             (Kind::Bool, b"false" | b"False" | b"f") => Some(0),
             _ => None,
+        }
+    }
+
+    /// Warns if `bits`, which were read from the digits at `span`, are an infinity.
+    #[cold]
+    fn check_overflow(&mut self, field: &FieldDef, bits: u64, span: Range<usize>) {
+        let FieldDef { name, kind, .. } = field;
+        let value = match kind {
+            Kind::Float => f32::from_bits(bits as u32).into(),
+            Kind::Double => f64::from_bits(bits),
+            _ => return,
+        };
+        if value.is_infinite() {
+            let text = self.lexer.text(span.clone());
+            let message =
+                format!("`{text}` is too large for the {kind} `{name}`, and becomes {value}");
+            self.warn(Error::new(ErrorKind::InvalidValue, message), span);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Brings a text in line with an edited message, changing only what differs.
 
+use super::multiline::Multiline;
 use super::outline::{Entry, Outline, Written};
 use super::parse::Parser;
 use super::print::{Printer, spell};
@@ -7,7 +8,7 @@ use super::splice::{Snippet, Splicer};
 use crate::codec::source::{as_utf8, encoded_like};
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::{Body, DynamicMessage, Item, MessageRef, Value};
-use crate::schema::{FieldDef, Schema, Shape};
+use crate::schema::{FieldDef, Schema, Shape, TextDialect};
 
 impl DynamicMessage {
     /// This message in the text format, made by changing as little of `original` as it takes.
@@ -35,6 +36,7 @@ impl DynamicMessage {
         let (old, _) = parser.read()?;
         let mut patcher = Patcher {
             text: Splicer::new(&source, &outline.entries),
+            dialect: ty.def().text_dialect(),
         };
         patcher.message(&outline.entries, None, old.as_view(), self.as_view());
         let patched = encoded_like(original.as_ref(), &patcher.text.finish());
@@ -51,6 +53,7 @@ impl DynamicMessage {
 
 pub(super) struct Patcher<'s> {
     pub text: Splicer<'s>,
+    pub dialect: TextDialect,
 }
 
 /// What becomes of one message's entries. Additions wait until it is known which entries stay.
@@ -88,7 +91,7 @@ impl Patcher<'_> {
             if field.is_repeated() {
                 self.repeated(&own, field, old, new, &mut plan);
             } else {
-                self.singular(own.first().copied(), field, old, new, &mut plan);
+                self.singular(&own, field, old, new, &mut plan);
             }
         }
         if !old.unknown_fields().eq(new.unknown_fields()) {
@@ -137,9 +140,10 @@ impl Patcher<'_> {
         plan.removed.push(entry.span.start);
     }
 
+    /// Where a singular field has several `entries`, the last one counts.
     fn singular<'a>(
         &mut self,
-        entry: Option<&Entry<'_>>,
+        entries: &[&Entry<'_>],
         field: &'a FieldDef,
         old: MessageRef<'a>,
         new: MessageRef<'a>,
@@ -149,7 +153,7 @@ impl Patcher<'_> {
         let is_edited = matches!(new.body, Body::Draft(draft) if draft.content(field).is_some());
         let is_set_to_zero = is_edited && new.body.items(field).len() > 0;
         let is_stated = new.body.has(field) || is_set_to_zero;
-        let Some(entry) = entry else {
+        let Some(last) = entries.last() else {
             // A field that has a value and no entry is written by its number.
             let is_written = old.body.has(field) && old.value_of(field) == new.value_of(field);
             if is_stated && !is_written {
@@ -159,9 +163,11 @@ impl Patcher<'_> {
             return;
         };
         if is_stated || new.def.is_map_entry {
-            self.value(&entry.values[0], old.value_of(field), new.value_of(field));
+            self.value(&last.values[0], old.value_of(field), new.value_of(field));
         } else if old.body.has(field) {
-            self.remove(entry, plan);
+            for entry in entries {
+                self.remove(entry, plan);
+            }
         }
     }
 
@@ -170,14 +176,27 @@ impl Patcher<'_> {
         if let (Value::Message(old), Value::Message(new)) = (old, new) {
             self.message(&written.entries, Some(written.span.end - 1), old, new);
         } else if old != new {
-            let mut spelt = spell(new);
-            // Both kinds of quote are escaped inside, so either can stand around it.
-            if self.text.source[written.span.start] == b'\'' {
-                spelt = format!("'{}'", &spelt[1..spelt.len() - 1]);
-            }
+            let spelt = spell_like(self.text.source, written.span.start, new);
             self.text.replace(written.span.clone(), spelt);
         }
     }
+}
+
+/// Spells `value`, and a string in the style of the one at `start` if that can hold it.
+fn spell_like(source: &[u8], start: usize, value: Value<'_>) -> String {
+    if source[start..].starts_with(b"<<")
+        && let Value::String(text) = value
+        && let Ok(old) = Multiline::read(source, start)
+        && let Some(spelt) = old.respell(text)
+    {
+        return spelt;
+    }
+    let spelt = spell(value);
+    if source[start] == b'\'' {
+        // Both kinds of quote are escaped inside, so either can stand around it.
+        return format!("'{}'", &spelt[1..spelt.len() - 1]);
+    }
+    spelt
 }
 
 /// A field's name with one value.

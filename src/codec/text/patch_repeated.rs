@@ -113,8 +113,10 @@ impl Patcher<'_> {
         for written in entries.iter().flat_map(|entry| &entry.values) {
             let Range { start, end } = written.span;
             let inside_braces = &self.text.source[start + 1..end - 1];
+            let mut parser = Parser::of_text(&entry_type, inside_braces);
+            parser.lexer.dialect = self.dialect;
             // It has been parsed once already, as a part of the text.
-            if let Ok((message, _)) = Parser::of_text(&entry_type, inside_braces).read() {
+            if let Ok((message, _)) = parser.read() {
                 parsed.push(message);
             }
         }

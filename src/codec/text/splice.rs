@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::lexer::Lexer;
 use super::outline::Entry;
 use super::print::Layout;
+use crate::schema::TextDialect;
 
 /// What is to be inserted, in both layouts.
 pub(super) struct Snippet {
@@ -42,6 +43,11 @@ pub(super) struct Splicer<'s> {
 
 fn is_blank(byte: &&u8) -> bool {
     matches!(byte, b' ' | b'\t')
+}
+
+/// Both count wherever they stand, since both end a comment.
+fn ends_line(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
 }
 
 impl<'s> Splicer<'s> {
@@ -185,7 +191,7 @@ impl<'s> Splicer<'s> {
 
     /// The position after the `,` or `;` that follows `end`, or else `end`.
     fn after_separator(&self, end: usize) -> usize {
-        let rest = Lexer::new(&self.source[end..]);
+        let rest = Lexer::new(&self.source[end..], TextDialect::Cpp);
         if matches!(rest.peek(), Some(b',' | b';')) {
             end + rest.position() + 1
         } else {
@@ -196,7 +202,7 @@ impl<'s> Splicer<'s> {
     /// What stands before `at` on its line, if that is blank.
     fn indent(&self, at: usize) -> Option<&'s [u8]> {
         let start = at - self.blanks_before(at);
-        if start > 0 && self.source[start - 1] != self.last_of_newline() {
+        if start > 0 && !ends_line(&self.source[start - 1]) {
             return None;
         }
         Some(&self.source[start..at])
@@ -204,28 +210,21 @@ impl<'s> Splicer<'s> {
 
     /// Where the line ends, if from `at` on it has nothing but blanks and a comment.
     fn line_end(&self, at: usize) -> Option<usize> {
-        let rest = &self.source[at + self.blanks_after(at)..];
-        if !matches!(rest, [] | [b'#', ..] | [b'\r', b'\n', ..])
-            && rest[0] != self.last_of_newline()
-        {
-            return None;
+        let next = at + self.blanks_after(at);
+        let rest = &self.source[next..];
+        match rest.first() {
+            Some(b'#') => Some(next + rest.iter().position(ends_line).unwrap_or(rest.len())),
+            Some(byte) if !ends_line(byte) => None,
+            _ => Some(next),
         }
-        let line = rest
-            .split(|&byte| byte == self.last_of_newline())
-            .next()
-            .unwrap_or(rest);
-        Some(self.source.len() - rest.len() + line.strip_suffix(b"\r").unwrap_or(line).len())
     }
 
     fn next_line(&self, line_end: usize) -> usize {
-        let newline = self.source[line_end..]
-            .iter()
-            .position(|&byte| byte == self.last_of_newline());
-        newline.map_or(self.source.len(), |at| line_end + at + 1)
-    }
-
-    fn last_of_newline(&self) -> u8 {
-        self.newline[self.newline.len() - 1]
+        match self.source[line_end..] {
+            [] => line_end,
+            [b'\r', b'\n', ..] => line_end + 2,
+            _ => line_end + 1,
+        }
     }
 
     fn blanks_before(&self, at: usize) -> usize {

@@ -9,24 +9,13 @@ use super::print_unknown::GUESS_DEPTH;
 use crate::error::{Error, ErrorKind, Result};
 use crate::wire::{MAX_NUMBER, Payload};
 
-/// An excerpt costs a pass over the source, so a name that is everywhere is not reported everywhere.
-const MOST_WARNINGS: usize = 20;
-
 impl Parser<'_, '_, '_> {
     /// Skips the value of the field whose reserved name stands at `name`.
     pub(super) fn skip_reserved(&mut self, name: Range<usize>) -> Result<()> {
-        if self.warnings.len() < MOST_WARNINGS {
-            let owner = &self.out.def().full_name;
-            let text = self.lexer.text(name.clone());
-            let message = format!("`{text}` is a reserved name in {owner}, and is skipped");
-            let mut warning = Error::new(ErrorKind::DataLoss, message);
-            if self.warnings.len() + 1 == MOST_WARNINGS {
-                warning =
-                    warning.with_hint("any further reserved names are skipped without a warning");
-            }
-            self.warnings
-                .push(self.out.locate(self.lexer.point(warning, name)));
-        }
+        let owner = &self.out.def().full_name;
+        let text = self.lexer.text(name.clone());
+        let message = format!("`{text}` is a reserved name in {owner}, and is skipped");
+        self.warn(Error::new(ErrorKind::DataLoss, message), name);
         self.skip_field_value()
     }
 
@@ -46,6 +35,10 @@ impl Parser<'_, '_, '_> {
 
     /// Only a message may follow its name without a colon.
     fn skip_value(&mut self, depth: usize, has_colon: bool) -> Result<()> {
+        // This comes first, as `<` also opens a message.
+        if self.lexer.multiline_string(&mut self.scratch)?.is_some() {
+            return Ok(());
+        }
         let start = self.lexer.position();
         if let Some(closer) = self.opener() {
             return self.block(start, closer, depth, |parser| {

@@ -11,6 +11,7 @@ mod mutations;
 mod properties;
 mod round_trips;
 mod text;
+mod text_dialects;
 
 use std::sync::LazyLock;
 
