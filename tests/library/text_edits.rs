@@ -179,10 +179,22 @@ fn multiline_strings_stay_multiline() {
     let text = "op {\n  summary: 'a'\n  description: <<END\n# One }\ntwo.\nEND\n}\n";
     let cases = [
         (text, "op[0].summary=b", &*text.replace("'a'", "'b'")),
-        (text, "op[0].description=x\n\"é\"", &text.replace("# One }\ntwo.", "x\n\"é\"")),
-        (text, "op[0].description=x\nEND", "op {\n  summary: 'a'\n  description: \"x\\nEND\"\n}\n"),
+        (
+            text,
+            "op[0].description=x\n\"é\"",
+            &text.replace("# One }\ntwo.", "x\n\"é\""),
+        ),
+        (
+            text,
+            "op[0].description=x\nEND",
+            "op {\n  summary: 'a'\n  description: \"x\\nEND\"\n}\n",
+        ),
         (text, "op[0].description", "op {\n  summary: 'a'\n}\n"),
-        (text, "op[0].arg_order+=x", &text.replace("END\n}", "END\n  arg_order: \"x\"\n}")),
+        (
+            text,
+            "op[0].arg_order+=x",
+            &text.replace("END\n}", "END\n  arg_order: \"x\"\n}"),
+        ),
         (
             "op {\r\n  summary: <<END\r\na\r\nEND\r\n}\r\n",
             "op[0].arg_order+=x",
@@ -196,7 +208,11 @@ fn multiline_strings_stay_multiline() {
 fn of_a_field_that_is_given_twice_the_last_is_set_and_both_are_removed() {
     let text = "model_checkpoint_path: 'C:\\m' # a\nmodel_checkpoint_path: 'b' # b\n";
     let cases = [
-        (text, "model_checkpoint_path=c", &*text.replace("'b'", "'c'")),
+        (
+            text,
+            "model_checkpoint_path=c",
+            &*text.replace("'b'", "'c'"),
+        ),
         (text, "model_checkpoint_path=", &text.replace("'b'", "''")),
         (text, "model_checkpoint_path", ""),
     ];
@@ -267,6 +283,8 @@ const EDITS: &[&str] = &[
     "node[0].input[-1]",
     "node[0].input=[x, w, y, x, z]",
     "node[0].input=[]",
+    "node[0].input=[w, x, y, x, z]",
+    "node[0].attr[k].list.i=[0, 1, 3, 4]",
     "node[*].attr[k]",
     "node[*].attr[T]",
     "node[*].attr={ key: 'only' }",
@@ -355,5 +373,59 @@ fn comments_stay_with_elements_that_are_edited_after_others_have_gone() {
     assert_eq!(
         String::from_utf8(graph.patch_text(&text).unwrap()).unwrap(),
         expected
+    );
+}
+
+#[test]
+fn comments_stay_with_their_elements_when_a_batch_both_adds_and_removes() {
+    let lines = "i: 1 # a\ni: 2 # b\ni: 3 # c\n";
+    let brackets = "i: [\n  1, # a\n  2, # b\n  3 # c\n]";
+    for (before, edits, after) in [
+        (lines, &["i[0]", "i+=4"][..], "i: 2 # b\ni: 3 # c\ni: 4\n"),
+        (
+            lines,
+            &["i+=[4, 5]", "i[1]"],
+            "i: 1 # a\ni: 3 # c\ni: 4\ni: 5\n",
+        ),
+        (lines, &["i[0]", "i[0]", "i+=4"], "i: 3 # c\ni: 4\n"),
+        (lines, &["i=[0, 1, 3]"], "i: 0\ni: 1 # a\ni: 3 # c\n"),
+        (lines, &["i[0]=2"], "i: 2 # a\ni: 2 # b\ni: 3 # c\n"),
+        (
+            brackets,
+            &["i[0]", "i+=4"],
+            "i: [\n  2, # b\n  3, # c\n  4\n]",
+        ),
+        (
+            brackets,
+            &["i=[0, 1, 2]"],
+            "i: [\n  0,\n  1, # a\n  2 # b\n]",
+        ),
+        ("i: [1, 2]", &["i=[0, 1]"], "i: [0, 1]"),
+        ("# top\ni: 1\n", &["i=[0, 1]"], "# top\ni: 0\ni: 1\n"),
+        (
+            "b: true\n# a\ni: 1\n",
+            &["i=[0, 1]"],
+            "b: true\ni: 0\n# a\ni: 1\n",
+        ),
+    ] {
+        let mut list = parse("tensorflow.AttrValue.ListValue", before);
+        for edit in edits {
+            apply(&mut list, edit).unwrap();
+        }
+        let patched = String::from_utf8(list.patch_text(before).unwrap()).unwrap();
+        assert_eq!(patched, after, "{edits:?}");
+    }
+}
+
+#[test]
+fn comments_stay_inside_edited_messages_when_a_batch_both_adds_and_removes() {
+    let text = "node { name: 'a' } # A\nnode { name: 'b' } # B\nnode { name: 'c' } # C\n";
+    let mut graph = parse("GraphDef", text);
+    for edit in ["node[0]", "node[*].op=X", "node+={ name: 'd' }"] {
+        apply(&mut graph, edit).unwrap();
+    }
+    assert_eq!(
+        String::from_utf8(graph.patch_text(text).unwrap()).unwrap(),
+        "node { name: 'b' op: \"X\" } # B\nnode { name: 'c' op: \"X\" } # C\nnode {\n  name: \"d\"\n}\n"
     );
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::pairing::pair_up;
 use crate::message::{Item, Map, Value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,39 +64,20 @@ impl Alignment {
     }
 }
 
-/// Pairs two lists' elements in order, skipping those of the longer list that the other lacks.
+/// Pairs two lists' elements in order. `is_same` takes an old position and a new one.
 pub(super) fn align(
     old_count: usize,
     new_count: usize,
     is_same: impl Fn(usize, usize) -> bool,
 ) -> Alignment {
     let mut alignment = Alignment::all_removed(old_count);
-    // Lists with nothing in common would take quadratic time.
-    let mut searches_left = 64;
-    let mut old = 0;
-    let mut new = 0;
-    while old < old_count && new < new_count {
-        if searches_left > 0 && !is_same(old, new) {
-            let old_left = old_count - old;
-            let new_left = new_count - new;
-            let mut removals = 1..=old_left.saturating_sub(new_left);
-            let mut insertions = 1..=new_left.saturating_sub(old_left);
-            if let Some(skipped) = removals.find(|skip| is_same(old + skip, new)) {
-                old += skipped;
-            } else if old > 0
-                && let Some(skipped) = insertions.find(|skip| is_same(old, new + skip))
-            {
-                alignment.insert(new..new + skipped);
-                new += skipped;
-            } else {
-                searches_left -= 1;
-            }
-        }
+    let mut unplaced = 0;
+    for (old, new) in pair_up(old_count, new_count, is_same) {
+        alignment.insert(unplaced..new);
         alignment.keep(old, Fate::Becomes(new));
-        old += 1;
-        new += 1;
+        unplaced = new + 1;
     }
-    alignment.insert(new..new_count);
+    alignment.insert(unplaced..new_count);
     alignment
 }
 

@@ -5,6 +5,7 @@ mod hints;
 mod lexer;
 mod multiline;
 mod outline;
+mod pairing;
 mod parse;
 mod parse_scalar;
 mod patch;

@@ -15,8 +15,9 @@ impl DynamicMessage {
     ///
     /// Comments, the order of fields, layout, line ends and the text's encoding all stay. A new
     /// field goes last in its message, and a removed one takes along the comment on its own line.
-    /// A list's elements are identified by their values, now or as they were parsed. If edits both
-    /// add to a list and remove from it, patch between them, or comments may end up at other elements.
+    /// A list's elements are identified by their values, now or as they were parsed. So an element
+    /// that is added just where another is removed counts as a change to that one, and gets its
+    /// comments.
     ///
     /// The result is parsed again, and it is an error if it is not this message.
     ///

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::align::{Fate, Outcome, align, match_keys};
+use super::align::{Alignment, Fate, Outcome, align, match_keys};
 use super::outline::Entry;
 use super::parse::Parser;
 use super::patch::{Patcher, Plan, entry_for};
@@ -89,15 +89,41 @@ impl Patcher<'_> {
             self.entry(entry, &change, first, outcomes, plan);
             first = end;
         }
-        if alignment.leaders.is_empty() {
-            return;
+        if !alignment.leaders.is_empty() {
+            self.insert_leaders(entries, &change, &alignment, plan);
         }
-        match entries.iter().find(|entry| entry.values.is_empty()) {
-            Some(empty_list) => {
-                let elements = change.as_elements(&alignment.leaders, "");
-                self.text.insert(empty_list.span.end - 1, elements.inline);
+    }
+
+    /// Inserts the new elements that come before all old ones that stay.
+    fn insert_leaders(
+        &mut self,
+        entries: &[&Entry<'_>],
+        change: &Change<'_>,
+        alignment: &Alignment,
+        plan: &mut Plan,
+    ) {
+        let leaders = &alignment.leaders;
+        let mut outcomes = alignment.outcomes.iter();
+        for entry in entries {
+            for (written, outcome) in entry.values.iter().zip(&mut outcomes) {
+                if !outcome.stays() {
+                    continue;
+                }
+                if entry.is_list() {
+                    self.text
+                        .insert_before(&written.span, &change.as_elements(leaders, ","));
+                } else if let Some(added) = change.as_entries(leaders) {
+                    self.text.insert_before(&entry.span, &added);
+                }
+                return;
             }
-            None => plan.added.extend(change.as_entries(&alignment.leaders)),
+        }
+        // None stays.
+        if let Some(empty_list) = entries.iter().find(|entry| entry.values.is_empty()) {
+            let elements = change.as_elements(leaders, "");
+            self.text.insert(empty_list.span.end - 1, elements.inline);
+        } else if let Some(added) = change.as_entries(leaders) {
+            plan.added.push(added);
         }
     }
 

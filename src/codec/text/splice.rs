@@ -135,6 +135,25 @@ impl<'s> Splicer<'s> {
         self.insert(end, format!(" {}{gap}", snippet.inline));
     }
 
+    /// Inserts before an entry or element that stays, and before the comments above it.
+    pub fn insert_before(&mut self, neighbour: &Range<usize>, snippet: &Snippet) {
+        let Some(indent) = self.indent(neighbour.start) else {
+            self.insert(neighbour.start, format!("{} ", snippet.inline));
+            return;
+        };
+        let line_start = neighbour.start - indent.len();
+        let mut at = line_start;
+        while let Some(comment) = self.comment_line_above(at) {
+            at = comment;
+        }
+        // Comments at the very top are about the file.
+        if at == 0 {
+            at = line_start;
+        }
+        let lines = self.indented(snippet, indent);
+        self.insert(at, [&lines, self.newline].concat());
+    }
+
     /// Inserts before the closing brace of a message in which nothing stays.
     pub fn insert_before_closer(&mut self, closer: usize, snippet: &Snippet) {
         if let Some(indent) = self.indent(closer) {
@@ -217,6 +236,17 @@ impl<'s> Splicer<'s> {
             Some(byte) if !ends_line(byte) => None,
             _ => Some(next),
         }
+    }
+
+    /// The start of the line before the one at `line_start`, if that has just a comment.
+    fn comment_line_above(&self, line_start: usize) -> Option<usize> {
+        let before = match &self.source[..line_start] {
+            [before @ .., b'\r', b'\n'] | [before @ .., _] => before,
+            [] => return None,
+        };
+        let start = before.iter().rposition(ends_line).map_or(0, |end| end + 1);
+        let is_comment = before[start..].trim_ascii_start().starts_with(b"#");
+        is_comment.then_some(start)
     }
 
     fn next_line(&self, line_end: usize) -> usize {
