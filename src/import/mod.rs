@@ -25,7 +25,8 @@ impl SchemaBuilder {
     /// of them, or protoc's `_pb2.py`, `.pb.go` or `.pb.cc`. Nothing in it is run.
     ///
     /// `.proto` files are compiled at once, so the [base](Self::base) and any other source that they
-    /// import from must be in place by now.
+    /// import from must be in place by now. If those of a folder do not compile, the generated code
+    /// beside them is used, with a [warning](Self::warnings).
     ///
     /// ```
     /// use tfproto::Schema;
@@ -65,7 +66,8 @@ impl SchemaBuilder {
             Ok(compiled) => compiled,
             Err(error) if derived.is_empty() => return Err(error),
             // Generated code may be stale, so it only stands in where its sources do not compile.
-            Err(_) => {
+            Err(cause) => {
+                self.add_warning(stand_in_warning(&cause));
                 self.add_files(derived);
                 proto::compile_files(&all_protos[..protos.len()], include_dirs, &self)?
             }
@@ -96,6 +98,18 @@ impl SchemaBuilder {
         let compiled = proto::compile_string(name, source, &self)?;
         self.add_files(compiled);
         Ok(self)
+    }
+}
+
+/// Says that generated code is used, because its sources fail to compile with `cause`.
+fn stand_in_warning(cause: &Error) -> Error {
+    let warning = invalid(format!(
+        "the .proto files do not compile, so their generated code is used, which may be stale: {}",
+        cause.headline()
+    ));
+    match cause.hint() {
+        Some(hint) => warning.with_hint(hint),
+        None => warning,
     }
 }
 

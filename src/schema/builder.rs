@@ -9,7 +9,7 @@ use super::descriptor::{File, invalid, split_descriptor_set};
 use super::index::Index;
 use super::validate::validate;
 use super::{Origin, Schema, layers};
-use crate::error::{Printable, Result};
+use crate::error::{Error, Printable, Result};
 
 /// Collects the sources of a [`Schema`].
 ///
@@ -30,6 +30,7 @@ pub struct SchemaBuilder {
     base: Option<Schema>,
     takes_only_imports: bool,
     files: Vec<File>,
+    warnings: Vec<Error>,
 }
 
 impl SchemaBuilder {
@@ -62,6 +63,12 @@ impl SchemaBuilder {
         Ok(self)
     }
 
+    /// What is wrong with the sources though they could be added, such as that
+    /// generated code stands in for `.proto` files that do not compile.
+    pub fn warnings(&self) -> &[Error] {
+        &self.warnings
+    }
+
     /// Validates the sources together. A missing import, a damaged descriptor, or two sources that
     /// define one type differently is an error that names it.
     pub fn build(self) -> Result<Schema> {
@@ -91,6 +98,10 @@ impl SchemaBuilder {
 impl SchemaBuilder {
     pub(crate) fn add_files(&mut self, files: Vec<File>) {
         self.files.extend(files);
+    }
+
+    pub(crate) fn add_warning(&mut self, warning: Error) {
+        self.warnings.push(warning);
     }
 
     /// A file of the sources so far, or of the base, in a form that a `.proto` compiler can import.

@@ -458,3 +458,23 @@ fn an_error_in_a_string_has_its_line_and_column() {
         );
     }
 }
+
+#[test]
+fn generated_code_that_stands_in_for_its_source_is_warned_of() {
+    let load = |source: &str| {
+        let generated = python(&descriptor());
+        let folder = folder(&[
+            ("tensorflow/core/framework/versions.proto", source),
+            ("tensorflow/core/framework/versions_pb2.py", &generated),
+        ]);
+        Schema::builder().add_source(folder.path()).unwrap()
+    };
+    assert!(load("message Fresh {}").warnings().is_empty());
+
+    let builder = load("\nmessage Fresh { int32 }");
+    let [warning] = builder.warnings() else {
+        panic!("{:?}", builder.warnings());
+    };
+    assert!(warning.message().contains("versions.proto:2:"), "{warning}");
+    assert!(builder.build().unwrap().message("VersionDef").is_ok());
+}
