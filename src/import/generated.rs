@@ -62,8 +62,8 @@ fn go(source: &[u8]) -> Result<Vec<Vec<u8>>> {
     Ok(found)
 }
 
-/// `descriptor_table_protodef_x[]` as strings or characters; before protoc 3.7, a local `descriptor[]`
-/// or the argument of `InternalAddGeneratedFile`.
+/// `descriptor_table_protodef_x[]` as strings or characters; before protoc 3.7, a local
+/// `descriptor[]` or the argument of `InternalAddGeneratedFile`.
 fn cpp(source: &[u8]) -> Result<Vec<Vec<u8>>> {
     let mut found = Vec::new();
     for marker in [CPP_TABLE, "const char descriptor"] {

@@ -22,7 +22,8 @@ pub(super) struct ProtoFile {
 /// The parsed files by the names that they go by: `protos`, and all that they import from disk.
 ///
 /// An import is looked for in `include_dirs`, then in each folder above the importing file. A file
-/// goes by the name that it is imported under; else by its path from a folder that served an import.
+/// goes by the name that it is imported under; else by its path from a folder that served an
+/// import.
 pub(super) fn locate(
     protos: &[&ProtoFile],
     include_dirs: &[PathBuf],

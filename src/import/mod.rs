@@ -21,12 +21,12 @@ use crate::{Error, ErrorKind, Result, SchemaBuilder};
 const LARGEST_FILE: u64 = 256 << 20;
 
 impl SchemaBuilder {
-    /// Adds a schema source: a descriptor set, a wheel, a package folder, a `.proto` file or a folder
-    /// of them, or protoc's `_pb2.py`, `.pb.go` or `.pb.cc`. Nothing in it is run.
+    /// Adds a schema source: a descriptor set, a wheel, a package folder, a `.proto` file or a
+    /// folder of them, or protoc's `_pb2.py`, `.pb.go` or `.pb.cc`. Nothing in it is run.
     ///
-    /// `.proto` files are compiled at once, so the [base](Self::base) and any other source that they
-    /// import from must be in place by now. If those of a folder do not compile, the generated code
-    /// beside them is used, with a [warning](Self::warnings).
+    /// `.proto` files are compiled at once, so the [base](Self::base) and any other source that
+    /// they import from must be in place by now. If those of a folder do not compile, the generated
+    /// code beside them is used, with a [warning](Self::warnings).
     ///
     /// ```
     /// use tfproto::Schema;
@@ -45,7 +45,8 @@ impl SchemaBuilder {
     }
 
     /// Adds several [sources](Self::add_source) that may import from one another. The imports of
-    /// `.proto` files are looked for in `include_dirs`, then in the folders above the importing file.
+    /// `.proto` files are looked for in `include_dirs`, then in the folders above the importing
+    /// file.
     pub fn add_sources(
         mut self,
         paths: impl IntoIterator<Item: AsRef<Path>>,
@@ -78,8 +79,8 @@ impl SchemaBuilder {
 
     /// Adds the source of a `.proto` file, which later ones can import as `name`.
     ///
-    /// It is compiled at once, and no file is read. It can import protobuf's well-known files, those
-    /// of the [base](Self::base), and those that were added before it. An error in it has its
+    /// It is compiled at once, and no file is read. It can import protobuf's well-known files,
+    /// those of the [base](Self::base), and those that were added before it. An error in it has its
     /// [line](Error::line) and [column](Error::column).
     ///
     /// ```

@@ -1,4 +1,5 @@
-//! Compiles `.proto` files with protox. Imports that are not among them come from the schema so far.
+//! Compiles `.proto` files with protox. Imports that are not among them come from the schema so
+//! far.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -174,8 +174,8 @@ impl Contents {
     }
 }
 
-/// Protobuf's own files, which are supplied where they are imported, and a Python package's `include`
-/// folder, which has the sources of its C++ dependencies.
+/// Protobuf's own files, which are supplied where they are imported, and a Python package's
+/// `include` folder, which has the sources of its C++ dependencies.
 fn is_foreign(path: &Path) -> bool {
     path.ends_with("google/protobuf")
         || (path.ends_with("include") && path.with_file_name("__init__.py").exists())

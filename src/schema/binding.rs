@@ -17,7 +17,8 @@ pub(crate) struct Binding {
     pub stand_ins: Box<[OnceCell<Field<'static>>]>,
     /// The index and the slot of each field whose type its accessors cannot give.
     pub retyped: Box<[(u16, u16)]>,
-    /// For each oneof that has accessors, and then for each field by index: its slot, if it is a member.
+    /// For each oneof that has accessors, and then for each field by index: its slot, if it is a
+    /// member.
     pub oneofs: Box<[Box<[Option<u16>]>]>,
     /// Whether this type, or one that its accessors lead to, has a retyped field.
     pub reaches_retyped: OnceCell<bool>,

@@ -36,8 +36,9 @@ pub struct SchemaBuilder {
 impl SchemaBuilder {
     /// Layers the sources over `base`, which supplies whatever they do not define.
     ///
-    /// A source's definition of a type wins, whichever file the base has it in, and the base's types
-    /// then use it. An import of a file that TensorFlow has since moved finds its types in the base.
+    /// A source's definition of a type wins, whichever file the base has it in, and the base's
+    /// types then use it. An import of a file that TensorFlow has since moved finds its types in
+    /// the base.
     pub fn base(self, base: &Schema) -> Self {
         Self {
             base: Some(base.clone()),

@@ -137,7 +137,8 @@ pub(super) fn enumeration(schema: &Schema, id: EnumId) -> Result<EnumDef> {
     })
 }
 
-/// The oneofs by their index in the descriptor. One that only wraps a proto3 `optional` has no members.
+/// The oneofs by their index in the descriptor. One that only wraps a proto3 `optional` has no
+/// members.
 fn oneofs(proto: &MessageProto, fields: &[FieldDef]) -> Box<[OneofDef]> {
     let members = |index| {
         fields
@@ -165,7 +166,8 @@ fn extendee(schema: &Schema, extension: &Declared<FieldProto>) -> Option<Message
     schema.message_id(resolved.containing_message().full_name())
 }
 
-/// A type is only taken for a well-known one if it has that one's fields, as the codecs rely on them.
+/// A type is only taken for a well-known one if it has that one's fields, as the codecs rely on
+/// them.
 fn well_known(full_name: &str, fields: &[FieldDef]) -> Option<WellKnown> {
     use Kind::*;
     let name = full_name.strip_prefix("google.protobuf.")?;
@@ -334,7 +336,8 @@ impl FieldSource<'_> {
 
     fn text_name(&self, full_name: &str, kind: Kind, target: u32) -> String {
         if self.is_extension() {
-            // An item of a message set that is declared inside its own type goes by that type's name.
+            // An item of a message set that is declared inside its own type goes by that type's
+            // name.
             let owner = self.declared(self.owner.0);
             if owner.proto.options.message_set_wire_format && kind.is_message() {
                 let item = &self.declared(target).full_name;
@@ -345,7 +348,8 @@ impl FieldSource<'_> {
             return format!("[{full_name}]");
         }
         if kind == Kind::Group {
-            // An edition's delimited field goes by its type's name only if proto2 could have declared it.
+            // An edition's delimited field goes by its type's name only if proto2 could have
+            // declared it.
             let ty = self.declared(target);
             let is_like_proto2 = ty.file == self.file
                 && ty.proto.name.to_ascii_lowercase() == self.proto.name

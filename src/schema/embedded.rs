@@ -1,4 +1,5 @@
-//! Which message lies serialized in an `Any`, or in one of the bytes fields that TensorFlow uses so.
+//! Which message lies serialized in an `Any`, or in one of the bytes fields that TensorFlow uses
+//! so.
 
 use super::{FieldDef, Kind, MessageId, Schema};
 use crate::error::{Error, ErrorKind, Printable, Result};

@@ -1,5 +1,5 @@
-//! Lays a user's files over a base, settling every clash by symbol, since TensorFlow moves its types
-//! between files and its files between folders.
+//! Lays a user's files over a base, settling every clash by symbol, since TensorFlow moves its
+//! types between files and its files between folders.
 //!
 //! The sources are equals: they may repeat a definition, but not contradict one another. The base
 //! yields to them, and loses what they redefine. A file keeps its bytes unless that changes it.
@@ -14,7 +14,8 @@ use crate::error::{Error, Printable, Result};
 /// The folder for what other files still need from a base file that a source has replaced.
 const REPLACED: &str = "replaced/";
 
-/// The files of both layers, with no name or symbol twice, and how many at the front are the sources'.
+/// The files of both layers, with no name or symbol twice, and how many at the front are the
+/// sources'.
 pub(super) fn merge(sources: &[File], base: Option<&Schema>) -> Result<(Vec<File>, usize)> {
     let mut files = reconcile(sources)?;
     let source_count = files.len();
@@ -53,8 +54,8 @@ fn moved_imports(files: &[Outline], source_count: usize) -> Vec<MovedFile> {
         .collect()
 }
 
-/// A stand-in for the file `name`, if a release has one whose types are among `homes`, which has the
-/// file of each symbol.
+/// A stand-in for the file `name`, if a release has one whose types are among `homes`, which has
+/// the file of each symbol.
 pub(super) fn moved_file(name: &str, homes: &HashMap<&str, &str>) -> Option<MovedFile> {
     if name.starts_with("google/") {
         return None;
@@ -184,7 +185,8 @@ fn yielding_to(sources: &[Outline], base: &Schema) -> Result<Vec<Outline>> {
     Ok(files)
 }
 
-/// Drops the base's definitions that use a nested type which the sources' version of its parent lacks.
+/// Drops the base's definitions that use a nested type which the sources' version of its parent
+/// lacks.
 fn drop_broken(files: &mut [Outline], source_count: usize) {
     // Each definition that goes may break others.
     loop {

@@ -53,7 +53,8 @@ use crate::error::{Error, ErrorKind, Printable, Result};
 use crate::wire::Writer;
 use index::{Index, Symbol};
 
-/// A set of message and enum types: a bundled TensorFlow release, or descriptors loaded at run time.
+/// A set of message and enum types: a bundled TensorFlow release, or descriptors loaded at run
+/// time.
 ///
 /// A schema is cheap to clone and to share between threads. Each type is compiled on first use.
 ///

@@ -155,7 +155,8 @@ impl Outline {
                     *count += 1;
                     kept.contains(&place)
                 }
-                // The header has these anew, and source information refers to places that have moved.
+                // The header has these anew, and source information refers to places that have
+                // moved.
                 NAME | IMPORT | PUBLIC_IMPORT | WEAK_IMPORT | SOURCE_INFO => false,
                 _ => true,
             };

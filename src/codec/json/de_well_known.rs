@@ -107,7 +107,8 @@ impl Reader<'_> {
         let buffer = Buffer {
             room: 2 * levels_left + 1,
         };
-        // Members before the type cannot be read yet, so they wait; then those after it have to too.
+        // Members before the type cannot be read yet, so they wait; then those after it have to
+        // too.
         let mut waiting = Vec::new();
         let mut url = None;
         while let Some(key) = object.next_key_seed(Key)? {

@@ -1,4 +1,5 @@
-//! Turns the line and column at which serde_json stopped into an error that marks the token at fault.
+//! Turns the line and column at which serde_json stopped into an error that marks the token at
+//! fault.
 
 use std::ops::Range;
 

@@ -1,5 +1,5 @@
-//! If any crate in a build turns on serde_json's `arbitrary_precision`, it is on for all, and numbers
-//! then arrive as objects with one private key. This separates those from real objects.
+//! If any crate in a build turns on serde_json's `arbitrary_precision`, it is on for all, and
+//! numbers then arrive as objects with one private key. This separates those from real objects.
 
 use std::borrow::Cow;
 

@@ -95,7 +95,8 @@ impl JsonOptions {
         WithOptions(message.into(), self)
     }
 
-    /// A seed that reads a message of type `ty` from any self-describing serde format, with these options.
+    /// A seed that reads a message of type `ty` from any self-describing serde format, with these
+    /// options.
     pub fn seed(
         self,
         ty: &MessageType,

@@ -11,7 +11,8 @@ const TIMESTAMP_SECONDS: RangeInclusive<i64> = -62_135_596_800..=253_402_300_799
 /// Ten thousand years.
 const DURATION_SECONDS: u64 = 315_576_000_000;
 const SECOND: u32 = 1_000_000_000;
-/// Times are civil ones, counted from here. jiff's `Timestamp` ends a day before the year 9999 does.
+/// Times are civil ones, counted from here. jiff's `Timestamp` ends a day before the year 9999
+/// does.
 const EPOCH: DateTime = datetime(1970, 1, 1, 0, 0, 0, 0);
 
 pub(super) fn format_timestamp(seconds: i64, nanos: i32) -> Option<String> {

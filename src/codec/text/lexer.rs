@@ -388,7 +388,8 @@ impl<'s> Lexer<'s> {
         Ok(())
     }
 
-    /// Whether a backslash before `letter` stands for itself, as it does where Python has no escape.
+    /// Whether a backslash before `letter` stands for itself, as it does where Python has no
+    /// escape.
     #[inline]
     fn keeps_escape(&self, letter: u8) -> bool {
         // Python refuses a malformed `\N`, `\u`, `\U` or `\x`.

@@ -74,8 +74,8 @@ impl MessageType {
 
     /// As [`parse_text`](Self::parse_text), with warnings.
     ///
-    /// One of kind [`DataLoss`](crate::ErrorKind::DataLoss) is for a reserved name that was skipped.
-    /// The others are for text that C++ protobuf would refuse or read otherwise.
+    /// One of kind [`DataLoss`](crate::ErrorKind::DataLoss) is for a reserved name that was
+    /// skipped. The others are for text that C++ protobuf would refuse or read otherwise.
     pub fn parse_text_with_warnings(
         &self,
         text: impl AsRef<[u8]>,
@@ -160,7 +160,8 @@ impl fmt::Display for DynamicMessage {
     }
 }
 
-/// The value as the text format spells it, on one line: `0.5`, `"x"`, `OFF`, `[1, 2]`, `{ name: "x" }`.
+/// The value as the text format spells it, on one line: `0.5`, `"x"`, `OFF`, `[1, 2]`, `{ name: "x"
+/// }`.
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&print::spell(*self))

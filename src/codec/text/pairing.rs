@@ -1,8 +1,8 @@
 //! Pairs the elements of a list before edits with those after them.
 //!
 //! This is a longest common subsequence with one more rule: among equally long ones, the one that
-//! also pairs the most changed elements wins. An ordinary diff may read `[1, 0, 0]` to `[0, 0, 0]` as
-//! a removal and an addition, which would move every comment; here it is one changed value.
+//! also pairs the most changed elements wins. An ordinary diff may read `[1, 0, 0]` to `[0, 0, 0]`
+//! as a removal and an addition, which would move every comment; here it is one changed value.
 
 /// The largest table to fill. Each cell costs a comparison of two elements.
 const MOST_CELLS: usize = 1 << 22;

@@ -10,7 +10,8 @@ use crate::error::{Error, Excerpt, Result};
 use crate::message::DynamicMessage;
 use crate::schema::{FieldDef, Kind, MessageDef, MessageType, Schema, TextDialect, WellKnown};
 
-/// A message of `field`'s type in which just that field is set, to a value or list spelt as in text.
+/// A message of `field`'s type in which just that field is set, to a value or list spelt as in
+/// text.
 pub(crate) fn parse_field_value(
     schema: &Schema,
     field: &FieldDef,

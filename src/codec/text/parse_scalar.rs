@@ -175,7 +175,8 @@ impl Parser<'_, '_, '_> {
     }
 }
 
-/// As in C++, a float is read as a double first. The sign is set as a bit, so that a NaN has it too.
+/// As in C++, a float is read as a double first. The sign is set as a bit, so that a NaN has it
+/// too.
 #[inline]
 fn float_bits(field: &FieldDef, magnitude: f64, is_negative: bool) -> u64 {
     let sign = u64::from(is_negative);

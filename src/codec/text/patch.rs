@@ -66,7 +66,8 @@ pub(super) struct Plan {
 }
 
 impl Patcher<'_> {
-    /// Turns `entries`, which spell `old`, into `new`. `closer` is where their closing brace stands.
+    /// Turns `entries`, which spell `old`, into `new`. `closer` is where their closing brace
+    /// stands.
     fn message(
         &mut self,
         entries: &[Entry<'_>],
@@ -150,7 +151,8 @@ impl Patcher<'_> {
         new: MessageRef<'a>,
         plan: &mut Plan,
     ) {
-        // Whoever sets a field to zero expects to read that, even where it means the same as nothing.
+        // Whoever sets a field to zero expects to read that, even where it means the same as
+        // nothing.
         let is_edited = matches!(new.body, Body::Draft(draft) if draft.content(field).is_some());
         let is_set_to_zero = is_edited && new.body.items(field).len() > 0;
         let is_stated = new.body.has(field) || is_set_to_zero;
@@ -248,7 +250,8 @@ fn unpack_alike(
     Some((my_payload, their_payload))
 }
 
-/// Equality, but for what text does not keep: the bits of a NaN, and how an `Any`'s payload is encoded.
+/// Equality, but for what text does not keep: the bits of a NaN, and how an `Any`'s payload is
+/// encoded.
 fn reads_alike(mine: Value<'_>, theirs: Value<'_>) -> bool {
     if mine == theirs {
         return true;

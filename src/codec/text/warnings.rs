@@ -78,7 +78,8 @@ impl Parser<'_, '_, '_> {
             .sort_by_key(|warning| (warning.line(), warning.column()));
     }
 
-    /// Deals with the `error` that the field named at `span`, or a rival in its oneof, is set already.
+    /// Deals with the `error` that the field named at `span`, or a rival in its oneof, is set
+    /// already.
     #[cold]
     pub(super) fn set_again(
         &mut self,

@@ -50,7 +50,8 @@ impl Diff {
         }
     }
 
-    /// A source that is only a part of a release is taken as an edit of the release on the other side.
+    /// A source that is only a part of a release is taken as an edit of the release on the other
+    /// side.
     fn load(&self, side: &Path, other_side: &Path) -> Result<Schema> {
         let release = named_release(other_side)?;
         self.imports.release_or_source(side, release.as_ref())
