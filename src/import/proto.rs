@@ -108,16 +108,26 @@ fn error_in_file(cause: &protox::Error) -> Error {
     // protox puts the file, line and column in the `Debug` form only.
     let error = invalid(Printable(&format!("{cause:?}")).to_string());
     if cause.is_file_not_found() {
-        error.with_hint("add the folder that it is relative to as an include folder (-I)")
-    } else {
-        error
+        return error.with_hint("add the folder that it is relative to as an include folder (-I)");
     }
+    match cause.file() {
+        Some(file) if is_at_end(cause) => error.about_file(file),
+        _ => error,
+    }
+}
+
+/// protox gives no place for a file that ends too early.
+fn is_at_end(cause: &protox::Error) -> bool {
+    cause.is_parse() && cause.labels().into_iter().flatten().next().is_none()
 }
 
 fn error_in_string(cause: &protox::Error, name: &str, source: &str) -> Error {
     let file = cause.file().unwrap_or(name);
     let mut error = invalid(Printable(&cause.to_string()).to_string()).in_file(file);
-    if file == name {
+    if is_at_end(cause) {
+        let end = source.trim_end().len();
+        error = error.with_excerpt(Excerpt::new(source.as_bytes(), end..end));
+    } else if file == name {
         // The fault comes last, after a related place such as an earlier definition.
         let mut places: Vec<_> = cause.labels().into_iter().flatten().collect();
         places.sort_by_key(|place| std::cmp::Reverse(place.offset()));

@@ -446,6 +446,7 @@ fn an_error_in_a_string_has_its_line_and_column() {
         ("message A {\n  optional int32 = 1;\n}", 2, 18),
         ("message A {\n  optional Absent a = 1;\n}", 2, 12),
         ("message A {}\n\n  message A {}", 3, 11),
+        ("\nmessage A {\n", 2, 12),
         ("\nimport \"absent.proto\";", 2, 1),
     ] {
         let error = Schema::builder().add_proto("a.proto", source).unwrap_err();
@@ -477,4 +478,7 @@ fn generated_code_that_stands_in_for_its_source_is_warned_of() {
     };
     assert!(warning.message().contains("versions.proto:2:"), "{warning}");
     assert!(builder.build().unwrap().message("VersionDef").is_ok());
+
+    let cut_off = load("message Fresh {");
+    assert!(cut_off.warnings()[0].message().contains("versions.proto: "));
 }
