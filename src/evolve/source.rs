@@ -6,7 +6,7 @@ use super::counterpart::Type;
 use super::releases::{Releases, bundled};
 use super::spelling::{Packing, bracketed, label_of, number_range, options_of, quoted, type_of};
 use crate::error::Printable;
-use crate::{Field, MessageType, Result, Schema};
+use crate::{Field, Kind, MessageType, Result, Schema};
 
 /// The message or enum `name` as `.proto` source, nested types included. Comments say which bundled
 /// releases have the type, and each of its fields or values.
@@ -50,6 +50,27 @@ fn find_type<'a>(schema: &'a Schema, name: &str) -> Result<Type<'a>> {
     }
 }
 
+/// The type of `field`, if proto2's `group` declares both at once.
+fn declared_group(field: Field<'_>) -> Option<MessageType> {
+    let is_proto2 = !field.containing_type().def().supports_json;
+    if field.kind() != Kind::Group || field.is_extension() || !is_proto2 {
+        return None;
+    }
+    // Such a field goes by its type's name in text.
+    field
+        .message_type()
+        .filter(|group| group.name() == field.text_name())
+}
+
+/// Whether `nested` is printed as a part of one of `owner`'s fields.
+fn is_group_of(owner: &Type<'_>, nested: &Type<'_>) -> bool {
+    let Type::Message(owner) = owner else {
+        return false;
+    };
+    let mut groups = owner.fields().filter_map(declared_group);
+    groups.any(|group| group.full_name() == nested.full_name())
+}
+
 /// A longer line does not push the comments of all others to the right.
 const WIDEST_ALIGNED: usize = 88;
 
@@ -82,12 +103,20 @@ impl Printer<'_> {
     }
 
     fn definition(&mut self, ty: &Type<'_>, indent: &str) {
-        let inner = format!("{indent}  ");
         let opening = format!("{indent}{} {} {{", ty.keyword(), ty.short_name());
         self.line_about(ty, None, opening);
+        self.body(ty, indent);
+    }
+
+    /// All that follows a type's opening brace.
+    fn body(&mut self, ty: &Type<'_>, indent: &str) {
+        let inner = format!("{indent}  ");
         match ty {
             Type::Enum(_) => self.enum_values(ty, &inner),
-            Type::Message(message) => self.fields(ty, message, &inner),
+            Type::Message(message) => {
+                self.fields(ty, message, &inner);
+                self.extension_ranges(message, &inner);
+            }
         }
         let numbers = ty.reserved_numbers().into_iter().map(number_range);
         self.reserved(numbers.collect(), &inner);
@@ -96,7 +125,7 @@ impl Printer<'_> {
 
         let is_nested = |other: &&Type<'_>| {
             let (scope, _) = other.full_name().rsplit_once('.').unwrap_or_default();
-            scope == ty.full_name()
+            scope == ty.full_name() && !is_group_of(ty, other)
         };
         let nested_types: Vec<_> = self.all.iter().filter(is_nested).cloned().collect();
         for nested in nested_types {
@@ -142,23 +171,60 @@ impl Printer<'_> {
         } else {
             Packing::Packed
         };
-        let options = bracketed(&options_of(field, packing));
+        let mut options = options_of(field, packing);
+        // Editions have no groups, but a feature for their encoding.
+        let is_delimited = field.kind() == Kind::Group && !is_proto2;
+        if is_delimited {
+            options.push("features.message_encoding = DELIMITED".into());
+        }
+        let options = bracketed(&options);
         let is_lone_message =
             field.kind().is_message() && field.has_presence() && field.oneof().is_none();
         let label = match label_of(field) {
             "" if is_proto2 && is_lone_message => "optional ",
             label => label,
         };
-        let mut code = format!(
-            "{label}{} {} = {}{options};",
-            type_of(field),
-            field.name(),
-            field.number()
-        );
+        let number = field.number();
+        if let Some(group) = declared_group(field) {
+            let opening = format!(
+                "{indent}{label}group {} = {number}{options} {{",
+                group.name()
+            );
+            self.line_about(owner, Some(field.name()), opening);
+            return self.body(&Type::Message(group), indent);
+        }
+        let type_name = match field.message_type() {
+            Some(message) if is_delimited => message.full_name().to_owned(),
+            _ => type_of(field),
+        };
+        let mut code = format!("{label}{type_name} {} = {number}{options};", field.name());
         if field.is_extension() {
             code = format!("// extended by {}: {code}", field.full_name());
         }
         self.line_about(owner, Some(field.name()), format!("{indent}{code}"));
+    }
+
+    fn extension_ranges(&mut self, message: &MessageType, indent: &str) {
+        let def = message.def();
+        // Only with this option may the numbers go past those of fields.
+        if def.is_message_set {
+            self.line(format!("{indent}option message_set_wire_format = true;"));
+        }
+        let mut ranges = Vec::new();
+        for range in &def.extension_numbers {
+            let first = *range.start();
+            // In a message set, `max` is this number.
+            let is_open_ended = *range.end() == i32::MAX - 1;
+            let last = if is_open_ended {
+                i32::MAX
+            } else {
+                *range.end()
+            };
+            ranges.push(number_range((first.into(), last.into())));
+        }
+        if !ranges.is_empty() {
+            self.line(format!("{indent}extensions {};", ranges.join(", ")));
+        }
     }
 
     fn reserved(&mut self, items: Vec<String>, indent: &str) {

@@ -5,7 +5,7 @@ use prost::Message;
 use prost_reflect::Kind as PoolKind;
 
 use super::defs::{OneofDef, Reserved};
-use super::descriptor::{EnumValueProto, FieldProto, MessageProto, invalid};
+use super::descriptor::{EnumValueProto, FieldProto, MessageProto, RangeProto, invalid};
 use super::features::{Features, Presence};
 use super::index::{Declared, Symbol, qualify};
 use super::table::{MAX_FIELDS, Table};
@@ -68,10 +68,8 @@ pub(super) fn message(schema: &Schema, id: MessageId) -> Result<Box<MessageDef>>
     for (index, field) in (0..).zip(&mut fields) {
         field.index = index;
     }
-    let reserved_numbers = proto
-        .reserved_range
-        .iter()
-        .map(|range| range.start..=range.end.saturating_sub(1));
+    let inclusive = |range: &RangeProto| range.start..=range.end.saturating_sub(1);
+    let reserved_numbers = proto.reserved_range.iter().map(inclusive);
     Ok(Box::new(MessageDef {
         table: Table::new(&fields),
         id,
@@ -85,6 +83,7 @@ pub(super) fn message(schema: &Schema, id: MessageId) -> Result<Box<MessageDef>>
             names: proto.reserved_name.clone(),
             numbers: reserved_numbers.collect(),
         },
+        extension_numbers: proto.extension_range.iter().map(inclusive).collect(),
         fields: fields.into(),
         #[cfg(feature = "typed")]
         binding: OnceCell::new(),

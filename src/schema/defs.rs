@@ -29,6 +29,8 @@ pub(crate) struct MessageDef {
     pub full_name: Box<str>,
     pub oneofs: Box<[OneofDef]>,
     pub reserved: Reserved,
+    /// The numbers that extensions may have.
+    pub extension_numbers: Vec<RangeInclusive<i32>>,
     #[cfg(feature = "typed")]
     pub binding: OnceCell<super::Binding>,
     pub(super) names: OnceCell<HashMap<Box<[u8]>, u16>>,

@@ -96,3 +96,31 @@ fn printed_source_compiles_to_the_same_type() {
             .any(|line| line.contains("DT_FLOAT8_E5M2 = 24;") && line.contains("// 2.12 to "))
     );
 }
+
+#[test]
+fn groups_and_extension_ranges_are_printed_as_they_are_declared() {
+    let source = "\
+message Outer {
+  optional group Detail = 1 [deprecated = true] {
+    repeated group Row = 1 {
+      required int32 cell = 1;
+    }
+    extensions 5;
+  }
+  oneof choice {
+    group Picked = 2 {
+    }
+  }
+  optional Outer.Detail again = 3;
+  extensions 10 to 20, 1000 to max;
+
+  message Set {
+    option message_set_wire_format = true;
+    extensions 4 to max;
+  }
+}
+";
+    let printed = proto_source(&compile(source), "Outer").unwrap();
+    let (_heading, printed) = printed.split_once('\n').unwrap();
+    assert_eq!(printed, source);
+}
