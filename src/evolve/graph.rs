@@ -3,12 +3,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::attrs::{self, brief};
 use super::{Finding, FindingKind, Releases, Report, Target, Verdict};
 use crate::error::Printable;
+use crate::graph::attrs::{self, brief};
 use crate::graph::reading::{integer, message, messages, text, values};
+use crate::graph::wiring::join;
 use crate::graph::{Function, Graph, Node, OpDefs, Place};
-use crate::message::Quoted;
 use crate::{DynamicMessage, MessageRef, Result, Value};
 
 /// Checks `root`, which lies at `path`, and gives the edited graph if anything needed editing.
@@ -139,7 +139,10 @@ impl<'a> Adapter<'a> {
                 self.unknown_attr(node, attr, value);
                 continue;
             };
-            if let Some(objection) = attrs::objection(definition, value) {
+            // A type that no op allows is a fault of wiring, and is reported as that.
+            if let Some(objection) = attrs::objection(definition, value)
+                && attrs::invalid_type_in(value).is_none()
+            {
                 let words = format!("{objection} in {target}");
                 self.note_attr(node, attr, FindingKind::Unsupported, words);
             }
@@ -252,8 +255,7 @@ impl<'a> Adapter<'a> {
     fn note_attr(&mut self, node: Node<'_>, attr: &str, kind: FindingKind, words: String) {
         let op = Printable(node.op());
         let words = format!("attr {} of {op} {words}", Printable(attr));
-        let field = format!("attr[{}]", Quoted(attr.as_bytes()));
-        self.note(node, &field, kind, words);
+        self.note(node, &attrs::path_of(attr), kind, words);
     }
 
     fn note(&mut self, node: Node<'_>, field: &str, kind: FindingKind, words: String) {
@@ -264,10 +266,7 @@ impl<'a> Adapter<'a> {
 
     /// A finding at `path` inside the graph.
     fn finding(&self, path: &str, kind: FindingKind, words: String) -> Finding {
-        let path = match self.root_path.as_str() {
-            "" => path.to_owned(),
-            root => format!("{root}.{path}"),
-        };
+        let path = join(&self.root_path, path);
         let verdict = match kind {
             FindingKind::Stripped | FindingKind::DefaultWritten => Verdict::Migratable,
             _ => Verdict::Incompatible,

@@ -5,8 +5,8 @@
 //! - [`diff`] lists the changes between two schemas, and what each breaks.
 //! - A [`Target`] checks a message against another release, ops and attrs included, and migrates it there.
 //! - A [`Checker`] does that for a whole file, whose writer is not known.
+//! - [`new_wiring_faults`] finds what an edit has broken in a graph.
 
-mod attrs;
 mod change;
 mod compatibility;
 mod counterpart;
@@ -20,6 +20,7 @@ mod snapshot;
 mod source;
 mod spelling;
 mod target;
+mod wiring;
 
 pub use change::{Break, Change, ChangeKind};
 pub use diff::{diff, diff_reachable};
@@ -29,3 +30,4 @@ pub use report::{Finding, FindingKind, Report, Verdict};
 pub use snapshot::snapshot;
 pub use source::proto_source;
 pub use target::{MatchBy, Target};
+pub use wiring::new_wiring_faults;

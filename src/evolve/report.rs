@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-/// The outcome of [`Target::check`](super::Target::check). It serializes as `verdict`, `findings` and `unchecked`.
+/// The outcome of [`Target::check`](super::Target::check). It serializes as `verdict`,
+/// `findings`, `unchecked` and, for a graph, `out_of_scope`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {
     verdict: Verdict,
@@ -13,6 +14,8 @@ pub struct Report {
     unchecked: Vec<&'static str>,
     #[serde(skip)]
     pub(super) depends_on_writer: bool,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    out_of_scope: &'static [&'static str],
 }
 
 impl Report {
@@ -51,9 +54,18 @@ impl Report {
         self.depends_on_writer
     }
 
+    /// What else decides whether the message works, and is never checked: for a graph, its shapes
+    /// and its kernels.
+    pub fn out_of_scope(&self) -> &[&'static str] {
+        self.out_of_scope
+    }
+
     /// Adds the report on the record with this number, to make one report on a file of records.
     pub fn add_record(&mut self, number: u64, other: Self) {
         self.depends_on_writer |= other.depends_on_writer;
+        if !other.out_of_scope.is_empty() {
+            self.out_of_scope = other.out_of_scope;
+        }
         for what in other.unchecked {
             self.skip(what);
         }
@@ -78,6 +90,11 @@ impl Report {
     pub(super) fn add(&mut self, finding: Finding) {
         self.verdict = self.verdict.max(finding.verdict);
         self.findings.push(finding);
+    }
+
+    /// Says that the report is on a graph, among other things.
+    pub(super) fn cover_graph(&mut self) {
+        self.out_of_scope = &["shapes", "kernels"];
     }
 
     pub(super) fn skip(&mut self, what: &'static str) {
@@ -116,6 +133,8 @@ pub struct Finding {
     pub(super) kind: FindingKind,
     pub(super) verdict: Verdict,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) rule: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) node: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) record: Option<u64>,
@@ -128,6 +147,7 @@ impl Finding {
             message,
             kind,
             verdict,
+            rule: None,
             node: None,
             record: None,
         }
@@ -153,7 +173,12 @@ impl Finding {
         self.verdict
     }
 
-    /// The name of the graph's node, for a finding about an op or an attr.
+    /// The name of the rule that a [wiring](FindingKind::Wiring) finding breaks, such as `input_type`.
+    pub fn rule(&self) -> Option<&str> {
+        self.rule
+    }
+
+    /// The name of the graph's node, for a finding about an op, an attr or an input.
     pub fn node(&self) -> Option<&str> {
         self.node.as_deref()
     }
@@ -203,6 +228,9 @@ pub enum FindingKind {
     CustomOp,
     /// Data that neither the message's schema nor the target explains. It is left as it is.
     Unrecognized,
+    /// The graph does not hang together, as where an input names no node or has the wrong type. It
+    /// is left as it is.
+    Wiring,
 }
 
 /// The name in snake case, such as `default_written`.

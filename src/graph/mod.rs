@@ -6,10 +6,12 @@
 //!
 //! All work on the messages of any release, and need no typed views.
 
+pub(crate) mod attrs;
 mod constants;
 mod ops;
 pub(crate) mod reading;
 mod walk;
+pub(crate) mod wiring;
 
 pub use constants::Constant;
 pub use ops::OpDefs;

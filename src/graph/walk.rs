@@ -82,7 +82,8 @@ impl<'a> Graph<'a> {
         })
     }
 
-    fn inside(meta_graph: MessageRef<'a>) -> Option<Self> {
+    /// The graph of a `MetaGraphDef`.
+    pub(super) fn inside(meta_graph: MessageRef<'a>) -> Option<Self> {
         let def = meta_graph.get("graph_def").ok()?.as_message()?;
         Some(Self {
             meta_graph: Some(meta_graph),
@@ -98,6 +99,10 @@ impl<'a> Graph<'a> {
     /// The `MetaGraphDef` around the graph, if there is one.
     pub fn meta_graph(self) -> Option<MessageRef<'a>> {
         self.meta_graph
+    }
+
+    pub(super) fn is_lone_node(self) -> bool {
+        self.root == Root::Node
     }
 
     /// The `VersionDef`, if it is set.
@@ -190,6 +195,10 @@ impl<'a> Function<'a> {
         message(self.def, "signature")
     }
 
+    pub(super) fn place(self) -> Place {
+        self.place
+    }
+
     /// The nodes of the function's body.
     pub fn nodes(self) -> impl Iterator<Item = Node<'a>> {
         let defs = messages(self.def, "node_def");
@@ -278,7 +287,7 @@ impl<'a> Node<'a> {
 }
 
 /// Where a node or a function lies, seen from the message that the walk started at.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Place {
     root: Root,
     function: Option<usize>,

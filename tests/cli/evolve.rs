@@ -179,13 +179,13 @@ fn check_reports_a_verdict_and_its_findings() {
     );
     assert_eq!(
         text(run("check compat/add.pb --type GraphDef --target 1.15")),
-        "compatible with TensorFlow 1.15.5\n"
+        "compatible with TensorFlow 1.15.5\nnot checked: shapes and kernels\n"
     );
 }
 
 #[test]
 fn without_a_target_check_gives_ranges_apart_from_custom_ops() {
-    let graph = b"node { op: 'Mine' } versions { min_consumer: 130 }";
+    let graph = b"node { name: 'a' op: 'Mine' } versions { min_consumer: 130 }";
     let (status, report) = status_and_json(run_with(
         &mut command("check - --type GraphDef --json"),
         graph,
@@ -487,4 +487,26 @@ fn migrate_keeps_the_comments_of_a_text() {
         graph("  attr { key: 'grad_a' value { b: false } }\n").as_bytes(),
     );
     assert_eq!(String::from_utf8(output.stdout).unwrap(), graph(""));
+}
+
+#[test]
+fn wiring_fails_a_check_and_not_a_migration() {
+    let graph = b"node { name: 'y' op: 'NoOp' input: '^x' }";
+    let check = run_with(
+        &mut command("check - --type GraphDef --target 2.22 --json"),
+        graph,
+    );
+    let (status, report) = status_and_json(check);
+    assert_eq!(status, 1);
+    assert_eq!(report["findings"][0]["kind"], "wiring");
+    assert_eq!(report["findings"][0]["rule"], "input_node");
+    assert_eq!(report["out_of_scope"], json!(["shapes", "kernels"]));
+
+    let migration = run_with(
+        &mut command("migrate - --type GraphDef --target 2.10"),
+        graph,
+    );
+    let warnings = String::from_utf8_lossy(&migration.stderr).into_owned();
+    assert!(warnings.contains("warning: wiring: node[0].input[0]: an input names ^x"));
+    assert!(text(migration).contains("^x"));
 }

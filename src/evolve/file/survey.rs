@@ -53,6 +53,12 @@ impl Survey {
         reports.rfind(|(_, report)| verdict_of(report) != Verdict::Compatible)
     }
 
+    /// What is never checked: see [`Report::out_of_scope`].
+    pub fn out_of_scope(&self) -> &[&'static str] {
+        let mut scopes = self.reports().map(|(_, report)| report.out_of_scope());
+        scopes.find(|scope| !scope.is_empty()).unwrap_or_default()
+    }
+
     /// The distinct messages of the findings of this kind, in any release, sorted.
     pub fn messages(&self, kind: FindingKind) -> Vec<&str> {
         let findings = self.reports().flat_map(|(_, report)| report.findings());

@@ -1,9 +1,10 @@
 //! Holds each message of a file against one target or several, in one pass over the file.
 
 use super::specimen::Specimen;
+use crate::Result;
 use crate::evolve::{Report, Target, Verdict, diff_reachable};
+use crate::graph::wiring::may_hold_graph;
 use crate::open::{Input, Schemas};
-use crate::{MessageType, Result};
 
 /// One target, and what has been found against it so far.
 pub(super) struct Trial {
@@ -82,10 +83,4 @@ fn try_specimen(trials: &mut [Trial], specimen: &Specimen, writers: &Schemas) ->
         specimen.add_report(report, &mut trial.report);
     }
     Ok(())
-}
-
-/// Whether a message of this type can hold nodes, or a message of a type that only its data names.
-fn may_hold_graph(root: &MessageType) -> bool {
-    let mut names = root.reachable().into_iter();
-    names.any(|ty| matches!(ty.full_name(), "tensorflow.NodeDef" | "google.protobuf.Any"))
 }

@@ -17,7 +17,7 @@ use std::rc::Rc;
 use bytes::Bytes;
 use hashbrown::{HashMap, HashSet};
 
-use super::{FindingKind, Report, Target, Verdict, graph};
+use super::{FindingKind, Report, Target, Verdict, graph, wiring};
 use crate::graph::{OpDefs, holds_nodes, reading};
 use crate::message::Trail;
 use crate::schema::MessageId;
@@ -49,7 +49,9 @@ pub(super) fn rewrite(
     };
     let mut out = Writer::with_capacity(input.len());
     rewriter.message(&input, &message.message_type(), ty, place, &mut out)?;
-    Ok((out.finish(), rewriter.report))
+    let mut report = rewriter.report;
+    wiring::check(message, &target.ops, &mut report);
+    Ok((out.finish(), report))
 }
 
 struct Rewriter<'a> {

@@ -11,7 +11,9 @@ impl Rewriter<'_> {
             // A target skips the numbers that it does not know, but not the names.
             Dropped | Stripped if place.is_advisory => (Stripped, migratable_if(reads_names)),
             Unrecognized if place.is_advisory => (kind, Verdict::Compatible),
-            Dropped | Unsupported | CustomOp | Unrecognized => (kind, Verdict::Incompatible),
+            Dropped | Unsupported | CustomOp | Unrecognized | Wiring => {
+                (kind, Verdict::Incompatible)
+            }
             Renamed => (kind, migratable_if(reads_names)),
             Renumbered => (kind, migratable_if(!reads_names)),
             Converted | Stripped | DefaultWritten | Ambiguous => (kind, Verdict::Migratable),

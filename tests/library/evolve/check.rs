@@ -31,6 +31,8 @@ fn assert_findings(target: &str, ty: &str, text: &str, expected: &[(&str, Findin
     );
 }
 
+const X: &str =
+    "node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } } }";
 const FLOAT: &str = "attr { key: 'T' value { type: DT_FLOAT } }";
 
 /// The verdicts for 1.15 and 2.10, as `scripts/load_migrated.py` confirms them on the real releases.
@@ -141,7 +143,9 @@ fn attrs_must_suit_their_definitions() {
 #[test]
 fn a_deprecated_op_is_refused_from_the_version_that_removed_it() {
     let graph = |producer| {
-        format!("node {{ op: 'BatchCholesky' {FLOAT} }} versions {{ producer: {producer} }}")
+        format!(
+            "node {{ name: 'c' op: 'BatchCholesky' input: 'x' {FLOAT} }} {X} versions {{ producer: {producer} }}"
+        )
     };
     assert_findings("2.22", "GraphDef", &graph(12), &[]);
     assert_findings(
@@ -174,13 +178,13 @@ fn an_op_that_no_release_has_is_custom_unless_it_is_a_function_or_listed() {
     assert_findings(
         "2.22",
         "GraphDef",
-        "node { op: 'Mine' }",
+        "node { name: 'a' op: 'Mine' }",
         &[("node[0].op", CustomOp)],
     );
     assert_findings(
         "2.22",
         "GraphDef",
-        "node { op: 'Mine' } library { function { signature { name: 'Mine' } } }",
+        "node { name: 'a' op: 'Mine' } library { function { signature { name: 'Mine' } } }",
         &[],
     );
     let target = Target::new(&release("2.22"))
@@ -192,7 +196,7 @@ fn an_op_that_no_release_has_is_custom_unless_it_is_a_function_or_listed() {
             &parse(
                 &release("2.22"),
                 "GraphDef",
-                "node { op: 'Mine' } node { op: 'NoOp' }"
+                "node { name: 'a' op: 'Mine' } node { name: 'b' op: 'NoOp' }"
             )
         ),
         []
@@ -249,7 +253,8 @@ fn the_producers_own_op_list_gives_defaults_and_is_no_obstacle() {
     let text = format!(
         "meta_info_def {{ stripped_op_list {{ op {{ name: 'Relu' attr {{ name: 'future' type: 'type'
              default_value {{ type: DT_BOOL }} allowed_values {{ list {{ type: [DT_BOOL, DT_INT4] }} }} }} }} }} }}
-         graph_def {{ node {{ op: 'Relu' {FLOAT} attr {{ key: 'future' value {{ type: DT_BOOL }} }} }} }}"
+         graph_def {{ {X}
+             node {{ name: 'y' op: 'Relu' input: 'x' {FLOAT} attr {{ key: 'future' value {{ type: DT_BOOL }} }} }} }}"
     );
     let report = Target::new(&release("2.10"))
         .check(&parse(&release("2.22"), "MetaGraphDef", &text))

@@ -50,7 +50,14 @@ pub fn write_report(report: &Report, target: &Target, out: &mut dyn Write) -> io
     for what in report.unchecked() {
         writeln!(out, "not checked: {what}")?;
     }
-    Ok(())
+    write_scope(report.out_of_scope(), out)
+}
+
+fn write_scope(out_of_scope: &[&str], out: &mut dyn Write) -> io::Result<()> {
+    if out_of_scope.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "not checked: {}", out_of_scope.join(" and "))
 }
 
 pub fn write_report_json(report: &Report, target: &Target, out: &mut dyn Write) -> io::Result<()> {
@@ -75,6 +82,7 @@ pub fn write_survey(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
     for words in custom_ops {
         writeln!(out, "needs a library: {words}")?;
     }
+    write_scope(survey.out_of_scope(), out)?;
     if let Some((release, report)) = survey.newest_obstacle() {
         writeln!(out, "\nWhy not {release}:")?;
         write_findings(report, out)?;
@@ -84,6 +92,9 @@ pub fn write_survey(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
 
 pub fn write_survey_json(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
     let mut json = json!({ "custom_ops": survey.messages(FindingKind::CustomOp) });
+    if !survey.out_of_scope().is_empty() {
+        json["out_of_scope"] = survey.out_of_scope().into();
+    }
     for verdict in VERDICTS {
         json[verdict.to_string()] = survey.releases(verdict).versions().collect();
     }

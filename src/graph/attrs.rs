@@ -1,6 +1,7 @@
 //! Whether an `AttrValue` suits an op's `AttrDef`, by the rules of TensorFlow's `ValidateAttrValue`.
 
-use crate::graph::reading::{integer, is_set, message, messages, text, values};
+use super::reading::{integer, is_set, message, messages, text, values};
+use crate::message::Quoted;
 use crate::{MessageRef, Value};
 
 /// Each attr type, and the field that holds it, in an `AttrValue` and in its list alike.
@@ -16,12 +17,37 @@ const FIELDS: [(&str, &str); 8] = [
 ];
 
 /// The `AttrDef` of that name in an `OpDef`.
-pub(super) fn definition<'a>(op: MessageRef<'a>, name: &str) -> Option<MessageRef<'a>> {
+pub(crate) fn definition<'a>(op: MessageRef<'a>, name: &str) -> Option<MessageRef<'a>> {
     messages(op, "attr").find(|attr| text(*attr, "name") == name)
 }
 
+/// The path of an attr inside its node.
+pub(crate) fn path_of(attr: &str) -> String {
+    format!("attr[{}]", Quoted(attr.as_bytes()))
+}
+
+/// The `DataType` of a reference is so much more than that of its value.
+pub(super) const REFERENCE_OFFSET: i32 = 100;
+
+/// Whether an attr can have this `DataType`: it is neither `DT_INVALID` nor that of a reference.
+pub(super) fn is_valid_type(number: i32) -> bool {
+    (1..=REFERENCE_OFFSET).contains(&number)
+}
+
+/// The first `DataType` in an `AttrValue` that no attr can have.
+pub(crate) fn invalid_type_in(value: MessageRef<'_>) -> Option<i32> {
+    let types = match message(value, "list") {
+        Some(list) => values(list, "type").collect(),
+        None => Vec::from_iter(scalar_in(value, "type")),
+    };
+    let mut numbers = types
+        .into_iter()
+        .filter_map(|it| Some(it.as_enum()?.number()));
+    numbers.find(|&number| !is_valid_type(number))
+}
+
 /// Why `definition` refuses `value`, as words to follow the attr's name.
-pub(super) fn objection(definition: MessageRef<'_>, value: MessageRef<'_>) -> Option<String> {
+pub(crate) fn objection(definition: MessageRef<'_>, value: MessageRef<'_>) -> Option<String> {
     // In a function's body, a placeholder stands for whatever the caller passes.
     if is_set(value, "placeholder") {
         return None;
@@ -79,7 +105,7 @@ fn list_in<'a>(value: MessageRef<'a>, field: &str) -> Option<Vec<Value<'a>>> {
 }
 
 /// A value on one short line.
-pub(super) fn brief(value: Value<'_>) -> String {
+pub(crate) fn brief(value: Value<'_>) -> String {
     const LONGEST: usize = 60;
     let mut line = value.to_string();
     if let Some((end, _)) = line.char_indices().nth(LONGEST) {
