@@ -79,7 +79,12 @@ pub(super) fn at(place: usize) -> &'static Schema {
     RELEASES[place].schema()
 }
 
-pub(super) fn find(version: &str) -> Result<Schema> {
+pub(super) fn find(name: &str) -> Result<Schema> {
+    if name == "latest" {
+        return Ok(latest());
+    }
+    // TensorFlow's tags are spelt so.
+    let version = name.strip_prefix('v').unwrap_or(name);
     let exact = RELEASES.iter().find(|release| release.version == version);
     let same_minor = || {
         RELEASES
@@ -91,7 +96,7 @@ pub(super) fn find(version: &str) -> Result<Schema> {
     }
     let first = RELEASES[0].version;
     let last = RELEASES[RELEASES.len() - 1].version;
-    let message = format!("TensorFlow `{}` is not bundled", Printable(version));
+    let message = format!("TensorFlow `{}` is not bundled", Printable(name));
     let hint =
         format!("the bundled releases run from {first} to {last}; load any other from its wheel");
     Err(Error::new(ErrorKind::UnknownName, message).with_hint(hint))

@@ -90,7 +90,8 @@ enum Origin {
 }
 
 impl Schema {
-    /// The bundled schema of a TensorFlow release, such as `"2.15"` or `"2.15.1"`.
+    /// The bundled schema of a TensorFlow release, such as `"2.15"`, `"2.15.1"`, `"v2.15"` or
+    /// `"latest"`.
     ///
     /// The last patch of each minor release is bundled, and stands for all of its patches.
     pub fn tensorflow(release: &str) -> Result<Self> {

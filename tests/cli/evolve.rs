@@ -510,3 +510,17 @@ fn wiring_fails_a_check_and_not_a_migration() {
     assert!(warnings.contains("warning: wiring: node[0].input[0]: an input names ^x"));
     assert!(text(migration).contains("^x"));
 }
+
+#[test]
+fn a_release_may_be_named_by_its_tag_or_as_the_latest() {
+    let target = |flags: &str| {
+        let (_, report) = status_and_json(run(&format!("check config.pb --json {flags}")));
+        report["target"].as_str().unwrap().to_owned()
+    };
+    assert_eq!(target("--target v2.10 --tf latest"), "TensorFlow 2.10.1");
+    assert_eq!(
+        target("--target latest --tf v2.10.0"),
+        Schema::latest().to_string()
+    );
+    assert!(failure(run("check config.pb --target v2.99")).contains("`v2.99` is not bundled"));
+}

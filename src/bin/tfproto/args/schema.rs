@@ -59,16 +59,24 @@ impl ImportArgs {
 
 /// The release that an argument names, if it looks like a version and is no file's name.
 pub fn named_release(argument: &Path) -> Result<Option<Schema>> {
-    let is_version = |text: &&str| {
-        text.split('.')
-            .take(2)
-            .all(|part| part.parse::<u32>().is_ok())
+    let Some(name) = argument.to_str() else {
+        return Ok(None);
     };
-    let version = argument
-        .to_str()
-        .filter(is_version)
-        .filter(|text| !text.contains('/') && !argument.is_file());
-    Ok(version.map(Schema::tensorflow).transpose()?)
+    let is_version = |text: &str| {
+        let mut major_and_minor = text.split('.').take(2);
+        major_and_minor.all(|part| part.parse::<u32>().is_ok()) && !text.contains('/')
+    };
+    let is_release = if is_version(name) {
+        !argument.is_file()
+    } else {
+        // These are also common names for a folder of .proto files.
+        let is_tag = name.strip_prefix('v').is_some_and(is_version);
+        (is_tag || name == "latest") && !argument.exists()
+    };
+    if !is_release {
+        return Ok(None);
+    }
+    Ok(Some(Schema::tensorflow(name)?))
 }
 
 #[derive(clap::Args)]
