@@ -524,3 +524,15 @@ fn a_release_may_be_named_by_its_tag_or_as_the_latest() {
     );
     assert!(failure(run("check config.pb --target v2.99")).contains("`v2.99` is not bundled"));
 }
+
+#[test]
+fn no_selected_record_is_an_error_and_not_a_verdict() {
+    let examples = record_file(&[&b"\x0A\x00"[..]], Compression::None);
+    for flags in ["--skip 1", "--limit 0 --target 2.10"] {
+        let check = run_with(
+            &mut command(&format!("check - --type Example {flags}")),
+            &examples,
+        );
+        assert!(failure(check).contains("no record to check"), "{flags}");
+    }
+}

@@ -95,6 +95,10 @@ impl Checker {
     ///
     /// A target that knows all of a message is taken for its writer, unless the
     /// [schemas](Self::with_schemas) leave no choice. See [`Report::depends_on_writer`].
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read, or is a record file of which no record is selected.
     pub fn check(&self, input: Input, target: &Target) -> Result<Report> {
         let mut trials = [Trial::new(target.clone(), &input)?];
         trial::run(&mut trials, input, &self.writers)?;

@@ -1,10 +1,10 @@
 //! Holds each message of a file against one target or several, in one pass over the file.
 
 use super::specimen::Specimen;
-use crate::Result;
 use crate::evolve::{Report, Target, Verdict, diff_reachable};
 use crate::graph::wiring::may_hold_graph;
 use crate::open::{Input, Schemas};
+use crate::{Error, ErrorKind, Result};
 
 /// One target, and what has been found against it so far.
 pub(super) struct Trial {
@@ -64,7 +64,13 @@ impl Trial {
 
 /// Adds the findings on all of `input` to each trial.
 pub(super) fn run(trials: &mut [Trial], input: Input, writers: &Schemas) -> Result<()> {
-    for record in input.into_records()? {
+    let name = input.name().to_owned();
+    let mut records = input.into_records()?.peekable();
+    // Without a record there would be no finding, which would read as a verdict.
+    if records.peek().is_none() {
+        return Err(Error::new(ErrorKind::NoMatch, "there is no record to check").in_file(name));
+    }
+    for record in records {
         let record = record?;
         let tried = try_specimen(trials, &Specimen::of(&record), writers);
         tried.map_err(|error| record.blame(error))?;
