@@ -3,6 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::harmless::{self, is_harmless_attr};
 use super::{Finding, FindingKind, Releases, Report, Target, Verdict};
 use crate::error::Printable;
 use crate::graph::attrs::{self, brief};
@@ -187,6 +188,9 @@ impl<'a> Adapter<'a> {
         let (kind, reason) = match self.default_of(node.op(), attr) {
             Some(default) if default == value => {
                 (FindingKind::Stripped, "it holds its default".to_owned())
+            }
+            _ if is_harmless_attr(node.op(), attr) => {
+                (FindingKind::Stripped, harmless::REASON.to_owned())
             }
             Some(default) => (
                 FindingKind::Dropped,

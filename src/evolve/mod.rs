@@ -13,6 +13,7 @@ mod counterpart;
 mod diff;
 mod file;
 mod graph;
+mod harmless;
 mod releases;
 mod report;
 mod rewrite;

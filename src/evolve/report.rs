@@ -112,7 +112,7 @@ pub enum Verdict {
     /// It can, as the message is.
     #[default]
     Compatible,
-    /// It can after a migration, which loses nothing.
+    /// It can after a migration, which loses nothing that bears on a result.
     Migratable,
     /// The message uses something that the target lacks.
     Incompatible,
@@ -214,7 +214,8 @@ pub enum FindingKind {
     Renumbered,
     /// The target has another type for a field, which holds the value too.
     Converted,
-    /// The target lacks a field or an attr that says nothing, as one that holds its default. It is left out.
+    /// The target lacks a field or an attr that holds its default, or that cannot change a result.
+    /// It is left out.
     Stripped,
     /// The target has another default for an unset field or attr. The old one is written out.
     DefaultWritten,

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use super::payload::{numbers, says_nothing, scalar_in};
 use super::{Place, Rewriter, Transfer};
 use crate::evolve::FindingKind;
+use crate::evolve::harmless::{self, is_harmless_field};
 use crate::message::Trail;
 use crate::schema::{FieldDef, WellKnown};
 use crate::wire::{Payload, WireField, WireType, Writer};
@@ -149,6 +150,9 @@ impl Rewriter<'_> {
         };
         if *kind == FindingKind::Dropped && says_nothing(old, wire.payload) {
             let words = format!("{words}, and it holds its default");
+            self.note(place, FindingKind::Stripped, words);
+        } else if *kind == FindingKind::Dropped && is_harmless_field(old.full_name()) {
+            let words = format!("{words}, and {}", harmless::REASON);
             self.note(place, FindingKind::Stripped, words);
         } else {
             self.note(place, *kind, words.clone());

@@ -291,3 +291,24 @@ fn a_rename_matters_to_text_and_a_new_number_to_binary() {
     );
     assert_eq!(verdicts("message N {}"), [Incompatible, Incompatible]);
 }
+
+/// `scripts/try_harmless.py` confirms on the real releases that the results are the same.
+#[test]
+fn what_cannot_change_a_result_is_migratable() {
+    let model = fixture("2.22", "SavedModel", "tiny_saved_model/saved_model.pb");
+    let target = Target::new(&release("2.13"));
+    let (migrated, report) = target.migrate(&model).unwrap();
+    assert_eq!(report.verdict(), Migratable);
+    assert!(report.findings()[0].path().ends_with("attr[debug_name]"));
+    assert_eq!(findings(&target, &migrated), []);
+
+    let stacks = "debug_info { files: 'train.py' }";
+    assert_findings("2.10", "GraphDef", stacks, &[("debug_info", Stripped)]);
+    let on_another_op = "op: 'NoOp' attr { key: 'debug_name' value { s: 'x' } }";
+    assert_findings(
+        "2.13",
+        "NodeDef",
+        on_another_op,
+        &[("attr[debug_name]", Dropped)],
+    );
+}
