@@ -11,4 +11,5 @@ mod text;
 
 pub use json::JsonOptions;
 pub use text::TextOptions;
+pub(crate) use text::UnknownName;
 pub(crate) use text::parse_field_value;

@@ -159,7 +159,7 @@ impl Input {
     }
 
     /// Why no message can be had of this input.
-    fn deferred_error(&self) -> Option<&Error> {
+    pub(crate) fn deferred_error(&self) -> Option<&Error> {
         match &self.content {
             Content::Message { message, .. } => message.as_ref().err(),
             Content::Records(_) => self.message_type.as_ref().err(),

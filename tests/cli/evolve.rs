@@ -536,3 +536,40 @@ fn no_selected_record_is_an_error_and_not_a_verdict() {
         assert!(failure(check).contains("no record to check"), "{flags}");
     }
 }
+
+#[test]
+fn check_lists_every_unknown_name_of_a_text() {
+    let text = b"future_one: 1
+        gpu_options { allow_grwth: true }
+        experimental { use_tfrt: false  enable_mlir_bridge: false  disable_output_partition_graphs: true }
+        future_two { inner: 2 }";
+    let findings = |target: &str| {
+        let mut check = command(&format!(
+            "check - --type ConfigProto --json --target {target}"
+        ));
+        let (status, report) = status_and_json(run_with(&mut check, text));
+        assert_eq!(status, 1);
+        let describe = |it: &Value| format!("{} {}", it["kind"].as_str().unwrap(), it["message"]);
+        Vec::from_iter(report["findings"].as_array().unwrap().iter().map(describe))
+    };
+    let expected = [
+        ("dropped", "disable_output_partition_graphs"),
+        ("unrecognized", "`future_one`, at line 1"),
+        ("unrecognized", "did you mean `allow_growth`?"),
+        ("stripped", "use_tfrt"),
+        ("stripped", "enable_mlir_bridge"),
+        ("unrecognized", "`future_two`, at line 4"),
+    ];
+    let found = findings("1.15");
+    assert_eq!(found.len(), expected.len(), "{found:?}");
+    for (finding, (kind, words)) in found.iter().zip(expected) {
+        assert!(
+            finding.starts_with(kind) && finding.contains(words),
+            "{finding}"
+        );
+    }
+    assert_eq!(findings("latest").len(), 3);
+
+    let broken = run_with(&mut command("check - --type ConfigProto"), b"future: 1 }");
+    assert!(failure(broken).contains("future"));
+}

@@ -24,6 +24,7 @@ use parse::Parser;
 pub(crate) use parse::parse_field_value;
 use print::{Layout, Printer};
 use print_unknown::Guesses;
+pub(crate) use unknown_names::UnknownName;
 
 use super::loss::Losses;
 use super::source::as_utf8;

@@ -4,6 +4,7 @@
 //! not say. So each message is kept with its source, and read as several releases would read it.
 
 mod migration;
+mod names;
 mod specimen;
 mod survey;
 mod trial;
@@ -95,6 +96,9 @@ impl Checker {
     ///
     /// A target that knows all of a message is taken for its writer, unless the
     /// [schemas](Self::with_schemas) leave no choice. See [`Report::depends_on_writer`].
+    ///
+    /// The names in a text that no schema knows are findings too, if it was opened with
+    /// [`defer_errors`](crate::open::OpenOptions::defer_errors).
     ///
     /// # Errors
     ///

@@ -1,7 +1,8 @@
 //! A message with its source, which other releases may read otherwise.
 
+use crate::codec::UnknownName;
 use crate::evolve::Report;
-use crate::open::{Format, Record};
+use crate::open::{Format, Input, Record};
 use crate::{Bytes, DynamicMessage, Error, Flow, MessageType, Result, Schema, Value};
 
 pub(super) struct Specimen {
@@ -12,6 +13,8 @@ pub(super) struct Specimen {
     pub index: Option<u64>,
     /// A field that its text gives by its number.
     pub numbered_field: Option<u32>,
+    /// What its text has beyond the message, as the release that read it has no such names.
+    pub unknown_names: Vec<UnknownName>,
 }
 
 impl Specimen {
@@ -22,11 +25,30 @@ impl Specimen {
             bytes: record.bytes().clone(),
             index: record.index(),
             numbered_field: record.numbered_field(),
+            unknown_names: Vec::new(),
         }
     }
 
+    /// A text that no release reads, if that is only for some of its names.
+    pub fn of_partial_text(input: Input) -> Option<Self> {
+        if input.format() != Format::Text {
+            return None;
+        }
+        let ty = input.message_type().ok()?.clone();
+        let bytes = input.into_payloads().next()?.ok()?.bytes().clone();
+        let text = ty.parse_text_skipping_unknown(&bytes).ok()?;
+        Some(Self {
+            message: text.message,
+            format: Format::Text,
+            bytes,
+            index: None,
+            numbered_field: None,
+            unknown_names: text.unknown_names,
+        })
+    }
+
     /// The message's type in another schema, with the limits of its own.
-    fn type_in(&self, schema: &Schema) -> Option<MessageType> {
+    pub fn type_in(&self, schema: &Schema) -> Option<MessageType> {
         let own = self.message.message_type();
         let schema = schema.with_limits(own.schema().limits());
         Some(schema.message_type(schema.message_id(own.full_name())?))

@@ -1,5 +1,6 @@
 //! Holds each message of a file against one target or several, in one pass over the file.
 
+use super::names;
 use super::specimen::Specimen;
 use crate::evolve::{Report, Target, Verdict, diff_reachable};
 use crate::graph::wiring::may_hold_graph;
@@ -35,7 +36,7 @@ impl Trial {
 
         // Unless the writer is known, a target that knows all of the message may be that.
         let differs_in_schema = report.findings().iter().any(|it| it.node().is_none());
-        if differs_in_schema
+        if (differs_in_schema || !specimen.unknown_names.is_empty())
             && !writers.is_pinned()
             && let Some(as_its_own) = specimen.read_entirely(schema)
         {
@@ -44,13 +45,7 @@ impl Trial {
             report.depends_on_writer = as_newest > report.verdict();
         }
 
-        // Text can name a field without giving it a value to speak of, as in `new_flag: false`.
-        if report.verdict() == Verdict::Compatible
-            && specimen.format.has_names()
-            && let Some(Err(error)) = specimen.read_with(schema)
-        {
-            report.add_unreadable(error.path().unwrap_or_default(), error.message());
-        }
+        names::check(specimen, schema, &mut report)?;
         if report.verdict() == Verdict::Compatible
             && let Some(number) = specimen.numbered_field
         {
@@ -65,6 +60,11 @@ impl Trial {
 /// Adds the findings on all of `input` to each trial.
 pub(super) fn run(trials: &mut [Trial], input: Input, writers: &Schemas) -> Result<()> {
     let name = input.name().to_owned();
+    if let Some(error) = input.deferred_error().cloned() {
+        let specimen = Specimen::of_partial_text(input).ok_or(error)?;
+        return try_specimen(trials, &specimen, writers).map_err(|error| error.in_file(name));
+    }
+
     let mut records = input.into_records()?.peekable();
     // Without a record there would be no finding, which would read as a verdict.
     if records.peek().is_none() {
