@@ -35,7 +35,8 @@ fn compare<M: Copy, T: PartialEq>(
             .all(|&message| typed(message) == dynamic(message)),
         "the two read different {name}s"
     );
-    let (mut typed_time, mut dynamic_time) = (f64::MAX, f64::MAX);
+    let mut typed_time = f64::MAX;
+    let mut dynamic_time = f64::MAX;
     for _ in 0..ROUNDS {
         typed_time = typed_time.min(nanoseconds_per_read(messages, &typed));
         dynamic_time = dynamic_time.min(nanoseconds_per_read(messages, &dynamic));
@@ -54,8 +55,10 @@ fn main() -> Result<()> {
         .flat_map(|d| d.node_stats())
         .collect();
     let field = |name| NodeExecStats::descriptor().field(name);
-    let (micros, name) = (field("all_start_micros")?, field("node_name")?);
-    let (memory, outputs) = (field("memory_stats")?, field("output")?);
+    let micros = field("all_start_micros")?;
+    let name = field("node_name")?;
+    let memory = field("memory_stats")?;
+    let outputs = field("output")?;
 
     println!(
         "{:<12}{:>8}{:>10}{:>8}   (ns for each read)",

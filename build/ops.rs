@@ -27,36 +27,39 @@ struct OpDef {
 }
 
 pub fn write(releases: &[Release], out_dir: &Path) -> Result<()> {
+    let mut deflater = DeflateEncoder::new(Vec::new(), Compression::default());
+    deflater.write_all(&pack(releases)?.encode_to_vec())?;
+    fs::write(out_dir.join("ops.deflate"), deflater.finish()?)?;
+
+    let versions: Vec<i64> = releases
+        .iter()
+        .map(graph_def_version)
+        .collect::<Result<_>>()?;
+    let count = versions.len();
+    let table = format!("const GRAPH_DEF_VERSIONS: [i64; {count}] = {versions:?};\n");
+    fs::write(out_dir.join("graph_def_versions.rs"), table)?;
+    Ok(())
+}
+
+fn pack(releases: &[Release]) -> Result<OpPack> {
     // In order of name, so that the versions of an op are within deflate's window of each other.
     let mut versions = BTreeMap::<_, Vec<u32>>::new();
     for (place, release) in (0..).zip(releases) {
-        let path = release.folder.join("ops.binpb");
-        let bytes = fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?;
-        for op in OpList::decode(bytes.as_slice())?.op {
-            versions
-                .entry((OpDef::decode(op.as_slice())?.name, op))
-                .or_default()
-                .push(place);
+        let op_list = OpList::decode(release.read("ops.binpb")?.as_slice())?;
+        for definition in op_list.op {
+            let name = OpDef::decode(definition.as_slice())?.name;
+            versions.entry((name, definition)).or_default().push(place);
         }
     }
-    let ops = versions.into_iter().map(|((name, op), releases)| PackedOp {
-        name,
-        definition: op.into(),
-        releases,
-    });
-    let mut deflater = DeflateEncoder::new(Vec::new(), Compression::default());
-    deflater.write_all(&OpPack { ops: ops.collect() }.encode_to_vec())?;
-    fs::write(out_dir.join("ops.deflate"), deflater.finish()?)?;
-
-    let versions = releases
-        .iter()
-        .map(graph_def_version)
-        .collect::<Result<Vec<_>>>()?;
-    let table = format!(
-        "const GRAPH_DEF_VERSIONS: [i64; {}] = {versions:?};\n",
-        versions.len()
-    );
-    Ok(fs::write(out_dir.join("graph_def_versions.rs"), table)?)
+    let mut ops = Vec::new();
+    for ((name, definition), releases) in versions {
+        ops.push(PackedOp {
+            name,
+            definition: definition.into(),
+            releases,
+        });
+    }
+    Ok(OpPack { ops })
 }
 
 /// The second column of the release's row in `provenance.tsv`.

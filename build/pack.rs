@@ -24,17 +24,17 @@ pub fn write(releases: &[Release], out_dir: &Path) -> Result<()> {
     let latest = files.last().ok_or("descriptors/ holds no release")?;
     let older = files.iter().flatten().filter(|file| !latest.contains(file));
 
+    let packs: [Vec<&Vec<u8>>; 2] = [latest.iter().collect(), older.collect()];
+
+    // For each file, its pack and its range there, as Rust.
     let mut places = HashMap::new();
     let mut table = String::from("static PACKS: [Pack; 2] = [\n");
-    for (pack, members) in [latest.iter().collect::<Vec<_>>(), older.collect()]
-        .into_iter()
-        .enumerate()
-    {
+    for (pack, members) in packs.into_iter().enumerate() {
         // Versions of one file stand side by side, where deflate's short window can match them.
-        let sorted = members
-            .into_iter()
-            .map(|file| Ok((base_name(file)?, file)))
-            .collect::<Result<BTreeSet<_>>>()?;
+        let mut sorted = BTreeSet::new();
+        for file in members {
+            sorted.insert((base_name(file)?, file));
+        }
         let mut deflater = DeflateEncoder::new(Vec::new(), Compression::best());
         let mut size = 0;
         for (_, file) in sorted {
@@ -42,32 +42,22 @@ pub fn write(releases: &[Release], out_dir: &Path) -> Result<()> {
             deflater.write_all(file)?;
             size += file.len();
         }
-        fs::write(
-            out_dir.join(format!("descriptors{pack}.deflate")),
-            deflater.finish()?,
-        )?;
-        writeln!(
-            table,
-            "    Pack::new(include_bytes!(\"descriptors{pack}.deflate\"), {size}),"
-        )?;
-    }
-
-    writeln!(
-        table,
-        "];\nstatic RELEASES: [Release; {}] = [",
-        releases.len()
-    )?;
-    for (release, files) in releases.iter().zip(&files) {
-        let places: Vec<&str> = files.iter().map(|file| places[file].as_str()).collect();
-        writeln!(
-            table,
-            "    Release::new({:?}, &[{}]),",
-            release.version,
-            places.join(", ")
-        )?;
+        let name = format!("descriptors{pack}.deflate");
+        fs::write(out_dir.join(&name), deflater.finish()?)?;
+        writeln!(table, "    Pack::new(include_bytes!({name:?}), {size}),")?;
     }
     table.push_str("];\n");
-    Ok(fs::write(out_dir.join("bundled.rs"), table)?)
+
+    writeln!(table, "static RELEASES: [Release; {}] = [", releases.len())?;
+    for (release, files) in releases.iter().zip(&files) {
+        let version = &release.version;
+        let places: Vec<&str> = files.iter().map(|file| places[file].as_str()).collect();
+        let places = places.join(", ");
+        writeln!(table, "    Release::new({version:?}, &[{places}]),")?;
+    }
+    table.push_str("];\n");
+    fs::write(out_dir.join("bundled.rs"), table)?;
+    Ok(())
 }
 
 fn base_name(file: &[u8]) -> Result<String> {
@@ -76,10 +66,7 @@ fn base_name(file: &[u8]) -> Result<String> {
         #[prost(string, tag = "1")]
         name: String,
     }
-    Ok(Named::decode(file)?
-        .name
-        .rsplit('/')
-        .next()
-        .unwrap_or_default()
-        .to_owned())
+    let path = Named::decode(file)?.name;
+    let name = path.rsplit('/').next().unwrap_or_default();
+    Ok(name.to_owned())
 }

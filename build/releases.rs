@@ -20,9 +20,14 @@ impl Release {
             #[prost(bytes = "vec", repeated, tag = "1")]
             file: Vec<Vec<u8>>,
         }
-        let path = self.folder.join("schema.binpb");
-        let bytes = fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?;
+        let bytes = self.read("schema.binpb")?;
         Ok(FileDescriptorSet::decode(bytes.as_slice())?.file)
+    }
+
+    /// A file in the release's folder.
+    pub fn read(&self, name: &str) -> Result<Vec<u8>> {
+        let path = self.folder.join(name);
+        fs::read(&path).map_err(|error| format!("{}: {error}", path.display()).into())
     }
 }
 

@@ -11,10 +11,8 @@ fn main() -> tfproto::Result<()> {
     let mut config = ConfigProto::new_in(&Schema::tensorflow("2.15")?)?;
     config.set_intra_op_parallelism_threads(4)?;
     config.gpu_options_mut()?.set_allow_growth(true)?;
-    config
-        .graph_options_mut()?
-        .rewrite_options_mut()?
-        .set_constant_folding(Toggle::Off)?;
+    let mut rewriter = config.graph_options_mut()?.into_rewrite_options_mut()?;
+    rewriter.set_constant_folding(Toggle::Off)?;
 
     let bytes: Vec<String> = config
         .encode_to_vec()?

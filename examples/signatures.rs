@@ -3,19 +3,15 @@
 //! `cargo run --example signatures tests/fixtures/tiny_saved_model`
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
-use tfproto::prelude::*;
 use tfproto::typed::Map;
 use tfproto::typed::tensorflow::{SavedModel, TensorInfo};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let folder = PathBuf::from(
-        std::env::args_os()
-            .nth(1)
-            .ok_or("usage: signatures SAVED_MODEL_FOLDER")?,
-    );
-    let model = SavedModel::decode(std::fs::read(folder.join("saved_model.pb"))?)?;
+    let folder = std::env::args_os()
+        .nth(1)
+        .ok_or("usage: signatures SAVED_MODEL_FOLDER")?;
+    let model = SavedModel::try_from(tfproto::open(folder)?.into_message()?)?;
     for graph in model.meta_graphs() {
         println!("tags {:?}", graph.meta_info_def().tags());
         let signatures = graph

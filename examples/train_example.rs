@@ -3,28 +3,16 @@
 //! `cargo run --example train_example`
 
 use tfproto::prelude::*;
-use tfproto::typed::tensorflow::Example;
+use tfproto::typed::tensorflow::{Example, Feature};
 
 fn main() -> tfproto::Result<()> {
     let mut example = Example::new();
-    let mut features = example.features_mut()?;
-    let mut by_name = features.feature_mut()?;
-    by_name
-        .message_mut("city")?
-        .bytes_list_mut()?
-        .set_value(["Oslo"])?;
-    by_name
-        .message_mut("embedding")?
-        .float_list_mut()?
-        .set_value([0.5, -1.25])?;
-    by_name
-        .message_mut("label")?
-        .int64_list_mut()?
-        .set_value([3])?;
+    let mut features = example.features_mut()?.into_feature_mut()?;
+    features.insert("city", Feature::from_bytes(["Oslo"]))?;
+    features.insert("embedding", Feature::from_floats([0.5, -1.25]))?;
+    features.insert("label", Feature::from_integers([3]))?;
 
-    println!(
-        "{}",
-        serde_json::to_string(&example).map_err(std::io::Error::other)?
-    );
+    let json = serde_json::to_string(&example).map_err(std::io::Error::other)?;
+    println!("{json}");
     Ok(())
 }

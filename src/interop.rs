@@ -150,45 +150,41 @@ pub mod prost_0_14 {
             Error::new(ErrorKind::InvalidValue, text)
         })?;
         let returned = target.encode_to_vec();
-        if returned != sent
-            && let Some(path) = first_change(
-                message,
-                message.message_type().decode(returned)?.as_view(),
-                &Trail::Root,
-            )
-        {
-            let text = format!(
-                "{target_name} would drop or change a part of this {}",
-                message.type_name()
-            );
-            let hint = "to accept that, have it decode the message's bytes";
-            return Err(Error::new(ErrorKind::DataLoss, text)
-                .within(path)
-                .with_hint(hint));
+        if returned == sent {
+            return Ok(target);
         }
-        Ok(target)
+        // Other bytes may still hold the same content.
+        let returned = message.message_type().decode(returned)?;
+        let Some(path) = first_change(message, returned.as_view(), &Trail::Root) else {
+            return Ok(target);
+        };
+        let type_name = message.type_name();
+        let text = format!("{target_name} would drop or change a part of this {type_name}");
+        let error = Error::new(ErrorKind::DataLoss, text).within(path);
+        Err(error.with_hint("to accept that, have it decode the message's bytes"))
     }
 
     /// Whether `pool` declares just what `root` and its imports do, so that numbers mean the same in both.
     fn declares_the_same(pool: &DescriptorPool, root: FileDescriptor) -> bool {
-        let mut pending = if root.parent_pool() == pool {
-            Vec::new()
-        } else {
-            vec![root]
-        };
+        if root.parent_pool() == pool {
+            return true;
+        }
+        let mut pending = vec![root];
         let mut seen = HashSet::new();
         while let Some(file) = pending.pop() {
             let Some(ours) = pool.get_file_by_name(file.name()) else {
                 return false;
             };
-            let (ours, theirs) = (ours.file_descriptor_proto(), file.file_descriptor_proto());
+            let ours = ours.file_descriptor_proto();
+            let theirs = file.file_descriptor_proto();
             if ours.message_type != theirs.message_type || ours.enum_type != theirs.enum_type {
                 return false;
             }
-            pending.extend(
-                file.dependencies()
-                    .filter(|import| seen.insert(import.name().to_owned())),
-            );
+            for import in file.dependencies() {
+                if seen.insert(import.name().to_owned()) {
+                    pending.push(import);
+                }
+            }
         }
         true
     }
@@ -201,35 +197,30 @@ fn first_change(
     after: MessageRef<'_>,
     trail: &Trail<'_>,
 ) -> Option<String> {
-    let in_field = |field| {
-        let trail = Trail::Field(trail, field);
-        let inside = match (before.value_of(field), after.value_of(field)) {
-            (old, new) if old == new && before.body.has(field) == after.body.has(field) => {
-                return None;
-            }
-            (Value::Message(old), Value::Message(new)) => first_change(old, new, &trail),
-            (Value::List(old), Value::List(new)) => {
-                old.iter()
-                    .zip(new)
-                    .enumerate()
-                    .find_map(|(index, (old, new))| {
-                        first_change(
-                            old.as_message()?,
-                            new.as_message()?,
-                            &Trail::Index(&trail, index),
-                        )
-                    })
-            }
-            _ => None,
-        };
-        Some(inside.unwrap_or_else(|| trail.to_string()))
-    };
-    (before != after).then(|| {
-        before
-            .def
-            .fields
-            .iter()
-            .find_map(in_field)
-            .unwrap_or_else(|| trail.to_string())
-    })
+    if before == after {
+        return None;
+    }
+    for field in &before.def.fields {
+        let old = before.value_of(field);
+        let new = after.value_of(field);
+        if old != new || before.body.has(field) != after.body.has(field) {
+            let trail = Trail::Field(trail, field);
+            return Some(change_inside(old, new, &trail).unwrap_or_else(|| trail.to_string()));
+        }
+    }
+    Some(trail.to_string())
+}
+
+/// The first change in a message, or in a list of them.
+fn change_inside(old: Value<'_>, new: Value<'_>, trail: &Trail<'_>) -> Option<String> {
+    match (old, new) {
+        (Value::Message(old), Value::Message(new)) => first_change(old, new, trail),
+        (Value::List(old), Value::List(new)) => {
+            let mut pairs = old.iter().zip(new).enumerate();
+            pairs.find_map(|(index, (old, new))| {
+                change_inside(old, new, &Trail::Index(trail, index))
+            })
+        }
+        _ => None,
+    }
 }

@@ -25,20 +25,15 @@ impl Verb {
     ];
 
     pub fn suits(self, field: &Field) -> bool {
-        let (is_single, is_message) = (
-            matches!(field.shape, Shape::Single),
-            matches!(field.ty, Type::Message(_)),
-        );
+        let is_single = matches!(field.shape, Shape::Single);
+        let is_message = matches!(field.ty, Type::Message(_));
         match self {
             Self::Get | Self::Clear => true,
             // Also without presence, as another schema may give the field one.
             Self::Has => is_single,
             Self::Set => !matches!(field.shape, Shape::Map(_)),
             Self::Mutate => is_message || !is_single,
-            Self::Take => {
-                is_single
-                    && (is_message || matches!(field.ty, Type::Scalar(Kind::String | Kind::Bytes)))
-            }
+            Self::Take => is_single && (is_message || field.ty.is_string()),
         }
     }
 
@@ -86,10 +81,10 @@ impl Verb {
         match (self, &field.shape, &field.ty) {
             (Self::Get, Shape::Single, ty) => reads(&model.borrowed(ty, "", "'o"), "get"),
             (Self::Get, Shape::List, _) => reads(&format!("List<'o, {element}>"), "list"),
-            (Self::Get, Shape::Map(key), _) => reads(
-                &format!("Map<'o, {}, {element}>", model.element(key)),
-                "map",
-            ),
+            (Self::Get, Shape::Map(key), _) => {
+                let key = model.element(key);
+                reads(&format!("Map<'o, {key}, {element}>"), "map")
+            }
             (Self::Has, ..) => reads("bool", "has"),
             (Self::Set, Shape::List, _) => sets(
                 &format!("impl IntoIterator<Item: IntoValue<{element}>>"),
@@ -101,16 +96,10 @@ impl Verb {
             }
             (Self::Set, ..) => sets(&element, "set_plain"),
             (Self::Clear, ..) => format!("(&mut self) {{ clear(&mut self.0, {slot}) }}"),
-            (Self::Mutate, Shape::Single, _) => {
-                edits(&format!("Result<{element}<MessageMut<'_>>>"), "message_mut")
+            (Self::Mutate, ..) => {
+                let (output, call) = field.mutable_view(model, "'_");
+                edits(&output, call)
             }
-            (Self::Mutate, Shape::List, _) => {
-                edits(&format!("Result<ListMut<'_, {element}>>"), "list_mut")
-            }
-            (Self::Mutate, Shape::Map(key), _) => edits(
-                &format!("Result<MapMut<'_, {}, {element}>>", model.element(key)),
-                "map_mut",
-            ),
             (Self::Take, _, Type::Scalar(Kind::String)) => edits("Option<String>", "take_text"),
             (Self::Take, _, Type::Scalar(_)) => edits("Option<Bytes>", "take_bytes"),
             (Self::Take, ..) => edits(&format!("Option<{element}>"), "take_message"),
@@ -157,6 +146,11 @@ fn scalar(kind: Kind) -> (&'static str, &'static str) {
 }
 
 impl Type {
+    /// Whether it is text or bytes.
+    pub fn is_string(&self) -> bool {
+        matches!(self, Self::Scalar(Kind::String | Kind::Bytes))
+    }
+
     /// As a value of the runtime's `Type`.
     pub fn spec(&self) -> String {
         match self {
@@ -175,6 +169,26 @@ impl Type {
 }
 
 impl Field {
+    /// What `x_mut` returns, and the function of the runtime that makes it.
+    fn mutable_view(&self, model: &Model, lifetime: &str) -> (String, &'static str) {
+        let element = model.element(&self.ty);
+        let (view, call) = match &self.shape {
+            Shape::Single => (format!("{element}<MessageMut<{lifetime}>>"), "message_mut"),
+            Shape::List => (format!("ListMut<{lifetime}, {element}>"), "list_mut"),
+            Shape::Map(key) => {
+                let key = model.element(key);
+                (format!("MapMut<{lifetime}, {key}, {element}>"), "map_mut")
+            }
+        };
+        (format!("Result<{view}>"), call)
+    }
+
+    /// `into_x_mut` after its name. It stands in an impl for the newtype around a `MessageMut<'a>`.
+    pub fn consuming_definition(&self, model: &Model, slot: usize) -> String {
+        let (output, call) = self.mutable_view(model, "'a");
+        format!("(self) -> {output} {{ into_{call}(self.0, {slot}) }}")
+    }
+
     /// As a `.proto` file declares the field.
     pub fn declaration(&self) -> String {
         let ty = match &self.shape {
@@ -182,14 +196,12 @@ impl Field {
             Shape::List => format!("repeated {}", self.ty.proto_name()),
             Shape::Map(key) => format!("map<{}, {}>", key.proto_name(), self.ty.proto_name()),
         };
+        let declaration = format!("{ty} {} = {}", self.name, self.number);
+        let Some(default) = &self.default else {
+            return declaration;
+        };
         // Escaped, so that no default can end the comment or the code span that it stands in.
-        let default = self
-            .default
-            .as_ref()
-            .map(|default| default.escape_default().to_string().replace('`', "\\x60"));
-        let default = default
-            .map(|default| format!(" [default = {default}]"))
-            .unwrap_or_default();
-        format!("{ty} {} = {}{default}", self.name, self.number)
+        let default = default.escape_default().to_string().replace('`', "\\x60");
+        format!("{declaration} [default = {default}]")
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::model::{Enum, Message, Model, Oneof, Path, Shape};
+use super::model::{Enum, Field, Message, Model, Oneof, Path, Shape};
 use crate::Result;
 
 #[derive(Default)]
@@ -17,23 +17,19 @@ struct Module<'a> {
 
 impl<'a> Module<'a> {
     fn items_beside(&mut self, path: &'a Path) -> &mut String {
-        &mut path
-            .modules
-            .iter()
-            .fold(self, |module, name| {
-                module.children.entry(name).or_default()
-            })
-            .items
+        let mut module = self;
+        for name in &path.modules {
+            module = module.children.entry(name).or_default();
+        }
+        &mut module.items
     }
 
     fn write(&self, out: &mut String) -> Result<()> {
         out.push_str(&self.items);
         for (name, child) in &self.children {
-            writeln!(
-                out,
-                "/// The types inside `{}`.\npub mod {name} {{",
-                name.trim_start_matches("r#")
-            )?;
+            let plain_name = name.trim_start_matches("r#");
+            writeln!(out, "/// The types inside `{plain_name}`.")?;
+            writeln!(out, "pub mod {name} {{")?;
             child.write(out)?;
             out.push_str("}\n");
         }
@@ -45,38 +41,38 @@ impl<'a> Module<'a> {
 pub fn packages(model: &Model) -> Result<String> {
     let mut root = Module::default();
     for (full_name, message) in &model.messages {
-        let out = root.items_beside(&message.path);
-        writeln!(
-            out,
-            "/// The message `{full_name}`, of TensorFlow {}.",
-            model.spell(&message.releases)
-        )?;
-        writeln!(
-            out,
-            "pub struct {}<M = crate::DynamicMessage>(pub(crate) M);",
-            message.path.name
-        )?;
+        define_message(root.items_beside(&message.path), model, full_name, message)?;
         for oneof in &message.oneofs {
-            define_oneof(
-                root.items_beside(&oneof.path),
-                model,
-                full_name,
-                message,
-                oneof,
-            )?;
+            let out = root.items_beside(&oneof.path);
+            define_oneof(out, model, full_name, message, oneof)?;
         }
     }
     for (full_name, enumeration) in &model.enums {
-        define_enum(
-            root.items_beside(&enumeration.path),
-            model,
-            full_name,
-            enumeration,
-        )?;
+        let out = root.items_beside(&enumeration.path);
+        define_enum(out, model, full_name, enumeration)?;
     }
     let mut out = String::new();
     root.write(&mut out)?;
     Ok(out)
+}
+
+fn define_message(
+    out: &mut String,
+    model: &Model,
+    full_name: &str,
+    message: &Message,
+) -> Result<()> {
+    let name = &message.path.name;
+    let releases = model.spell(&message.releases);
+    writeln!(
+        out,
+        "/// The message `{full_name}`, of TensorFlow {releases}."
+    )?;
+    writeln!(
+        out,
+        "pub struct {name}<M = crate::DynamicMessage>(pub(crate) M);"
+    )?;
+    Ok(())
 }
 
 fn define_oneof(
@@ -86,60 +82,45 @@ fn define_oneof(
     message: &Message,
     oneof: &Oneof,
 ) -> Result<()> {
+    let name = &oneof.name;
+    let releases = model.spell(&oneof.releases);
     writeln!(
         out,
-        "/// The oneof `{owner}.{}`, of TensorFlow {}.",
-        oneof.name,
-        model.spell(&oneof.releases)
+        "/// The oneof `{owner}.{name}`, of TensorFlow {releases}."
     )?;
-    writeln!(
-        out,
-        "#[derive(Clone, Copy, Debug, PartialEq)] #[non_exhaustive] pub enum {}<'a> {{",
-        oneof.path.name
-    )?;
+    out.push_str("#[derive(Clone, Copy, PartialEq)] #[non_exhaustive]\n");
+    writeln!(out, "pub enum {}<'a> {{", oneof.path.name)?;
     for (variant, slot) in &oneof.members {
         let field = &message.fields[*slot];
-        writeln!(
-            out,
-            "/// `{}`, of TensorFlow {}.",
-            field.declaration(),
-            model.spell(&field.releases)
-        )?;
-        writeln!(
-            out,
-            "{variant}({}),",
-            model.borrowed(&field.ty, "crate::typed::", "'a")
-        )?;
+        let payload = model.borrowed(&field.ty, "crate::typed::", "'a");
+        writeln!(out, "/// {}", describe(model, field))?;
+        writeln!(out, "{variant}({payload}),")?;
     }
-    Ok(writeln!(
-        out,
-        "/// A member that only the message's own schema has.\nUnrecognized(crate::Field<'a>),\n}}"
-    )?)
+    out.push_str("/// A member that only the message's own schema has.\n");
+    out.push_str("Unrecognized(crate::Field<'a>),\n}\n");
+    Ok(())
 }
 
 fn define_enum(out: &mut String, model: &Model, full_name: &str, enumeration: &Enum) -> Result<()> {
-    writeln!(
-        out,
-        "/// The enum `{full_name}`, of TensorFlow {}.",
-        model.spell(&enumeration.releases)
-    )?;
-    let name = &enumeration.path.name;
-    writeln!(
-        out,
-        "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)] #[non_exhaustive] pub enum {name} {{"
-    )?;
+    let releases = model.spell(&enumeration.releases);
+    writeln!(out, "/// The enum `{full_name}`, of TensorFlow {releases}.")?;
+    out.push_str("#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)] #[non_exhaustive]\n");
+    writeln!(out, "pub enum {} {{", enumeration.path.name)?;
     for value in &enumeration.values {
+        let declaration = format!("{} = {}", value.name, value.number);
         let releases = model.spell(&value.releases);
-        writeln!(
-            out,
-            "/// `{} = {}`, of TensorFlow {releases}.\n{},",
-            value.name, value.number, value.variant
-        )?;
+        writeln!(out, "/// `{declaration}`, of TensorFlow {releases}.")?;
+        writeln!(out, "{},", value.variant)?;
     }
-    Ok(writeln!(
-        out,
-        "/// A number that has no name, or whose name no bundled release has.\nUnrecognized(i32),\n}}"
-    )?)
+    out.push_str("/// A number that has no name, or whose name no bundled release has.\n");
+    out.push_str("Unrecognized(i32),\n}\n");
+    Ok(())
+}
+
+/// How the documentation of an accessor or a variant ends.
+fn describe(model: &Model, field: &Field) -> String {
+    let releases = model.spell(&field.releases);
+    format!("`{}`, of TensorFlow {releases}.", field.declaration())
 }
 
 /// The accessors, and the calls of the macros that implement traits.
@@ -147,143 +128,178 @@ pub fn impls(model: &Model) -> Result<String> {
     let mut out = String::new();
     for (id, message) in model.messages.values().enumerate() {
         writeln!(out, "message!({}, {id});", message.path)?;
-        let (mut readers, mut editors) = (String::new(), String::new());
+        let mut accessors = Accessors::default();
         for (slot, field) in message.fields.iter().enumerate() {
-            let about = format!(
-                "`{}`, of TensorFlow {}.",
-                field.declaration(),
-                model.spell(&field.releases)
-            );
-            let deprecated = if field.deprecated {
-                "#[deprecated] "
-            } else {
-                ""
-            };
-            for (verb, name) in &field.methods {
-                let out = if verb.only_reads() {
-                    &mut readers
-                } else {
-                    &mut editors
-                };
-                writeln!(out, "/// {} {about}", verb.summary())?;
-                writeln!(
-                    out,
-                    "{deprecated}pub fn {name}{}",
-                    verb.definition(model, field, slot)
-                )?;
-            }
+            accessors.add_field(model, field, slot)?;
         }
-        for (
-            slot,
-            Oneof {
-                name,
-                path,
-                getter,
-                clearer,
-                members,
-                ..
-            },
-        ) in message.oneofs.iter().enumerate()
-        {
-            writeln!(
-                readers,
-                "/// The member of the oneof `{name}` that is set, if one is."
-            )?;
-            writeln!(
-                readers,
-                "pub fn {getter}(&'s self) -> Option<{path}<'o>> {{ oneof(&self.0, {slot}) }}"
-            )?;
-            writeln!(editors, "/// Unsets the oneof `{name}`.")?;
-            writeln!(
-                editors,
-                "pub fn {clearer}(&mut self) {{ clear_oneof(&mut self.0, {slot}) }}"
-            )?;
-            let members: String = members
-                .iter()
-                .map(|(variant, slot)| format!(", {slot} {variant}"))
-                .collect();
-            writeln!(out, "oneof!({path}{members});")?;
+        for (slot, oneof) in message.oneofs.iter().enumerate() {
+            accessors.add_oneof(oneof, slot)?;
+            implement_oneof(&mut out, message, oneof)?;
         }
-        if !readers.is_empty() {
-            writeln!(
-                out,
-                "impl<'s, 'o, M: AsView<'s, 'o>> {}<M> {{\n{readers}}}",
-                message.path
-            )?;
-            writeln!(
-                out,
-                "impl<M: AsViewMut> {}<M> {{\n{editors}}}",
-                message.path
-            )?;
-        }
+        accessors.write(&mut out, &message.path)?;
     }
     for (id, enumeration) in model.enums.values().enumerate() {
-        let variants = enumeration
-            .values
-            .iter()
-            .enumerate()
-            .map(|(slot, value)| format!(", {slot} {}", value.variant));
-        writeln!(
-            out,
-            "enumeration!({}, {id}{});",
-            enumeration.path,
-            variants.collect::<String>()
-        )?;
+        write!(out, "enumeration!({}, {id}", enumeration.path)?;
+        for (place, value) in enumeration.values.iter().enumerate() {
+            write!(out, ", {place} {}", value.variant)?;
+        }
+        out.push_str(");\n");
     }
     Ok(out)
 }
 
-/// The tables that the runtime binds types by, sorted by name.
-pub fn specs(model: &Model) -> Result<String> {
-    let mut out = format!(
-        "pub static MESSAGES: [MessageSpec; {}] = [\n",
-        model.messages.len()
-    );
-    for (full_name, message) in &model.messages {
-        let newest = message.releases.last().ok_or("a type of no release")?;
-        writeln!(
-            out,
-            "MessageSpec {{ name: {full_name:?}, newest: {newest}, fields: &["
-        )?;
-        for field in &message.fields {
-            let shape = match &field.shape {
-                Shape::Single => "Single".to_owned(),
-                Shape::List => "List".to_owned(),
-                Shape::Map(key) => format!("Map(&{})", key.spec()),
+fn implement_oneof(out: &mut String, message: &Message, oneof: &Oneof) -> Result<()> {
+    write!(out, "oneof!({}", oneof.path)?;
+    for (variant, slot) in &oneof.members {
+        // The function that `Debug` puts the member through. A message elides its own data.
+        let is_string = message.fields[*slot].ty.is_string();
+        let shown = if is_string { "brief" } else { "identity" };
+        write!(out, ", {slot} {variant} {shown}")?;
+    }
+    out.push_str(");\n");
+    Ok(())
+}
+
+/// The accessors of one message, by the forms that have them.
+#[derive(Default)]
+struct Accessors {
+    reading: String,
+    editing: String,
+    consuming: String,
+}
+
+impl Accessors {
+    fn add_field(&mut self, model: &Model, field: &Field, slot: usize) -> Result<()> {
+        let about = describe(model, field);
+        let deprecated = if field.deprecated {
+            "#[deprecated] "
+        } else {
+            ""
+        };
+        for (verb, name) in &field.methods {
+            let out = if verb.only_reads() {
+                &mut self.reading
+            } else {
+                &mut self.editing
             };
-            let (name, ty, release) = (&field.name, field.ty.spec(), field.defined_by);
+            let definition = verb.definition(model, field, slot);
+            writeln!(out, "/// {} {about}", verb.summary())?;
+            writeln!(out, "{deprecated}pub fn {name}{definition}")?;
+        }
+        if let Some(name) = &field.consuming_method {
+            let out = &mut self.consuming;
+            let definition = field.consuming_definition(model, slot);
             writeln!(
                 out,
-                "FieldSpec {{ name: {name:?}, count: {shape}, ty: {ty}, release: {release} }},"
+                "/// Edits `{}`, for as long as this message was borrowed.",
+                field.name
             )?;
+            // It is not generic, so only `inline` spares it machine code where it is not used.
+            writeln!(out, "#[inline] {deprecated}pub fn {name}{definition}")?;
         }
-        out.push_str("], oneofs: &[");
-        for oneof in &message.oneofs {
-            let members: Vec<usize> = oneof.members.iter().map(|(_, slot)| *slot).collect();
-            write!(
-                out,
-                "OneofSpec {{ name: {:?}, members: &{members:?} }},",
-                oneof.name
-            )?;
-        }
-        out.push_str("] },\n");
+        Ok(())
     }
+
+    fn add_oneof(&mut self, oneof: &Oneof, slot: usize) -> Result<()> {
+        let Oneof {
+            name,
+            path,
+            getter,
+            clearer,
+            ..
+        } = oneof;
+        writeln!(
+            self.reading,
+            "/// The member of the oneof `{name}` that is set, if one is.\n\
+             pub fn {getter}(&'s self) -> Option<{path}<'o>> {{ oneof(&self.0, {slot}) }}"
+        )?;
+        writeln!(
+            self.editing,
+            "/// Unsets the oneof `{name}`.\n\
+             pub fn {clearer}(&mut self) {{ clear_oneof(&mut self.0, {slot}) }}"
+        )?;
+        Ok(())
+    }
+
+    fn write(&self, out: &mut String, path: &Path) -> Result<()> {
+        let blocks = [
+            (
+                format!("impl<'s, 'o, M: AsView<'s, 'o>> {path}<M>"),
+                &self.reading,
+            ),
+            (format!("impl<M: AsViewMut> {path}<M>"), &self.editing),
+            (format!("impl<'a> {path}<MessageMut<'a>>"), &self.consuming),
+        ];
+        for (header, methods) in blocks {
+            if !methods.is_empty() {
+                writeln!(out, "{header} {{\n{methods}}}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The tables that the runtime binds types by, sorted by name.
+pub fn specs(model: &Model) -> Result<String> {
+    let mut out = String::new();
+    let count = model.messages.len();
+    writeln!(out, "pub static MESSAGES: [MessageSpec; {count}] = [")?;
+    for (full_name, message) in &model.messages {
+        message_spec(&mut out, full_name, message)?;
+    }
+    out.push_str("];\n");
+
+    let count = model.enums.len();
+    writeln!(out, "pub static ENUMS: [EnumSpec; {count}] = [")?;
+    for (full_name, enumeration) in &model.enums {
+        enum_spec(&mut out, full_name, enumeration)?;
+    }
+    out.push_str("];\n");
+    Ok(out)
+}
+
+fn message_spec(out: &mut String, full_name: &str, message: &Message) -> Result<()> {
+    let newest = message.releases.last().ok_or("a type of no release")?;
     writeln!(
         out,
-        "];\npub static ENUMS: [EnumSpec; {}] = [",
-        model.enums.len()
+        "MessageSpec {{ name: {full_name:?}, newest: {newest}, fields: &["
     )?;
-    for (full_name, enumeration) in &model.enums {
-        let newest = enumeration.releases.last().ok_or("a type of no release")?;
-        let values: Vec<_> = enumeration
-            .values
-            .iter()
-            .map(|value| (&value.name, value.number))
-            .collect();
+    for field in &message.fields {
+        let name = &field.name;
+        let count = match &field.shape {
+            Shape::Single => "Single".to_owned(),
+            Shape::List => "List".to_owned(),
+            Shape::Map(key) => format!("Map(&{})", key.spec()),
+        };
+        let ty = field.ty.spec();
+        let release = field.defined_by;
         writeln!(
             out,
-            "EnumSpec {{ name: {full_name:?}, newest: {newest}, values: &{values:?} }},"
+            "FieldSpec {{ name: {name:?}, count: {count}, ty: {ty}, release: {release} }},"
         )?;
     }
-    Ok(out + "];\n")
+    out.push_str("], oneofs: &[");
+    for oneof in &message.oneofs {
+        let name = &oneof.name;
+        let members: Vec<usize> = oneof.members.iter().map(|(_, slot)| *slot).collect();
+        write!(
+            out,
+            "OneofSpec {{ name: {name:?}, members: &{members:?} }},"
+        )?;
+    }
+    out.push_str("] },\n");
+    Ok(())
+}
+
+fn enum_spec(out: &mut String, full_name: &str, enumeration: &Enum) -> Result<()> {
+    let newest = enumeration.releases.last().ok_or("a type of no release")?;
+    write!(
+        out,
+        "EnumSpec {{ name: {full_name:?}, newest: {newest}, values: &["
+    )?;
+    for value in &enumeration.values {
+        write!(out, "({:?}, {}), ", value.name, value.number)?;
+    }
+    out.push_str("] },\n");
+    Ok(())
 }

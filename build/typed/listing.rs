@@ -14,26 +14,18 @@ pub fn of(model: &Model) -> Result<String> {
     for (full_name, message) in &model.messages {
         writeln!(out, "struct {} = {full_name}", message.path)?;
         for field in &message.fields {
-            writeln!(
-                out,
-                "  {}: {} ({})",
-                field.name,
-                rust_type(model, field),
-                methods(field)
-            )?;
+            let ty = rust_type(model, field);
+            writeln!(out, "  {}: {ty} ({})", field.name, methods(field))?;
+            if let Some(name) = &field.consuming_method {
+                writeln!(out, "  {name}")?;
+            }
         }
         for oneof in &message.oneofs {
-            writeln!(
-                out,
-                "  oneof {}: {} ({} {})",
-                oneof.name, oneof.path, oneof.getter, oneof.clearer
-            )?;
+            let methods = format!("{} {}", oneof.getter, oneof.clearer);
+            writeln!(out, "  oneof {}: {} ({methods})", oneof.name, oneof.path)?;
             for (variant, slot) in &oneof.members {
-                writeln!(
-                    out,
-                    "  {}::{variant} = {}",
-                    oneof.path.name, message.fields[*slot].name
-                )?;
+                let member = &message.fields[*slot].name;
+                writeln!(out, "  {}::{variant} = {member}", oneof.path.name)?;
             }
         }
     }
@@ -57,26 +49,19 @@ fn rust_type(model: &Model, field: &Field) -> String {
 
 /// A letter for each accessor with the usual name, and any other name in full.
 fn methods(field: &Field) -> String {
-    let spell = |(verb, name): &(Verb, String)| {
-        let letter = match verb {
+    let mut spelt = String::new();
+    for (verb, name) in &field.methods {
+        spelt.push(match verb {
             Verb::Get => 'g',
             Verb::Has => 'h',
             Verb::Set => 's',
             Verb::Clear => 'c',
             Verb::Mutate => 'm',
             Verb::Take => 't',
-        };
-        if *name == verb.method(&field.name.to_snake_case()) {
-            letter.into()
-        } else {
-            format!("{letter}={name} ")
+        });
+        if *name != verb.method(&field.name.to_snake_case()) {
+            spelt += &format!("={name} ");
         }
-    };
-    field
-        .methods
-        .iter()
-        .map(spell)
-        .collect::<String>()
-        .trim_end()
-        .to_owned()
+    }
+    spelt.trim_end().to_owned()
 }

@@ -17,8 +17,6 @@ pub fn write(releases: &[Release], out_dir: &Path) -> Result<()> {
     fs::write(out_dir.join("typed_packages.rs"), emit::packages(&model)?)?;
     fs::write(out_dir.join("typed_impls.rs"), emit::impls(&model)?)?;
     fs::write(out_dir.join("typed_specs.rs"), emit::specs(&model)?)?;
-    Ok(fs::write(
-        out_dir.join("typed_api.txt"),
-        listing::of(&model)?,
-    )?)
+    fs::write(out_dir.join("typed_api.txt"), listing::of(&model)?)?;
+    Ok(())
 }

@@ -56,6 +56,8 @@ pub struct Field {
     /// As the newest release that has the field says.
     pub deprecated: bool,
     pub methods: Vec<(Verb, String)>,
+    /// The name of `into_x_mut`, if the field has an `x_mut`.
+    pub consuming_method: Option<String>,
 }
 
 pub enum Shape {
@@ -97,16 +99,8 @@ pub struct EnumValue {
 
 impl Model {
     pub fn union_of(releases: &[Release]) -> Result<Self> {
-        let minor = |release: &Release| {
-            release
-                .version
-                .split('.')
-                .take(2)
-                .collect::<Vec<_>>()
-                .join(".")
-        };
         let mut model = Self {
-            versions: releases.iter().map(minor).collect(),
+            versions: releases.iter().map(minor_version).collect(),
             ..Self::default()
         };
         let first = model
@@ -115,13 +109,39 @@ impl Model {
             .position(|version| version == FIRST_IN_ORDER);
         let first = first
             .ok_or_else(|| format!("the typed layer starts from TensorFlow {FIRST_IN_ORDER}"))?;
-        for release in (0..=first).rev().chain(first + 1..releases.len()) {
-            for file in releases[release].files()? {
-                let file = FileDescriptorProto::decode(file.as_slice())?;
-                model.add_scope(release, file.package(), &file.message_type, &file.enum_type)?;
-            }
+
+        for place in (0..=first).rev() {
+            model.add_release(place, &releases[place])?;
+        }
+        model.claim_last_names();
+
+        // These names are then settled, and a later release cannot take them.
+        for (place, release) in releases.iter().enumerate().skip(first + 1) {
+            model.add_release(place, release)?;
+            model.claim_last_names();
         }
         Ok(model)
+    }
+
+    fn add_release(&mut self, place: usize, release: &Release) -> Result<()> {
+        for file in release.files()? {
+            let file = FileDescriptorProto::decode(file.as_slice())?;
+            self.add_scope(place, file.package(), &file.message_type, &file.enum_type)?;
+        }
+        Ok(())
+    }
+
+    /// Claims the names that yield to all other accessors so far.
+    fn claim_last_names(&mut self) {
+        for message in self.messages.values_mut() {
+            message.methods.reserve_yielding_methods();
+            for field in &mut message.fields {
+                if field.consuming_method.is_none() && Verb::Mutate.suits(field) {
+                    let wanted = format!("into_{}_mut", field.name.to_snake_case());
+                    field.consuming_method = Some(message.methods.claim(&wanted));
+                }
+            }
+        }
     }
 
     /// Such as `1.15 to 2.3, 2.9`.
@@ -176,14 +196,9 @@ impl Model {
 
     fn claim_type(&mut self, scope: &str, name: &str) -> Path {
         let modules = names::modules(scope);
-        Path {
-            name: self
-                .modules
-                .entry(modules.clone())
-                .or_default()
-                .claim(&name.to_upper_camel_case()),
-            modules,
-        }
+        let taken = self.modules.entry(modules.clone()).or_default();
+        let name = taken.claim(&name.to_upper_camel_case());
+        Path { modules, name }
     }
 
     fn add_oneofs(
@@ -194,37 +209,17 @@ impl Model {
         message: &mut Message,
     ) {
         for member in proto.field.iter().filter(|field| !field.proto3_optional()) {
-            let Some(declared) = member
-                .oneof_index
-                .map(|index| &proto.oneof_decl[index as usize])
-            else {
+            let Some(index) = member.oneof_index else {
                 continue;
             };
-            let name = declared.name();
-            let at = message
-                .oneofs
-                .iter()
-                .position(|oneof| oneof.name == name)
-                .unwrap_or_else(|| {
-                    let nested = self.modules.entry(names::modules(full_name)).or_default();
-                    let suffix = if nested.has(&name.to_upper_camel_case()) {
-                        "_one_of"
-                    } else {
-                        ""
-                    };
-                    message.oneofs.push(Oneof {
-                        name: name.to_owned(),
-                        path: self.claim_type(full_name, &format!("{name}{suffix}")),
-                        getter: message.methods.claim(&name.to_snake_case()),
-                        clearer: message
-                            .methods
-                            .claim(&Verb::Clear.method(&name.to_snake_case())),
-                        members: Vec::new(),
-                        releases: Releases::new(),
-                        variants: Scope::of_variants(),
-                    });
-                    message.oneofs.len() - 1
-                });
+            let name = proto.oneof_decl[index as usize].name();
+            let known = message.oneofs.iter().position(|oneof| oneof.name == name);
+            let at = known.unwrap_or(message.oneofs.len());
+            if known.is_none() {
+                let oneof = self.new_oneof(full_name, name, &mut message.methods);
+                message.oneofs.push(oneof);
+            }
+
             let oneof = &mut message.oneofs[at];
             oneof.releases.insert(release);
             let is_member =
@@ -232,11 +227,25 @@ impl Model {
             if let Some(slot) = message.fields.iter().position(is_member)
                 && oneof.members.iter().all(|(_, known)| *known != slot)
             {
-                oneof.members.push((
-                    oneof.variants.claim(&member.name().to_upper_camel_case()),
-                    slot,
-                ));
+                let variant = oneof.variants.claim(&member.name().to_upper_camel_case());
+                oneof.members.push((variant, slot));
             }
+        }
+    }
+
+    fn new_oneof(&mut self, owner: &str, name: &str, methods: &mut Scope) -> Oneof {
+        let nested_types = self.modules.entry(names::modules(owner)).or_default();
+        let is_taken = nested_types.has(&name.to_upper_camel_case());
+        let suffix = if is_taken { "_one_of" } else { "" };
+        let method = name.to_snake_case();
+        Oneof {
+            name: name.to_owned(),
+            path: self.claim_type(owner, &format!("{name}{suffix}")),
+            getter: methods.claim(&method),
+            clearer: methods.claim(&Verb::Clear.method(&method)),
+            members: Vec::new(),
+            releases: Releases::new(),
+            variants: Scope::of_variants(),
         }
     }
 }
@@ -248,37 +257,30 @@ impl Message {
         full_name: &str,
         proto: &DescriptorProto,
     ) -> Result<()> {
-        let known = self.fields.len();
+        let first_new = self.fields.len();
         for declared in &proto.field {
-            let at = self
-                .fields
-                .iter()
-                .position(|field| field.name == declared.name())
-                .unwrap_or(self.fields.len());
-            if at == self.fields.len() {
-                self.fields
-                    .push(Field::new(release, full_name, proto, declared)?);
+            let name = declared.name();
+            let known = self.fields.iter().position(|field| field.name == name);
+            let at = known.unwrap_or(self.fields.len());
+            if known.is_none() {
+                let field = Field::new(release, full_name, proto, declared)?;
+                self.fields.push(field);
             }
+
             let field = &mut self.fields[at];
             field.releases.insert(release);
             if field.releases.last() == Some(&release) {
-                field.deprecated = declared
-                    .options
-                    .as_ref()
-                    .is_some_and(|options| options.deprecated());
+                let options = declared.options.as_ref();
+                field.deprecated = options.is_some_and(|options| options.deprecated());
             }
         }
         // Getters first, so that a field called `has_x` keeps its name beside a field `x`.
         for verb in Verb::ALL {
-            for field in self.fields[known..]
-                .iter_mut()
-                .filter(|field| verb.suits(field))
-            {
-                field.methods.push((
-                    verb,
-                    self.methods
-                        .claim(&verb.method(&field.name.to_snake_case())),
-                ));
+            for field in &mut self.fields[first_new..] {
+                if verb.suits(field) {
+                    let wanted = verb.method(&field.name.to_snake_case());
+                    field.methods.push((verb, self.methods.claim(&wanted)));
+                }
             }
         }
         Ok(())
@@ -295,12 +297,8 @@ impl Field {
         let is_entry = |nested: &&DescriptorProto| {
             is_map_entry(nested) && proto.type_name() == format!(".{scope}.{}", nested.name())
         };
-        let (shape, ty) = match owner
-            .nested_type
-            .iter()
-            .find(is_entry)
-            .map(|entry| &entry.field[..])
-        {
+        let entry = owner.nested_type.iter().find(is_entry);
+        let (shape, ty) = match entry.map(|entry| &entry.field[..]) {
             Some([key, value]) => (Shape::Map(Type::of(key)?), Type::of(value)?),
             _ if proto.label() == Label::Repeated => (Shape::List, Type::of(proto)?),
             _ => (Shape::Single, Type::of(proto)?),
@@ -318,6 +316,7 @@ impl Field {
             releases: Releases::new(),
             deprecated: false,
             methods: Vec::new(),
+            consuming_method: None,
         })
     }
 }
@@ -328,12 +327,10 @@ impl Type {
             (Kind::Enum, Some(name)) => Ok(Self::Enum(name.to_owned())),
             (Kind::Message | Kind::Group, Some(name)) => Ok(Self::Message(name.to_owned())),
             (kind, _) if field.type_name().is_empty() => Ok(Self::Scalar(kind)),
-            _ => Err(format!(
-                "the type `{}` of `{}` is not resolved",
-                field.type_name(),
-                field.name()
-            )
-            .into()),
+            _ => {
+                let subject = format!("the type `{}` of `{}`", field.type_name(), field.name());
+                Err(format!("{subject} is not resolved").into())
+            }
         }
     }
 }
@@ -342,32 +339,34 @@ impl Enum {
     fn add_values(&mut self, release: usize, proto: &EnumDescriptorProto) {
         self.releases.insert(release);
         for declared in &proto.value {
-            match self
-                .values
-                .iter_mut()
-                .find(|value| value.name == declared.name())
-            {
-                Some(value) => _ = value.releases.insert(release),
-                None => self.values.push(EnumValue {
-                    name: declared.name().to_owned(),
-                    number: declared.number(),
-                    variant: self
-                        .variants
-                        .claim(&names::variant(proto.name(), declared.name())),
-                    releases: [release].into(),
-                }),
+            let name = declared.name();
+            if let Some(known) = self.values.iter_mut().find(|value| value.name == name) {
+                known.releases.insert(release);
+                continue;
             }
+            self.values.push(EnumValue {
+                name: name.to_owned(),
+                number: declared.number(),
+                variant: self.variants.claim(&names::variant(proto.name(), name)),
+                releases: [release].into(),
+            });
         }
     }
 }
 
 impl std::fmt::Display for Path {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.modules
-            .iter()
-            .try_for_each(|module| write!(f, "{module}::"))?;
+        for module in &self.modules {
+            write!(f, "{module}::")?;
+        }
         f.write_str(&self.name)
     }
+}
+
+/// Such as `2.15`.
+fn minor_version(release: &Release) -> String {
+    let numbers: Vec<&str> = release.version.split('.').take(2).collect();
+    numbers.join(".")
 }
 
 fn is_map_entry(proto: &DescriptorProto) -> bool {

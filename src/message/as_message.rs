@@ -27,12 +27,22 @@ use super::{DynamicMessage, MessageMut, MessageRef};
 pub trait AsMessage {
     /// The message, borrowed for reading.
     fn as_message(&self) -> MessageRef<'_>;
+
+    /// An owned message that shares the storage: a clone of a message that is owned already, and
+    /// else a [`MessageRef::to_message`].
+    fn to_dynamic(&self) -> DynamicMessage {
+        self.as_message().to_message()
+    }
 }
 
 impl AsMessage for DynamicMessage {
     #[inline]
     fn as_message(&self) -> MessageRef<'_> {
         self.as_view()
+    }
+
+    fn to_dynamic(&self) -> DynamicMessage {
+        self.clone()
     }
 }
 
@@ -55,6 +65,10 @@ impl<P: Deref<Target: AsMessage> + ?Sized> AsMessage for P {
     #[inline]
     fn as_message(&self) -> MessageRef<'_> {
         (**self).as_message()
+    }
+
+    fn to_dynamic(&self) -> DynamicMessage {
+        (**self).to_dynamic()
     }
 }
 

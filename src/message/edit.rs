@@ -1,10 +1,10 @@
 //! Editing a message.
 
-use std::fmt;
+use std::sync::Arc;
 
 use super::new_value::{NewValue, Target};
-use super::storage::{Body, Content, Draft};
-use super::{ListMut, MapMut, MessageRef};
+use super::storage::{Body, Content, Draft, OwnedBody};
+use super::{DynamicMessage, ListMut, MapMut, MessageRef};
 use crate::error::Result;
 use crate::schema::{FieldDef, FieldKey, MessageDef, Schema, Shape};
 
@@ -108,10 +108,8 @@ impl<'a> MessageMut<'a> {
             return Err(target.misuse("is not a single message"));
         }
         target.depth_inside()?;
-        Ok(Self::inside(
-            target,
-            self.draft.message_mut(self.schema, target.field),
-        ))
+        let draft = self.draft.message_mut(self.schema, target.field);
+        Ok(Self::inside(target, draft))
     }
 
     /// As [`list_mut`](Self::list_mut), for as long as this message was borrowed.
@@ -121,10 +119,8 @@ impl<'a> MessageMut<'a> {
         if target.field.shape != Shape::List {
             return Err(target.misuse("is not a list"));
         }
-        Ok(ListMut::new(
-            target,
-            self.draft.share(self.schema, target.field),
-        ))
+        let content = self.draft.share(self.schema, target.field);
+        Ok(ListMut::new(target, content))
     }
 
     /// As [`map_mut`](Self::map_mut), for as long as this message was borrowed.
@@ -156,10 +152,21 @@ impl<'a> MessageMut<'a> {
         field: &'a FieldDef,
         fill: impl FnOnce(ListMut<'_>) -> Result<()>,
     ) -> Result<()> {
-        let mut content = Content::empty_list(field);
-        fill(ListMut::new(self.target(field), &mut content))?;
+        let content = ListMut::filled(self.target(field), fill)?;
         self.draft.replace(self.schema, field, content);
         Ok(())
+    }
+
+    /// Lends the content to `read` as an owned message, without the copy of its edited lists that
+    /// [`MessageRef::to_message`] makes.
+    pub(crate) fn read_as_owned<T>(&mut self, read: impl FnOnce(&DynamicMessage) -> T) -> T {
+        let ty = self.as_view().message_type();
+        let draft = Arc::new(std::mem::replace(self.draft, Draft::EMPTY));
+        let owned = DynamicMessage::from_body(ty, OwnedBody::Draft(Arc::clone(&draft)));
+        let outcome = read(&owned);
+        drop(owned);
+        *self.draft = Arc::unwrap_or_clone(draft);
+        outcome
     }
 
     pub(crate) fn unset(&mut self, field: &FieldDef) {
@@ -167,11 +174,5 @@ impl<'a> MessageMut<'a> {
         if Body::Draft(self.draft).items(field).len() > 0 {
             self.draft.replace(self.schema, field, Content::Cleared);
         }
-    }
-}
-
-impl fmt::Debug for MessageMut<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.as_view().fmt(f)
     }
 }

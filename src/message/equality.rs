@@ -2,15 +2,15 @@
 
 use super::storage::Body;
 use super::{DynamicMessage, List, Map, MessageRef, Value};
+use crate::wire::Writer;
 
+/// Bytes that differ would be compared again at every level, so only short ones are tried.
+const MAX_COMPARED_BYTES: usize = 4096;
+
+/// By content, as for [`DynamicMessage`]. Across releases this ignores a changed default.
 impl PartialEq for MessageRef<'_> {
     fn eq(&self, other: &Self) -> bool {
-        if std::ptr::eq(self.def, other.def)
-            && let (Body::Decoded(mine), Body::Decoded(theirs)) = (self.body, other.body)
-            && let Some((mine, theirs)) = mine.source().zip(theirs.source())
-            // Bytes that differ would be compared again at every level, so only short ones are tried.
-            && (std::ptr::eq(mine, theirs) || mine.len() <= 4096 && mine == theirs)
-        {
+        if same_input(*self, *other) {
             return true;
         }
         self.def.full_name == other.def.full_name
@@ -19,35 +19,53 @@ impl PartialEq for MessageRef<'_> {
     }
 }
 
+/// A short cut: whether both were decoded from the same bytes as the same type, and not edited.
+fn same_input(mine: MessageRef<'_>, theirs: MessageRef<'_>) -> bool {
+    if !std::ptr::eq(mine.def, theirs.def) {
+        return false;
+    }
+    let (Body::Decoded(mine), Body::Decoded(theirs)) = (mine.body, theirs.body) else {
+        return false;
+    };
+    let (Some(mine), Some(theirs)) = (mine.source(), theirs.source()) else {
+        return false;
+    };
+    std::ptr::eq(mine, theirs) || (mine.len() <= MAX_COMPARED_BYTES && mine == theirs)
+}
+
 fn same_fields(mine: MessageRef<'_>, theirs: MessageRef<'_>) -> bool {
     let mut count = 0;
     for (field, value) in mine.fields() {
         count += 1;
-        let counterpart = match std::ptr::eq(mine.def, theirs.def) {
-            true => Some(field.def),
-            false => theirs.def.field_by_name(field.text_name().as_bytes()),
+        let counterpart = if std::ptr::eq(mine.def, theirs.def) {
+            Some(field.def)
+        } else {
+            theirs.def.field_by_name(field.text_name().as_bytes())
         };
-        if !counterpart
-            .is_some_and(|field| theirs.body.has(field) && theirs.value_of(field) == value)
-        {
+        let is_same = |field| theirs.body.has(field) && theirs.value_of(field) == value;
+        if !counterpart.is_some_and(is_same) {
             return false;
         }
     }
     count == theirs.body.populated(theirs.def).count()
 }
 
-/// The order of unknown fields matters only among those with one number.
 fn same_unknown(mine: MessageRef<'_>, theirs: MessageRef<'_>) -> bool {
-    let sorted = |message: MessageRef<'_>| {
-        let mut unknown: Vec<_> = message.body.unknown(message.def).collect();
-        unknown.sort_by_key(|(number, _)| *number);
-        let mut writer = crate::wire::Writer::default();
-        unknown
-            .into_iter()
-            .for_each(|(number, payload)| writer.field(number, payload));
-        writer.finish()
-    };
-    mine.body.lacks_unknown() && theirs.body.lacks_unknown() || sorted(mine) == sorted(theirs)
+    if mine.body.lacks_unknown() && theirs.body.lacks_unknown() {
+        return true;
+    }
+    sorted_unknown(mine) == sorted_unknown(theirs)
+}
+
+/// The unknown fields, serialized. Their order matters only among those with one number.
+fn sorted_unknown(message: MessageRef<'_>) -> Vec<u8> {
+    let mut unknown: Vec<_> = message.body.unknown(message.def).collect();
+    unknown.sort_by_key(|(number, _)| *number);
+    let mut writer = Writer::default();
+    for (number, payload) in unknown {
+        writer.field(number, payload);
+    }
+    writer.finish()
 }
 
 impl PartialEq for Value<'_> {
@@ -84,7 +102,26 @@ impl PartialEq for Map<'_> {
     }
 }
 
-/// By content: encoding and the order of maps do not matter, and a NaN equals one with the same bits.
+/// By content: encoding and the order of maps do not matter, and a NaN equals one with the same
+/// bits.
+///
+/// Messages of two releases are compared by the names of the fields that are set. **A default that
+/// changed between the releases is ignored**, so equal messages can read differently. To take it
+/// into account, first bring one to the other's release with
+/// [`Target::migrate`](crate::evolve::Target::migrate).
+///
+/// ```
+/// use tfproto::{Schema, evolve::Target};
+///
+/// let old = Schema::tensorflow("2.10")?.message("TocoFlags")?.new_message();
+/// let new = Schema::tensorflow("2.14")?.message("TocoFlags")?.new_message();
+/// assert_eq!(old, new);
+/// assert_ne!(old.get("unfold_batchmatmul")?, new.get("unfold_batchmatmul")?);
+///
+/// let (migrated, _report) = Target::new(new.message_type().schema()).migrate(&old)?;
+/// assert_ne!(migrated, new);
+/// # Ok::<(), tfproto::Error>(())
+/// ```
 impl PartialEq for DynamicMessage {
     fn eq(&self, other: &Self) -> bool {
         self.as_view() == other.as_view()

@@ -1,7 +1,6 @@
 //! The view of a repeated field.
 
-use std::fmt;
-
+use super::new_value::{NewValue, Target};
 use super::storage::{ItemIter, Items};
 use super::value::Value;
 use crate::schema::{Field, FieldDef, Schema};
@@ -47,14 +46,28 @@ impl<'a> List<'a> {
             .map(|item| Value::new(self.schema, self.field, item))
     }
 
+    /// Whether an element equals `value`, which may be spelt in any way that
+    /// [`ListMut::push`](super::ListMut::push) takes. Floats are compared by their bits.
+    ///
+    /// ```
+    /// let ty = tfproto::Schema::latest().message("AttrValue.ListValue")?;
+    /// let allowed = ty.parse_text("type: [DT_HALF, DT_FLOAT]")?;
+    /// assert!(allowed.get("type")?.as_list().unwrap().contains("DT_FLOAT"));
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn contains<'v>(self, value: impl Into<NewValue<'v>>) -> bool {
+        let Ok(stored) = Target::new(self.schema, self.field, 0).element(value.into()) else {
+            // What the list cannot hold is not in it.
+            return false;
+        };
+        let wanted = Value::new(self.schema, self.field, stored.item());
+        self.iter().any(|element| element == wanted)
+    }
+
     /// The elements in order.
     #[inline]
     pub fn iter(self) -> ListIter<'a> {
-        ListIter {
-            schema: self.schema,
-            field: self.field,
-            items: self.items.iter(self.field.kind),
-        }
+        ListIter::new(self.field(), self.items.iter(self.field.kind))
     }
 }
 
@@ -64,6 +77,17 @@ pub struct ListIter<'a> {
     schema: &'a Schema,
     field: &'a FieldDef,
     items: ItemIter<'a>,
+}
+
+impl<'a> ListIter<'a> {
+    #[inline]
+    pub(crate) fn new(field: Field<'a>, items: ItemIter<'a>) -> Self {
+        Self {
+            schema: field.schema,
+            field: field.def,
+            items,
+        }
+    }
 }
 
 impl<'a> Iterator for ListIter<'a> {
@@ -104,17 +128,5 @@ impl<'a> IntoIterator for List<'a> {
     #[inline]
     fn into_iter(self) -> ListIter<'a> {
         self.iter()
-    }
-}
-
-impl fmt::Debug for List<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.iter().fmt(f)
-    }
-}
-
-impl fmt::Debug for ListIter<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.clone()).finish()
     }
 }

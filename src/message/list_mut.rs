@@ -1,10 +1,8 @@
 //! Editing a repeated field.
 
-use std::fmt;
-
 use super::new_value::{NewValue, Target};
-use super::storage::{Content, OwnedBody, Stored, number_width, remove_positions};
-use super::{List, MessageMut};
+use super::storage::{Content, Item, OwnedBody, Stored, number_width, remove_positions};
+use super::{DynamicMessage, List, MessageMut, Value};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::Field;
 
@@ -20,8 +18,8 @@ use crate::schema::Field;
 /// # Ok::<(), tfproto::Error>(())
 /// ```
 pub struct ListMut<'a> {
-    target: Target<'a>,
-    content: &'a mut Content,
+    pub(super) target: Target<'a>,
+    pub(super) content: &'a mut Content,
 }
 
 impl<'a> ListMut<'a> {
@@ -57,11 +55,16 @@ impl<'a> ListMut<'a> {
         }
     }
 
+    /// Whether an element equals `value`; see [`List::contains`].
+    pub fn contains<'v>(&self, value: impl Into<NewValue<'v>>) -> bool {
+        self.as_view().contains(value)
+    }
+
     /// Adds an element at the end.
     #[inline]
     pub fn push<'v>(&mut self, value: impl Into<NewValue<'v>>) -> Result<()> {
-        self.content
-            .push(self.target.field, self.target.element(value.into())?);
+        let element = self.target.element(value.into())?;
+        self.content.push(self.target.field, element);
         Ok(())
     }
 
@@ -96,14 +99,18 @@ impl<'a> ListMut<'a> {
     /// Adds an empty message at the end, and lends it for editing.
     #[inline]
     pub fn push_message(&mut self) -> Result<MessageMut<'_>> {
+        ListMut::new(self.target, self.content).into_push_message()
+    }
+
+    /// As [`push_message`](Self::push_message), for as long as this list was borrowed.
+    #[inline]
+    pub fn into_push_message(self) -> Result<MessageMut<'a>> {
         self.expect_messages()?;
         let index = self.len();
-        self.content
-            .push(self.target.field, Stored::Message(OwnedBody::Empty));
-        Ok(MessageMut::inside(
-            self.target,
-            self.content.draft_at(index),
-        ))
+        let empty = Stored::Message(OwnedBody::Empty);
+        self.content.push(self.target.field, empty);
+        let draft = self.content.draft_at(index);
+        Ok(MessageMut::inside(self.target, draft))
     }
 
     /// The message at `index`, for editing.
@@ -123,12 +130,77 @@ impl<'a> ListMut<'a> {
         Ok(MessageMut::inside(self.target, content.draft_at(index)))
     }
 
+    /// Each message in turn, for editing. For other elements there is
+    /// [`replace_each`](Self::replace_each).
+    ///
+    /// ```
+    /// let ty = tfproto::Schema::latest().message("GraphDef")?;
+    /// let mut graph = ty.parse_text("node { device: '/GPU:0' } node { device: '/GPU:1' }")?;
+    /// for mut node in graph.list_mut("node")?.iter_mut()? {
+    ///     node.clear_field("device")?;
+    /// }
+    /// assert_eq!(graph, ty.parse_text("node {} node {}")?);
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn iter_mut(
+        &mut self,
+    ) -> Result<impl DoubleEndedIterator<Item = MessageMut<'_>> + ExactSizeIterator> {
+        self.expect_messages()?;
+        let target = self.target;
+        let Content::Many(elements) = self.content.unshared(target.field) else {
+            unreachable!("only a list of numbers is stored in another way")
+        };
+        Ok(elements.iter_mut().map(move |element| match element {
+            Stored::Message(body) => MessageMut::inside(target, body.draft_mut()),
+            _ => unreachable!("the list's kind has been checked"),
+        }))
+    }
+
+    /// Replaces each element with what `replace` makes of it: all of them, or none if one does not
+    /// suit the list.
+    ///
+    /// ```
+    /// let ty = tfproto::Schema::latest().message("NodeDef")?;
+    /// let mut node = ty.parse_text("input: ['a', 'b']")?;
+    /// let mut inputs = node.list_mut("input")?;
+    /// inputs.replace_each(|input| format!("import/{}", input.as_str().unwrap()))?;
+    /// assert!(inputs.contains("import/b"));
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn replace_each<'v, V: Into<NewValue<'v>>>(
+        &mut self,
+        mut replace: impl FnMut(Value<'_>) -> V,
+    ) -> Result<()> {
+        let values: Vec<V> = self.as_view().iter().map(&mut replace).collect();
+        self.replace_all(|mut list| list.extend(values))
+    }
+
+    /// Replaces the elements with what `fill` puts into an empty list, unless that fails.
+    pub(crate) fn replace_all(
+        &mut self,
+        fill: impl FnOnce(ListMut<'_>) -> Result<()>,
+    ) -> Result<()> {
+        *self.content = Self::filled(self.target, fill)?;
+        Ok(())
+    }
+
+    /// What `fill` puts into an empty list for `target`.
+    pub(super) fn filled(
+        target: Target<'_>,
+        fill: impl FnOnce(ListMut<'_>) -> Result<()>,
+    ) -> Result<Content> {
+        let mut content = Content::empty_list(target.field);
+        fill(ListMut::new(target, &mut content))?;
+        Ok(content)
+    }
+
     /// Replaces the element at `index`.
     pub fn set<'v>(&mut self, index: usize, value: impl Into<NewValue<'v>>) -> Result<()> {
         self.expect_index(index, self.len())?;
         let element = self.target.element(value.into())?;
         match self.content {
             Content::Shared(shared) if shared.can_change(index) => {
+                // The old element is not needed, so a placeholder spares its copy.
                 *shared.change(index, |_| Stored::Bits(0)) = element
             }
             _ => self.splice(index..index + 1, element),
@@ -150,13 +222,42 @@ impl<'a> ListMut<'a> {
         Ok(())
     }
 
+    /// Takes out the last element, to be read or to be stored elsewhere.
+    ///
+    /// ```
+    /// let ty = tfproto::Schema::latest().message("NodeDef")?;
+    /// let mut node = ty.parse_text("input: ['a', 'b']")?;
+    /// let mut inputs = node.list_mut("input")?;
+    /// let last = inputs.pop().unwrap();
+    /// assert_eq!(last.as_value().as_str(), Some("b"));
+    /// inputs.insert(0, last)?;
+    /// assert_eq!(node, ty.parse_text("input: ['b', 'a']")?);
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn pop(&mut self) -> Option<NewValue<'a>> {
+        let Target { schema, field, .. } = self.target;
+        let last = self.len().checked_sub(1)?;
+        let element = self.as_view().items.stored_at(field.kind, last);
+        self.truncate(last);
+        Some(match element {
+            Stored::Bits(bits) => Value::new(schema, field, Item::Bits(bits)).into(),
+            Stored::Text(text) => text.into_string().into(),
+            Stored::Lossy(_) => element.item().bytes().to_vec().into(),
+            Stored::Bytes(bytes) => bytes.into(),
+            Stored::Message(body) => {
+                DynamicMessage::from_body(schema.message_type(field.message_id()), body).into()
+            }
+        })
+    }
+
     /// Drops the elements that fail a test, in one pass.
-    pub fn retain(&mut self, mut keep: impl FnMut(super::Value<'_>) -> bool) {
-        let dropped: Vec<usize> = (0..)
-            .zip(self.as_view())
-            .filter(|(_, value)| !keep(*value))
-            .map(|(index, _)| index)
-            .collect();
+    pub fn retain(&mut self, mut keep: impl FnMut(Value<'_>) -> bool) {
+        let mut dropped = Vec::new();
+        for (index, element) in self.as_view().iter().enumerate() {
+            if !keep(element) {
+                dropped.push(index);
+            }
+        }
         self.remove_all(&dropped);
     }
 
@@ -201,26 +302,19 @@ impl<'a> ListMut<'a> {
 
     #[inline]
     fn expect_messages(&self) -> Result<()> {
-        match self.target.field.kind.is_message() {
-            true => self.target.depth_inside().map(drop),
-            false => Err(self.target.misuse("is not a list of messages")),
+        if !self.target.field.kind.is_message() {
+            return Err(self.target.misuse("is not a list of messages"));
         }
+        self.target.depth_inside()?;
+        Ok(())
     }
 
-    fn expect_index(&self, index: usize, bound: usize) -> Result<()> {
+    pub(super) fn expect_index(&self, index: usize, bound: usize) -> Result<()> {
         if index < bound {
             return Ok(());
         }
-        let (name, length) = (&self.target.field.full_name, self.len());
-        Err(Error::new(
-            ErrorKind::NoMatch,
-            format!("{name} has no index {index}; its length is {length}"),
-        ))
-    }
-}
-
-impl fmt::Debug for ListMut<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.as_view().fmt(f)
+        let name = &self.target.field.full_name;
+        let message = format!("{name} has no index {index}; its length is {}", self.len());
+        Err(Error::new(ErrorKind::NoMatch, message))
     }
 }

@@ -1,7 +1,5 @@
 //! The view of a map field.
 
-use std::fmt;
-
 use super::new_value::Target;
 use super::storage::{Body, LiveEntries, RawMap};
 use super::value::Value;
@@ -50,12 +48,9 @@ impl<'a> Map<'a> {
 
     /// The value under `key`. A key of the wrong type has none.
     pub fn get<'k>(self, key: impl Into<Value<'k>>) -> Option<Value<'a>> {
-        let value_field = self.key_and_value().1;
-        Some(Value::new(
-            self.schema,
-            value_field,
-            self.entry(key.into())?.item(value_field),
-        ))
+        let (_, value_field) = self.key_and_value();
+        let item = self.entry(key.into())?.item(value_field);
+        Some(Value::new(self.schema, value_field, item))
     }
 
     /// The entry message with this key.
@@ -142,17 +137,5 @@ impl<'a> IntoIterator for Map<'a> {
     #[inline]
     fn into_iter(self) -> MapIter<'a> {
         self.iter()
-    }
-}
-
-impl fmt::Debug for Map<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_map().entries(self.iter()).finish()
-    }
-}
-
-impl fmt::Debug for MapIter<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_map().entries(self.clone()).finish()
     }
 }

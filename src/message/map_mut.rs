@@ -1,7 +1,5 @@
 //! Editing a map field.
 
-use std::fmt;
-
 use super::new_value::{NewValue, Target};
 use super::storage::{Body, Content, Draft, Entries, Item, OwnedBody, Stored};
 use super::{Map, MessageMut, Value};
@@ -54,18 +52,69 @@ impl<'a> MapMut<'a> {
         value: impl Into<NewValue<'v>>,
     ) -> Result<()> {
         let (keys, values) = self.target.key_and_value()?;
-        let (key, value) = (keys.element(key.into())?, values.element(value.into())?);
-        match find(self.target, self.owner, key.item()) {
-            (content, Some(position)) => {
-                _ = content.draft_at(position).replace(
-                    keys.schema,
-                    values.field,
-                    Content::One(value),
-                )
-            }
-            (content, None) => _ = entries(content).push(keys.field, entry(key, value)),
+        let key = keys.element(key.into())?;
+        let value = values.element(value.into())?;
+        self.put(key, value);
+        Ok(())
+    }
+
+    /// Sets the value under each key: all of them, or none if one does not suit the map.
+    ///
+    /// ```
+    /// let mut config = tfproto::Schema::latest().message("ConfigProto")?.new_message();
+    /// let mut counts = config.map_mut("device_count")?;
+    /// counts.extend([("CPU", 4), ("GPU", 0)])?;
+    /// assert_eq!(counts.len(), 2);
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn extend<'k, 'v>(
+        &mut self,
+        entries: impl IntoIterator<Item = (impl Into<NewValue<'k>>, impl Into<NewValue<'v>>)>,
+    ) -> Result<()> {
+        let (keys, values) = self.target.key_and_value()?;
+        let mut checked = Vec::new();
+        for (key, value) in entries {
+            checked.push((keys.element(key.into())?, values.element(value.into())?));
+        }
+        for (key, value) in checked {
+            self.put(key, value);
         }
         Ok(())
+    }
+
+    #[inline]
+    fn put(&mut self, key: Stored, value: Stored) {
+        let (key_field, value_field) = self.target.message_def().key_and_value();
+        let (content, found) = find(self.target, self.owner, key.item());
+        if let Some(position) = found {
+            let entry = content.draft_at(position);
+            entry.replace(self.target.schema, value_field, Content::One(value));
+        } else {
+            entries(content).push(key_field, entry(key, value));
+        }
+    }
+
+    /// The message under `key`, for editing, if there is one. Unlike
+    /// [`message_mut`](Self::message_mut), this adds no key.
+    ///
+    /// ```
+    /// let ty = tfproto::Schema::latest().message("NodeDef")?;
+    /// let mut node = ty.parse_text("attr { key: 'T' value { type: DT_FLOAT } }")?;
+    /// let mut attrs = node.map_mut("attr")?;
+    /// if let Some(mut attr) = attrs.get_mut("T")? {
+    ///     attr.set("type", "DT_HALF")?;
+    /// }
+    /// assert!(attrs.get_mut("dtype")?.is_none());
+    /// assert_eq!(attrs.len(), 1);
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn get_mut<'k>(&mut self, key: impl Into<Value<'k>>) -> Result<Option<MessageMut<'_>>> {
+        self.expect_messages()?;
+        let key = key.into();
+        if !self.as_view().contains_key(key) {
+            return Ok(None);
+        }
+        self.message_mut(key).map(Some)
     }
 
     /// The message under `key`, for editing. A key that is new gets an empty one.
@@ -76,22 +125,26 @@ impl<'a> MapMut<'a> {
 
     /// As [`message_mut`](Self::message_mut), for as long as this map was borrowed.
     pub fn into_message_mut<'k>(self, key: impl Into<NewValue<'k>>) -> Result<MessageMut<'a>> {
+        self.expect_messages()?;
         let (keys, values) = self.target.key_and_value()?;
-        if !values.field.kind.is_message() {
-            return Err(self.target.misuse("is not a map of messages"));
-        }
         values.depth_inside()?;
         let key = keys.element(key.into())?;
         let (content, found) = find(self.target, self.owner, key.item());
         let position = found.unwrap_or_else(|| {
             entries(content).push(keys.field, entry(key, Stored::Message(OwnedBody::Empty)))
         });
-        Ok(MessageMut::inside(
-            values,
-            content
-                .draft_at(position)
-                .message_mut(keys.schema, values.field),
-        ))
+        let entry = content.draft_at(position);
+        let draft = entry.message_mut(values.schema, values.field);
+        Ok(MessageMut::inside(values, draft))
+    }
+
+    #[inline]
+    fn expect_messages(&self) -> Result<()> {
+        let (_, value_field) = self.target.message_def().key_and_value();
+        if !value_field.kind.is_message() {
+            return Err(self.target.misuse("is not a map of messages"));
+        }
+        Ok(())
     }
 
     /// Drops `key`, and says whether it was there. To keep the order, this takes time linear in
@@ -103,11 +156,12 @@ impl<'a> MapMut<'a> {
 
     /// Drops the entries that fail a test of their key and value, in one pass.
     pub fn retain(&mut self, mut keep: impl FnMut(Value<'_>, Value<'_>) -> bool) {
-        let dropped: Vec<usize> = (0..)
-            .zip(self.as_view())
-            .filter(|(_, (key, value))| !keep(*key, *value))
-            .map(|(position, _)| position)
-            .collect();
+        let mut dropped = Vec::new();
+        for (position, (key, value)) in self.as_view().iter().enumerate() {
+            if !keep(key, value) {
+                dropped.push(position);
+            }
+        }
         if !dropped.is_empty() {
             entries(self.owner.thaw(self.target.schema, self.target.field)).remove(&dropped);
         }
@@ -121,13 +175,10 @@ impl<'a> MapMut<'a> {
 
     /// Drops these keys, and says how many were there.
     pub(crate) fn remove_all<'k>(&mut self, keys: impl IntoIterator<Item = Value<'k>>) -> usize {
-        let key_target = Target::new(
-            self.target.schema,
-            self.target.message_def().key_and_value().0,
-            0,
-        );
+        let (key_field, _) = self.target.message_def().key_and_value();
+        let key_target = Target::new(self.target.schema, key_field, 0);
         let entries = entries(self.owner.thaw(self.target.schema, self.target.field));
-        let position = |key| entries.find(key_target.field, key_target.key(key)?);
+        let position = |key| entries.find(key_field, key_target.key(key)?);
         let mut positions: Vec<usize> = keys.into_iter().filter_map(position).collect();
         positions.sort_unstable();
         positions.dedup();
@@ -138,24 +189,26 @@ impl<'a> MapMut<'a> {
     }
 }
 
-/// The map's content, ready for a change to the entry for `key` or for a new one, and that entry's position.
+/// The map's content, ready for a change to the entry for `key` or for a new one, and that
+/// entry's position.
 #[inline]
 fn find<'a>(
     map: Target<'_>,
     owner: &'a mut Draft,
     key: Item<'_>,
 ) -> (&'a mut Content, Option<usize>) {
-    let key_field = map.message_def().key_and_value().0;
-    if owner.base().is_some()
-        && owner
-            .content(map.field)
-            .is_none_or(|content| matches!(content, Content::Shared(_)))
-    {
-        let position = Map::new(map.schema, map.field, Body::Draft(owner))
-            .position(Value::new(map.schema, key_field, key));
-        if position.is_some_and(|position| owner.share(map.schema, map.field).can_change(position))
+    let (key_field, _) = map.message_def().key_and_value();
+    let is_in_arena = match owner.content(map.field) {
+        None => owner.base().is_some(),
+        Some(content) => matches!(content, Content::Shared(_)),
+    };
+    // One entry of a decoded map can change without a copy of the others.
+    if is_in_arena {
+        let view = Map::new(map.schema, map.field, Body::Draft(owner));
+        if let Some(position) = view.position(Value::new(map.schema, key_field, key))
+            && owner.share(map.schema, map.field).can_change(position)
         {
-            return (owner.share(map.schema, map.field), position);
+            return (owner.share(map.schema, map.field), Some(position));
         }
     }
     let content = owner.thaw(map.schema, map.field);
@@ -173,11 +226,5 @@ fn entries(content: &mut Content) -> &mut Entries {
     match content {
         Content::Map(entries) => entries,
         _ => unreachable!("a map thaws into its entries"),
-    }
-}
-
-impl fmt::Debug for MapMut<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.as_view().fmt(f)
     }
 }

@@ -22,6 +22,26 @@ impl MessageMut<'_> {
     ///
     /// A message of the same name from another schema is converted by the names of its fields and
     /// enum values. If that would lose anything, it is an error, and nothing changes.
+    ///
+    /// Only fields that are set are merged, so **a default that changed between two releases is
+    /// ignored**. [`Target::migrate`](crate::evolve::Target::migrate) writes such a default out.
+    ///
+    /// ```
+    /// use tfproto::{Schema, evolve::Target};
+    ///
+    /// let old = Schema::tensorflow("2.10")?.message("TocoFlags")?.new_message();
+    /// assert_eq!(old.get("unfold_batchmatmul")?.as_bool(), Some(true));
+    ///
+    /// let release = Schema::tensorflow("2.14")?;
+    /// let mut new = release.message("TocoFlags")?.new_message();
+    /// new.merge(&old)?;
+    /// assert_eq!(new.get("unfold_batchmatmul")?.as_bool(), Some(false));
+    ///
+    /// let (migrated, _report) = Target::new(&release).migrate(&old)?;
+    /// new.merge(&migrated)?;
+    /// assert_eq!(new.get("unfold_batchmatmul")?.as_bool(), Some(true));
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
     pub fn merge<'o>(&mut self, other: impl Into<MessageRef<'o>>) -> Result<()> {
         self.merge_with(other.into(), Zeros::Ignore)
     }
@@ -40,51 +60,36 @@ impl MessageMut<'_> {
             return Err(Error::new(ErrorKind::InvalidValue, message));
         }
         let converted = adopt(self.schema, self.def, self.depth, other)?;
-        merge(
-            self.schema,
-            self.def,
-            self.draft,
-            converted.as_ref().map_or(other.body, OwnedBody::body),
-            zeros,
-        );
+        let from = converted.as_ref().map_or(other.body, OwnedBody::body);
+        merge(self.schema, self.def, self.draft, from, zeros);
         Ok(())
     }
 }
 
 fn merge(schema: &Schema, def: &MessageDef, into: &mut Draft, from: Body<'_>, zeros: Zeros) {
     for (field, items) in from.stored(def) {
-        if !(items.count_as_set(field) || zeros == Zeros::Overwrite && items.len() > 0) {
+        let overwrites = zeros == Zeros::Overwrite && items.len() > 0;
+        if !items.count_as_set(field) && !overwrites {
             continue;
         }
         if field.is_repeated() {
             match into.thaw(schema, field) {
                 Content::Map(entries) => {
                     let map = Map::new(schema, field, from);
-                    let key_field = map.key_and_value().0;
-                    map.entries().for_each(|entry| {
-                        entries.insert(key_field, Stored::Message(entry.to_owned_body()))
-                    });
+                    let (key_field, _) = map.key_and_value();
+                    for entry in map.entries() {
+                        entries.insert(key_field, Stored::Message(entry.to_owned_body()));
+                    }
                 }
                 list => list.append(field, items),
             }
         } else if field.kind.is_message() && Body::Draft(into).has(field) {
             let def = schema.message_def(field.message_id());
-            merge(
-                schema,
-                def,
-                into.message_mut(schema, field),
-                from.item(field).body(),
-                zeros,
-            );
+            let ours = into.message_mut(schema, field);
+            merge(schema, def, ours, from.item(field).body(), zeros);
         } else {
-            into.replace(
-                schema,
-                field,
-                items
-                    .to_stored(field.kind)
-                    .next()
-                    .map_or(Content::Cleared, Content::One),
-            );
+            let value = items.to_stored(field.kind).next();
+            into.replace(schema, field, value.map_or(Content::Cleared, Content::One));
         }
     }
     if !from.lacks_unknown() {
@@ -99,8 +104,9 @@ fn merge(schema: &Schema, def: &MessageDef, into: &mut Draft, from: Body<'_>, ze
 
 fn serialized_unknown(def: &MessageDef, body: Body<'_>) -> Vec<u8> {
     let mut writer = Writer::default();
-    body.unknown(def)
-        .for_each(|(number, payload)| writer.field(number, payload));
+    for (number, payload) in body.unknown(def) {
+        writer.field(number, payload);
+    }
     writer.finish()
 }
 
@@ -115,15 +121,11 @@ pub(super) fn adopt(
     if !std::ptr::eq(def, message.def) {
         return convert(schema, def, depth, message).map(Some);
     }
-    match nests_deeper(
-        schema,
-        def,
-        message.body,
-        schema.limits().max_depth() - depth,
-    ) {
-        true => Err(schema.limits().too_deep()),
-        false => Ok(None),
+    let room = schema.limits().max_depth() - depth;
+    if nests_deeper(schema, def, message.body, room) {
+        return Err(schema.limits().too_deep());
     }
+    Ok(None)
 }
 
 fn convert(
@@ -171,24 +173,24 @@ fn carry_over(
     let field = def
         .field_by_name(name.as_bytes())
         .ok_or_else(|| loss(&format!("has no field `{name}`")))?;
-    let mut rivals = field
-        .oneof
-        .iter()
-        .flat_map(|&oneof| &def.oneofs[usize::from(oneof)].members)
-        .map(|&member| def.field(member));
-    if let Some(rival) = rivals.find(|rival| Body::Draft(draft).has(rival)) {
-        return Err(loss(&format!(
-            "cannot have both `{}` and `{name}`",
-            rival.name
-        )));
+    // Two fields that were apart in the source may be members of one oneof here.
+    if let Some(oneof) = field.oneof {
+        for &member in &def.oneofs[usize::from(oneof)].members {
+            let rival = def.field(member);
+            if Body::Draft(draft).has(rival) {
+                return Err(loss(&format!(
+                    "cannot have both `{}` and `{name}`",
+                    rival.name
+                )));
+            }
+        }
     }
-    let content = Target {
+    let target = Target {
         schema,
         field,
         depth,
         fit: Fit::Converted,
-    }
-    .content(value.into())?;
-    draft.replace(schema, field, content);
+    };
+    draft.replace(schema, field, target.content(value.into())?);
     Ok(())
 }

@@ -2,10 +2,12 @@
 
 mod as_message;
 mod children;
+mod debug;
 mod edit;
 mod equality;
 mod list;
 mod list_mut;
+mod list_order;
 mod map;
 mod map_mut;
 mod merge;
@@ -16,9 +18,9 @@ mod unknown;
 mod value;
 mod view;
 
-use std::fmt;
-
 pub use as_message::AsMessage;
+#[cfg(feature = "typed")]
+pub(crate) use debug::{brief, brief_list};
 pub use edit::MessageMut;
 pub use list::{List, ListIter};
 pub use list_mut::ListMut;
@@ -75,7 +77,8 @@ impl DynamicMessage {
         Self { ty, body }
     }
 
-    /// The message at `index` of `items`, which are the values of `field`; an empty one if there is none.
+    /// The message at `index` of `items`, which are the values of `field`. If there is none, it is
+    /// an empty one.
     pub(crate) fn share(schema: &Schema, field: &FieldDef, items: Items<'_>, index: usize) -> Self {
         let body = if let Stored::Message(body) = items.stored_at(field.kind, index) {
             body
@@ -167,14 +170,16 @@ impl DynamicMessage {
         self.as_mut().into_map_mut(key)
     }
 
-    /// Merges `other` into this message; see [`MessageMut::merge`].
+    /// Merges `other` into this message; see [`MessageMut::merge`]. Across releases this ignores a
+    /// changed default, which [`Target::migrate`](crate::evolve::Target::migrate) preserves.
     pub fn merge<'o>(&mut self, other: impl Into<MessageRef<'o>>) -> Result<()> {
         self.as_mut().merge(other)
     }
 }
 
-impl fmt::Debug for DynamicMessage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.as_view().fmt(f)
+/// As [`MessageRef::to_message`].
+impl From<MessageRef<'_>> for DynamicMessage {
+    fn from(message: MessageRef<'_>) -> Self {
+        message.to_message()
     }
 }

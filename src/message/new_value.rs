@@ -8,20 +8,31 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{FieldDef, Kind, MessageDef, Schema, Shape};
 
 /// A value to put into a field: any [`Value`] or what converts into one, or an owned `String`,
-/// `Vec<u8>`, [`Bytes`] or [`DynamicMessage`], which is not copied.
+/// `Vec<u8>`, [`Bytes`] or [`DynamicMessage`], which is not copied. A typed message of any form
+/// will do too.
 ///
 /// A value of another type is taken if nothing is lost: an integer that fits, a name or number for
 /// an enum, text for bytes, and a message of the same name from another schema. An `f64` is rounded
 /// to a `float`, as a literal would be.
-#[derive(Debug)]
 pub struct NewValue<'a>(Source<'a>);
 
-#[derive(Debug)]
 enum Source<'a> {
     Borrowed(Value<'a>),
     Text(String),
     Bytes(Bytes),
     Message(DynamicMessage),
+}
+
+impl NewValue<'_> {
+    /// The value, for reading.
+    pub fn as_value(&self) -> Value<'_> {
+        match &self.0 {
+            Source::Borrowed(value) => *value,
+            Source::Text(text) => Value::String(text),
+            Source::Bytes(bytes) => Value::Bytes(bytes),
+            Source::Message(message) => message.into(),
+        }
+    }
 }
 
 impl<'a, T: Into<Value<'a>>> From<T> for NewValue<'a> {
@@ -234,7 +245,7 @@ impl<'a> Target<'a> {
         let def = self.schema.enum_def(self.field.enum_id());
         let by_name = |name: &str| {
             def.number_of(name.as_bytes())
-                .ok_or_else(|| def.no_such_value(name))
+                .ok_or_else(|| def.no_such_value(self.schema, name))
         };
         let number = match value {
             Value::String(name) => by_name(name)?,
@@ -254,7 +265,7 @@ impl<'a> Target<'a> {
         if def.admits(number) {
             Ok(number)
         } else {
-            Err(def.no_such_value(&number.to_string()))
+            Err(def.no_such_value(self.schema, &number.to_string()))
         }
     }
 

@@ -29,39 +29,48 @@ impl<'a> Trail<'a> {
     }
 }
 
-impl fmt::Display for Trail<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parent = |trail: &&Self| match **trail {
+impl Trail<'_> {
+    fn parent(&self) -> Option<&Self> {
+        match *self {
             Self::Root => None,
             Self::Field(parent, _) | Self::Index(parent, _) | Self::Key(parent, ..) => Some(parent),
-        };
-        let steps: Vec<&Self> = std::iter::successors(Some(self), parent).collect();
-        steps.into_iter().rev().try_for_each(|step| match *step {
+        }
+    }
+
+    fn write_last_step(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
             Self::Root => Ok(()),
             Self::Field(parent, field) => {
-                let dot = if matches!(parent, Self::Root) {
-                    ""
-                } else {
-                    "."
-                };
+                if !matches!(parent, Self::Root) {
+                    f.write_char('.')?;
+                }
                 if field.is_extension {
-                    write!(f, "{dot}({})", field.full_name)
+                    write!(f, "({})", field.full_name)
                 } else {
-                    write!(f, "{dot}{}", field.name)
+                    f.write_str(&field.name)
                 }
             }
             Self::Index(_, index) => write!(f, "[{index}]"),
-            Self::Key(_, Kind::String, key) => write!(f, "[{}]", Quoted(key.bytes())),
-            Self::Key(_, Kind::Bool, key) => write!(f, "[{}]", key.bits() != 0),
-            Self::Key(
-                _,
-                kind @ (Kind::Uint32 | Kind::Uint64 | Kind::Fixed32 | Kind::Fixed64),
-                key,
-            ) => {
-                write!(f, "[{}]", kind.canonical(key.bits()))
-            }
-            Self::Key(_, kind, key) => write!(f, "[{}]", kind.signed(key.bits())),
-        })
+            Self::Key(_, kind, key) => match kind {
+                Kind::String => write!(f, "[{}]", Quoted(key.bytes())),
+                Kind::Bool => write!(f, "[{}]", key.bits() != 0),
+                Kind::Uint32 | Kind::Uint64 | Kind::Fixed32 | Kind::Fixed64 => {
+                    write!(f, "[{}]", kind.canonical(key.bits()))
+                }
+                _ => write!(f, "[{}]", kind.signed(key.bits())),
+            },
+        }
+    }
+}
+
+impl fmt::Display for Trail<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A trail links back to the root, and is spelt from there.
+        let steps: Vec<&Self> = std::iter::successors(Some(self), |step| step.parent()).collect();
+        for step in steps.into_iter().rev() {
+            step.write_last_step(f)?;
+        }
+        Ok(())
     }
 }
 
@@ -79,9 +88,10 @@ impl fmt::Display for Quoted<'_> {
         }
         let mut quoted = vec![b'"'];
         escape(self.0, &mut quoted);
-        quoted
-            .into_iter()
-            .chain([b'"'])
-            .try_for_each(|byte| f.write_char(byte.into()))
+        quoted.push(b'"');
+        for byte in quoted {
+            f.write_char(byte.into())?;
+        }
+        Ok(())
     }
 }

@@ -10,7 +10,7 @@ pub struct UnknownField<'a> {
 }
 
 /// The value of an [`UnknownField`], by its wire type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum UnknownValue<'a> {
     /// An integer, a bool or an enum.

@@ -7,7 +7,7 @@ use crate::schema::{EnumType, EnumValue, Field, FieldDef, Kind, Schema, Shape};
 /// The value of a field, a list's element, or a map's key or value, borrowed from its message.
 ///
 /// Values are equal by content, and a NaN is equal to one with the same bits.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 #[non_exhaustive]
 pub enum Value<'a> {
     /// `bool`.
@@ -47,11 +47,8 @@ impl<'a> Value<'a> {
             Item::Text(text) => return Self::String(text),
             Item::Lossy(_) | Item::Bytes(_) => return Self::Bytes(item.bytes()),
             Item::Message(body) => {
-                return Self::Message(MessageRef::new(
-                    schema,
-                    schema.message_def(field.message_id()),
-                    body,
-                ));
+                let def = schema.message_def(field.message_id());
+                return Self::Message(MessageRef::new(schema, def, body));
             }
         };
         match field.kind {
@@ -85,13 +82,11 @@ impl<'a> Value<'a> {
                 items,
             }),
             Shape::Map => Self::Map(Map::new(schema, field, owner)),
-            _ => Self::new(
-                schema,
-                field,
-                items
-                    .get(field.kind, 0)
-                    .unwrap_or_else(|| Item::default_of(field)),
-            ),
+            _ => {
+                let stored = items.get(field.kind, 0);
+                let item = stored.unwrap_or_else(|| Item::default_of(field));
+                Self::new(schema, field, item)
+            }
         }
     }
 
@@ -208,9 +203,21 @@ macro_rules! value_from {
 }
 
 value_from!(
-    bool => Bool, i32 => I32, i64 => I64, u32 => U32, u64 => U64, f32 => F32, f64 => F64, &'a str => String,
-    &'a String => String, &'a [u8] => Bytes, &'a Vec<u8> => Bytes, EnumValue<'a> => Enum, MessageRef<'a> => Message,
-    List<'a> => List, Map<'a> => Map
+    bool => Bool,
+    i32 => I32,
+    i64 => I64,
+    u32 => U32,
+    u64 => U64,
+    f32 => F32,
+    f64 => F64,
+    &'a str => String,
+    &'a String => String,
+    &'a [u8] => Bytes,
+    &'a Vec<u8> => Bytes,
+    EnumValue<'a> => Enum,
+    MessageRef<'a> => Message,
+    List<'a> => List,
+    Map<'a> => Map
 );
 
 impl<'a, const N: usize> From<&'a [u8; N]> for Value<'a> {

@@ -1,7 +1,5 @@
 //! Reading a message.
 
-use std::fmt;
-
 use super::storage::{Body, StoredFields};
 use super::{DynamicMessage, UnknownField, Value};
 use crate::error::{Error, ErrorKind, Printable, Result};
@@ -69,23 +67,16 @@ impl<'a> MessageRef<'a> {
 
     /// The member of the named oneof that is set, if one is.
     pub fn which_oneof(self, name: &str) -> Result<Option<Field<'a>>> {
-        let oneofs = || {
-            self.def
-                .oneofs
-                .iter()
-                .filter(|oneof| !oneof.members.is_empty())
+        let oneofs = self.def.oneofs.iter();
+        let oneofs = oneofs.filter(|oneof| !oneof.members.is_empty());
+        let Some(oneof) = oneofs.clone().find(|oneof| *oneof.name == *name) else {
+            let message = format!("{} has no oneof `{}`", self.def.full_name, Printable(name));
+            let error = Error::new(ErrorKind::UnknownName, message);
+            return Err(error.suggesting(name, oneofs.map(|oneof| &*oneof.name)));
         };
-        let oneof = oneofs().find(|oneof| *oneof.name == *name).ok_or_else(|| {
-            Error::new(
-                ErrorKind::UnknownName,
-                format!("{} has no oneof `{}`", self.def.full_name, Printable(name)),
-            )
-            .suggesting(name, oneofs().map(|oneof| &*oneof.name))
-        })?;
         let mut members = oneof.members.iter().map(|&member| self.def.field(member));
-        Ok(members
-            .find(|member| self.body.has(member))
-            .map(|member| Field::new(self.schema, member)))
+        let chosen = members.find(|member| self.body.has(member));
+        Ok(chosen.map(|member| Field::new(self.schema, member)))
     }
 
     /// The fields that are set, with their values, in order of number.
@@ -112,7 +103,8 @@ impl<'a> MessageRef<'a> {
     }
 
     /// An owned message with this content. It shares the storage, and so keeps the whole input
-    /// alive; [`DynamicMessage::detach`] does not. Its own lists and maps are copied if they have been edited.
+    /// alive; [`DynamicMessage::detach`] does not. Its own lists and maps are copied if they have
+    /// been edited.
     pub fn to_message(self) -> DynamicMessage {
         DynamicMessage::from_body(self.message_type(), self.body.to_owned_body())
     }
@@ -130,42 +122,19 @@ impl<'a> Iterator for Fields<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
+            // Most fields hold one decoded value, which needs no `Items`.
             if let Some((field, item)) = self.stored.next_if_single() {
-                if field.shape != Shape::Implicit || !item.is_zero(field.kind) {
-                    return Some((
-                        Field::new(self.schema, field),
-                        Value::new(self.schema, field, item),
-                    ));
+                if field.shape == Shape::Implicit && item.is_zero(field.kind) {
+                    continue;
                 }
-                continue;
+                let value = Value::new(self.schema, field, item);
+                return Some((Field::new(self.schema, field), value));
             }
             let (field, items) = self.stored.next()?;
             if items.count_as_set(field) {
-                return Some((
-                    Field::new(self.schema, field),
-                    Value::of_field(self.schema, field, self.owner, items),
-                ));
+                let value = Value::of_field(self.schema, field, self.owner, items);
+                return Some((Field::new(self.schema, field), value));
             }
         }
-    }
-}
-
-impl fmt::Debug for MessageRef<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut message = f.debug_struct(self.type_name());
-        for (field, value) in self.fields() {
-            // The field says what type it has, so the variant's name would be noise.
-            let bare: &dyn fmt::Debug = match &value {
-                Value::Message(message) => message,
-                Value::List(list) => list,
-                Value::Map(map) => map,
-                scalar => scalar,
-            };
-            message.field(field.text_name(), bare);
-        }
-        for unknown in self.unknown_fields() {
-            message.field(&unknown.number().to_string(), &unknown.value());
-        }
-        message.finish()
     }
 }

@@ -1,7 +1,7 @@
 //! Edits by path. All that can go wrong is found by reading first, and only then is anything changed.
 
 use super::operand::Operand;
-use super::select::{Hop, Match, Presence};
+use super::place::{Hop, Match, Presence};
 use super::syntax::FieldPath;
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::{DynamicMessage, MessageMut, NewValue, Value};
@@ -20,43 +20,51 @@ struct Job {
     operand: Option<Operand>,
 }
 
-pub(super) fn edit(
-    message: &mut DynamicMessage,
-    path: &FieldPath,
-    operation: Operation<'_>,
-) -> Result<()> {
-    let mut jobs: Vec<Job> = Vec::new();
-    for place in path.follow(message)? {
-        let Some(field) = place.field() else {
-            return Err(Error::new(
-                ErrorKind::Syntax,
-                "an edit needs a path with a field in it",
-            ));
-        };
-        let previous = jobs.last().and_then(|job| job.operand.as_ref());
-        let operand = operand(&place, field, operation, previous)
-            .map_err(|error| error.within(place.path()))?;
-        if if operation == Operation::Remove {
-            place.is_set()
-        } else {
-            place.presence != Presence::Nowhere
-        } {
-            jobs.push(Job {
-                route: place.route,
-                operand,
-            });
+/// An edit that has been checked.
+pub(super) struct Plan<'v> {
+    operation: Operation<'v>,
+    jobs: Vec<Job>,
+}
+
+impl<'v> Plan<'v> {
+    /// `depth` is how many levels `message` lies inside the outermost one.
+    pub fn new(
+        message: &DynamicMessage,
+        depth: usize,
+        path: &FieldPath,
+        operation: Operation<'v>,
+    ) -> Result<Self> {
+        let mut jobs: Vec<Job> = Vec::new();
+        for place in path.follow(message.clone(), depth)? {
+            let Some(field) = place.field() else {
+                let message = "an edit needs a path with a field in it";
+                return Err(Error::new(ErrorKind::Syntax, message));
+            };
+            let previous = jobs.last().and_then(|job| job.operand.as_ref());
+            let operand = operand(&place, field, operation, previous)
+                .map_err(|error| error.within(place.path()))?;
+            let applies = match operation {
+                Operation::Remove => place.is_set(),
+                Operation::Set(_) | Operation::Append(_) => place.presence != Presence::Nowhere,
+            };
+            if applies {
+                let route = place.route;
+                jobs.push(Job { route, operand });
+            }
         }
-    }
-    if jobs.is_empty() {
+        if !jobs.is_empty() {
+            return Ok(Self { operation, jobs });
+        }
         let error = path.no_match(message);
-        let is_unset = operation == Operation::Remove && !path.select(message)?.is_empty();
-        return Err(if is_unset {
-            error.with_hint("it is not set, or holds a zero that means the same")
-        } else {
-            error
-        });
+        if operation == Operation::Remove && !path.select(message)?.is_empty() {
+            return Err(error.with_hint("it is not set, or holds a zero that means the same"));
+        }
+        Err(error)
     }
-    apply(message.as_mut(), &jobs, 0, operation)
+
+    pub fn carry_out(self, message: MessageMut<'_>) -> Result<()> {
+        apply(message, &self.jobs, 0, self.operation)
+    }
 }
 
 fn operand(
@@ -76,47 +84,43 @@ fn operand(
         }
         Operation::Set(text) | Operation::Append(text) => text,
     };
-    let fields = text
-        .strip_prefix('{')
-        .and_then(|rest| rest.strip_suffix('}'));
-    let operand = match (
-        fields.and_then(|fields| Some((fields, place.embedded_type()?))),
-        previous,
-    ) {
-        (Some((fields, id)), _) => {
-            let embedded = field
-                .schema
-                .message_type(id?)
-                .parse_text(fields)?
-                .encode_to_vec()?;
-            Operand::of_strings(field.schema, field.def, [&embedded[..]])?
-        }
-        (None, _)
-            if place.embedded_type().is_some() && !text.contains(['"', '\'']) && text != "[]" =>
-        {
-            let error = Error::new(
-                ErrorKind::InvalidValue,
-                format!("{} holds a serialized message", field.full_name()),
-            );
-            return Err(error.with_hint("write one message as `{ … }`, or its bytes in quotes"));
-        }
-        (None, Some(previous)) if previous.is_for(field.def) => previous.clone(),
-        (None, _) => Operand::parse(field.schema, field.def, text)?,
-    };
+    let operand = parse_operand(place, field, text, previous)?;
     if place.is_element() {
         operand.element()?;
     }
-    let levels = operand
-        .holder()
-        .as_view()
-        .body
-        .base()
-        .map_or(0, |base| base.arena.depth);
+    let parsed = operand.holder().as_view().body.base();
+    let levels = parsed.map_or(0, |base| base.arena.depth);
     let limits = field.schema.limits();
     if place.depth + levels > limits.max_depth() {
-        Err(limits.too_deep())
-    } else {
-        Ok(Some(operand))
+        return Err(limits.too_deep());
+    }
+    Ok(Some(operand))
+}
+
+/// Reads `text` for one place. The operand of the place before serves again if it suits.
+fn parse_operand(
+    place: &Match,
+    field: Field<'_>,
+    text: &str,
+    previous: Option<&Operand>,
+) -> Result<Operand> {
+    if let Some(id) = place.embedded_type() {
+        let braced = text
+            .strip_prefix('{')
+            .and_then(|rest| rest.strip_suffix('}'));
+        if let Some(fields) = braced {
+            let embedded = field.schema.message_type(id?).parse_text(fields)?;
+            return Operand::of_strings(field.schema, field.def, [&embedded.encode_to_vec()?[..]]);
+        }
+        if !text.contains(['"', '\'']) && text != "[]" {
+            let message = format!("{} holds a serialized message", field.full_name());
+            let error = Error::new(ErrorKind::InvalidValue, message);
+            return Err(error.with_hint("write one message as `{ … }`, or its bytes in quotes"));
+        }
+    }
+    match previous {
+        Some(previous) if previous.is_for(field.def) => Ok(previous.clone()),
+        _ => Operand::parse(field.schema, field.def, text),
     }
 }
 
@@ -140,27 +144,28 @@ fn apply(
                 message.merge(operand.holder())?
             }
             ([], Some(operand)) => message.set(field, operand.value())?,
-            ([Hop::Index(_) | Hop::Key(_)], None) => remove_elements(
-                &mut message,
-                field,
-                jobs.iter().map(|job| &job.route[at + 1]),
-            )?,
+            ([Hop::Index(_) | Hop::Key(_)], None) => {
+                let hops = jobs.iter().map(|job| &job.route[at + 1]);
+                remove_elements(&mut message, field, hops)?;
+            }
             ([Hop::Index(_) | Hop::Key(_), ..], _) => {
                 for jobs in jobs.chunk_by(same_hop(at + 1)) {
-                    let slot = Place {
+                    let place = Place {
                         message: message.as_mut(),
                         field,
                         element: Some(&jobs[0].route[at + 1]),
                     };
-                    slot.apply(jobs, at + 2, operation)?;
+                    place.apply(jobs, at + 2, operation)?;
                 }
             }
-            _ => Place {
-                message: message.as_mut(),
-                field,
-                element: None,
+            _ => {
+                let place = Place {
+                    message: message.as_mut(),
+                    field,
+                    element: None,
+                };
+                place.apply(jobs, at + 1, operation)?;
             }
-            .apply(jobs, at + 1, operation)?,
         }
     }
     Ok(())
@@ -176,15 +181,12 @@ fn remove_elements<'h>(
             .map_mut(field)?
             .remove_all(hops.filter_map(|hop| key(field, hop)));
     } else {
-        let indexes: Vec<usize> = hops
-            .filter_map(|hop| {
-                if let Hop::Index(index) = hop {
-                    Some(*index)
-                } else {
-                    None
-                }
-            })
-            .collect();
+        let mut indexes = Vec::new();
+        for hop in hops {
+            if let Hop::Index(index) = hop {
+                indexes.push(*index);
+            }
+        }
         message.list_mut(field)?.remove_all(&indexes);
     }
     Ok(())
@@ -192,11 +194,8 @@ fn remove_elements<'h>(
 
 fn key<'h>(map: Field<'h>, hop: &'h Hop) -> Option<Value<'h>> {
     let Hop::Key(key) = hop else { return None };
-    Some(Value::new(
-        map.schema,
-        map.map_key_and_value()?.0.def,
-        key.item(),
-    ))
+    let (key_field, _) = map.map_key_and_value()?;
+    Some(Value::new(map.schema, key_field.def, key.item()))
 }
 
 /// A singular field, a list's element, or a map's value.
@@ -231,28 +230,29 @@ impl<'a> Place<'a> {
         }
     }
 
+    fn key(&self) -> Option<Value<'a>> {
+        key(self.field, self.element?)
+    }
+
     fn set(mut self, value: NewValue<'_>) -> Result<()> {
-        match (
-            self.element,
-            self.element.and_then(|hop| key(self.field, hop)),
-        ) {
-            (Some(Hop::Index(index)), _) => self.message.list_mut(self.field)?.set(*index, value),
-            (_, Some(key)) => self.message.map_mut(self.field)?.insert(key, value),
-            _ => self.message.set(self.field, value),
+        if let Some(Hop::Index(index)) = self.element {
+            self.message.list_mut(self.field)?.set(*index, value)
+        } else if let Some(key) = self.key() {
+            self.message.map_mut(self.field)?.insert(key, value)
+        } else {
+            self.message.set(self.field, value)
         }
     }
 
     fn into_message(self) -> Result<MessageMut<'a>> {
-        match (
-            self.element,
-            self.element.and_then(|hop| key(self.field, hop)),
-        ) {
-            (Some(Hop::Index(index)), _) => self
-                .message
+        if let Some(Hop::Index(index)) = self.element {
+            self.message
                 .into_list_mut(self.field)?
-                .into_message_mut(*index),
-            (_, Some(key)) => self.message.into_map_mut(self.field)?.into_message_mut(key),
-            _ => self.message.into_message_mut(self.field),
+                .into_message_mut(*index)
+        } else if let Some(key) = self.key() {
+            self.message.into_map_mut(self.field)?.into_message_mut(key)
+        } else {
+            self.message.into_message_mut(self.field)
         }
     }
 }
@@ -263,8 +263,8 @@ impl PartialEq for Hop {
             (Self::Field(mine), Self::Field(theirs)) => mine == theirs,
             (Self::Index(mine), Self::Index(theirs)) => mine == theirs,
             (Self::Key(mine), Self::Key(theirs)) => {
-                (mine.item().bits(), mine.item().bytes())
-                    == (theirs.item().bits(), theirs.item().bytes())
+                mine.item().bits() == theirs.item().bits()
+                    && mine.item().bytes() == theirs.item().bytes()
             }
             (Self::Open(mine), Self::Open(theirs)) => mine == theirs,
             _ => false,

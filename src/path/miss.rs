@@ -1,9 +1,9 @@
 //! Explains why a path selects nothing: at which step, and what is there instead.
 
-use super::select::Match;
+use super::place::Match;
 use super::syntax::{FieldPath, Step};
 use crate::error::{Count, Error, ErrorKind, Result, closest};
-use crate::message::{DynamicMessage, Value};
+use crate::message::{AsMessage, DynamicMessage, Value};
 
 impl FieldPath {
     /// As [`select`](Self::select), but to select nothing is an error, which says what is there instead.
@@ -14,10 +14,10 @@ impl FieldPath {
     /// assert_eq!(error.hint(), Some("did you mean `node[name=conv1]`?"));
     /// # Ok::<(), tfproto::Error>(())
     /// ```
-    pub fn select_nonempty(&self, message: &DynamicMessage) -> Result<Vec<Match>> {
+    pub fn select_nonempty(&self, message: &(impl AsMessage + ?Sized)) -> Result<Vec<Match>> {
         let matches = self.select(message)?;
         if matches.is_empty() {
-            Err(self.no_match(message))
+            Err(self.no_match(&message.to_dynamic()))
         } else {
             Ok(matches)
         }
@@ -26,25 +26,25 @@ impl FieldPath {
     #[cold]
     pub(super) fn no_match(&self, message: &DynamicMessage) -> Error {
         let error = Error::new(ErrorKind::NoMatch, format!("`{self}` matches nothing"));
-        let mut starts = (0..self.steps.len()).rev().map(|length| Self {
-            steps: self.steps[..length].into(),
-        });
-        let reached = starts.find_map(|start| {
-            Some((
-                start
-                    .select(message)
-                    .ok()
-                    .filter(|found| !found.is_empty())?,
-                start,
-            ))
-        });
-        match reached
-            .and_then(|(places, start)| explain(&start, &places, &self.steps[start.steps.len()]))
-        {
+        match self.explain_miss(message) {
             Some(Explanation::Meant(path)) => error.with_suggestion(&path.to_string()),
             Some(Explanation::Fact(hint)) => error.with_hint(hint),
             None => error,
         }
+    }
+
+    /// Looks at the step after the longest start of the path that still selects something.
+    fn explain_miss(&self, message: &DynamicMessage) -> Option<Explanation> {
+        for length in (0..self.steps.len()).rev() {
+            let steps = self.steps[..length].into();
+            let start = Self { steps };
+            if let Ok(places) = start.select(message)
+                && !places.is_empty()
+            {
+                return explain(&start, &places, &self.steps[length]);
+            }
+        }
+        None
     }
 }
 
@@ -55,11 +55,6 @@ enum Explanation {
 
 /// Why `step` leads nowhere from `places`, which `start` selects.
 fn explain(start: &FieldPath, places: &[Match], step: &Step) -> Option<Explanation> {
-    let suggest =
-        |wanted: &[u8], names: &mut dyn Iterator<Item = &str>, step: &dyn Fn(Vec<u8>) -> Step| {
-            let name = closest(str::from_utf8(wanted).ok()?, names)?;
-            Some(Explanation::Meant(start.then(step(name.into()))))
-        };
     match (step, places[0].value()) {
         (_, Value::List(list)) if places.len() == 1 && list.is_empty() => {
             Some(Explanation::Fact(format!("`{start}` is empty")))
@@ -83,27 +78,25 @@ fn explain(start: &FieldPath, places: &[Match], step: &Step) -> Option<Explanati
                 .iter()
                 .filter_map(|place| place.value().as_map())
                 .flatten();
-            suggest(
-                key,
-                &mut entries.filter_map(|(key, _)| key.as_str()),
-                &Step::Key,
-            )
+            let keys = entries.filter_map(|(key, _)| key.as_str());
+            let meant = closest(str::from_utf8(key).ok()?, keys)?;
+            Some(Explanation::Meant(start.then(Step::Key(meant.into()))))
         }
         (Step::Where(path, literal), Value::List(_)) => {
             let elements = places
                 .iter()
                 .filter_map(|place| place.value().as_list())
                 .flatten();
-            let tested = elements
-                .filter_map(|element| path.select(&element.as_message()?.to_message()).ok());
+            let tested = elements.filter_map(|element| path.select(&element.as_message()?).ok());
             let tested: Vec<Match> = tested.flatten().collect();
-            let mut names = tested.iter().filter_map(|place| place.value().as_str());
-            suggest(literal, &mut names, &|name| Step::Where(path.clone(), name))
+            let names = tested.iter().filter_map(|place| place.value().as_str());
+            let meant = closest(str::from_utf8(literal).ok()?, names)?;
+            let step = Step::Where(path.clone(), meant.into());
+            Some(Explanation::Meant(start.then(step)))
         }
         (Step::Field(name), Value::Message(message)) if places.len() == 1 => {
-            let chosen = message
-                .which_oneof(message.field(name).ok()?.oneof()?.name())
-                .ok()??;
+            let oneof = message.field(name).ok()?.oneof()?;
+            let chosen = message.which_oneof(oneof.name()).ok()??;
             let chosen = start.then(Step::Field(chosen.text_name().into()));
             Some(Explanation::Fact(format!("`{chosen}` is set instead")))
         }

@@ -3,17 +3,18 @@
 mod edit;
 mod miss;
 mod operand;
+mod place;
 mod select;
 mod syntax;
 mod walk;
 
-pub use select::Match;
+pub use place::Match;
 pub use syntax::FieldPath;
 pub use walk::{Flow, Visit};
 
 use crate::error::Result;
-use crate::message::{DynamicMessage, MessageRef};
-use edit::Operation;
+use crate::message::{DynamicMessage, MessageMut, MessageRef};
+use edit::{Operation, Plan};
 
 impl MessageRef<'_> {
     /// The places that a [`FieldPath`] selects, in the message's order. A misspelt name is an
@@ -23,6 +24,39 @@ impl MessageRef<'_> {
     /// This costs a [`to_message`](Self::to_message), which [`DynamicMessage::select`] is spared.
     pub fn select(self, path: &str) -> Result<Vec<Match>> {
         self.to_message().select(path)
+    }
+}
+
+impl MessageMut<'_> {
+    /// Sets every place that `path` selects, from this message on; see
+    /// [`DynamicMessage::set_path`].
+    ///
+    /// ```
+    /// let mut config = tfproto::Schema::latest().message("ConfigProto")?.new_message();
+    /// let mut options = config.message_mut("graph_options")?;
+    /// options.set_path("rewrite_options.constant_folding", "OFF")?;
+    /// assert_eq!(config.encode_to_vec()?, [0x52, 4, 0x52, 2, 0x18, 2]);
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn set_path(&mut self, path: &str, value: &str) -> Result<()> {
+        self.edit_path(path, Operation::Set(value))
+    }
+
+    /// Adds `value` to every list or map that `path` selects; see [`DynamicMessage::append_path`].
+    pub fn append_path(&mut self, path: &str, value: &str) -> Result<()> {
+        self.edit_path(path, Operation::Append(value))
+    }
+
+    /// Removes what `path` selects; see [`DynamicMessage::remove_path`].
+    pub fn remove_path(&mut self, path: &str) -> Result<()> {
+        self.edit_path(path, Operation::Remove)
+    }
+
+    fn edit_path(&mut self, path: &str, operation: Operation<'_>) -> Result<()> {
+        let path = path.parse()?;
+        let depth = self.depth;
+        let plan = self.read_as_owned(|message| Plan::new(message, depth, &path, operation))?;
+        plan.carry_out(self.as_mut())
     }
 }
 
@@ -57,18 +91,23 @@ impl DynamicMessage {
     /// # Ok::<(), tfproto::Error>(())
     /// ```
     pub fn set_path(&mut self, path: &str, value: &str) -> Result<()> {
-        edit::edit(self, &path.parse()?, Operation::Set(value))
+        self.edit_path(path, Operation::Set(value))
     }
 
     /// Adds `value`, one element or a list of them, to every list or map that `path` selects.
     pub fn append_path(&mut self, path: &str, value: &str) -> Result<()> {
-        edit::edit(self, &path.parse()?, Operation::Append(value))
+        self.edit_path(path, Operation::Append(value))
     }
 
     /// Unsets the fields, and drops the elements and keys, that `path` selects. It is an error if
     /// none of them is there.
     pub fn remove_path(&mut self, path: &str) -> Result<()> {
-        edit::edit(self, &path.parse()?, Operation::Remove)
+        self.edit_path(path, Operation::Remove)
+    }
+
+    fn edit_path(&mut self, path: &str, operation: Operation<'_>) -> Result<()> {
+        let plan = Plan::new(self, 0, &path.parse()?, operation)?;
+        plan.carry_out(self.as_mut())
     }
 
     /// Visits every value in the message; see [`MessageRef::walk`].

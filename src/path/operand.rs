@@ -5,6 +5,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::message::{DynamicMessage, Value};
 use crate::schema::{Field, FieldDef, Kind, Schema};
 
+const QUOTES: [char; 2] = ['"', '\''];
+
 /// A value, held by an otherwise empty message of the type that has its field.
 #[derive(Clone)]
 pub(super) struct Operand {
@@ -16,21 +18,19 @@ impl Operand {
     /// For a repeated field, `text` is a list in brackets or one element.
     pub fn parse(schema: &Schema, field: &FieldDef, text: &str) -> Result<Self> {
         let is_string = matches!(field.kind, Kind::String | Kind::Bytes);
-        let list = text
-            .strip_prefix('[')
-            .and_then(|rest| rest.strip_suffix(']'))
-            .filter(|_| field.is_repeated());
-        match list.map(str::trim) {
-            _ if !is_string || text.starts_with(['"', '\'']) => {}
-            Some(elements) if elements.is_empty() || elements.contains(['"', '\'']) => {}
-            Some(elements) => {
-                return Self::of_strings(
-                    schema,
-                    field,
-                    elements.split(',').map(|element| element.trim().as_bytes()),
-                );
+        let is_quoted = text.starts_with(QUOTES);
+        if is_string && !is_quoted {
+            let bracketed = text
+                .strip_prefix('[')
+                .and_then(|rest| rest.strip_suffix(']'));
+            let elements = match bracketed {
+                Some(elements) if field.is_repeated() => elements.trim(),
+                _ => return Self::of_strings(schema, field, [text.as_bytes()]),
+            };
+            if !elements.is_empty() && !elements.contains(QUOTES) {
+                let strings = elements.split(',').map(|string| string.trim().as_bytes());
+                return Self::of_strings(schema, field, strings);
             }
-            None => return Self::of_strings(schema, field, [text.as_bytes()]),
         }
         Ok(Self {
             holder: parse_field_value(schema, field, text)?,
@@ -51,10 +51,8 @@ impl Operand {
         field: &FieldDef,
         strings: impl IntoIterator<Item = &'s [u8]>,
     ) -> Result<Self> {
-        let (mut holder, key) = (
-            schema.message_type(field.owner).new_message(),
-            Field::new(schema, field),
-        );
+        let mut holder = schema.message_type(field.owner).new_message();
+        let key = Field::new(schema, field);
         for string in strings {
             if field.is_repeated() {
                 holder.list_mut(key)?.push(string)?
@@ -85,17 +83,16 @@ impl Operand {
 
     /// The value, as one element of a repeated field.
     pub fn element(&self) -> Result<Value<'_>> {
-        match self.value() {
-            Value::List(list) => list.get(0).filter(|_| list.len() == 1).ok_or_else(|| {
-                Error::new(
-                    ErrorKind::InvalidValue,
-                    format!(
-                        "an element of {} is one value, not a list",
-                        list.field().full_name()
-                    ),
-                )
-            }),
-            value => Ok(value),
+        let Value::List(list) = self.value() else {
+            return Ok(self.value());
+        };
+        if list.len() == 1
+            && let Some(element) = list.get(0)
+        {
+            return Ok(element);
         }
+        let name = list.field().full_name();
+        let message = format!("an element of {name} is one value, not a list");
+        Err(Error::new(ErrorKind::InvalidValue, message))
     }
 }

@@ -1,81 +1,54 @@
 //! Follows a path through a message, one step at a time for all places at once.
 
 use super::operand::Operand;
+use super::place::{ANY_VALUE, Hop, Match, Presence, Spot};
 use super::syntax::{FieldPath, Step};
 use crate::error::{Error, ErrorKind, Printable, Result};
-use crate::message::{DynamicMessage, Item, Items, Map, MessageRef, Stored, Trail, Value};
-use crate::schema::{Field, FieldDef, MessageId, Shape, WellKnown};
-
-/// One place that a [`FieldPath`] selects. It shares the storage of the message that it is in.
-#[derive(Clone)]
-pub struct Match {
-    /// The message that the place is directly in; for a map's value, the entry.
-    owner: DynamicMessage,
-    spot: Spot,
-    path: String,
-    pub(super) presence: Presence,
-    pub(super) route: Vec<Hop>,
-    /// How many levels `owner` lies inside the outermost or the nearest embedded message.
-    pub(super) depth: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Spot {
-    Owner,
-    Field(u16),
-    Element(u16, usize),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Presence {
-    Found,
-    /// Under a map key or a oneof's member that is not there, but which an edit can add.
-    Missing,
-    /// Stands in for elements that are not there, so that the rest of the path is still checked.
-    Nowhere,
-}
-
-/// One move on the way to a place.
-#[derive(Clone)]
-pub(super) enum Hop {
-    Field(u16),
-    Index(usize),
-    Key(Stored),
-    /// Into the message that the bytes hold.
-    Open(MessageId),
-}
+use crate::message::{AsMessage, DynamicMessage, Item, Map, MessageRef, Trail, Value};
+use crate::schema::{Field, FieldDef, Shape, WellKnown};
 
 impl FieldPath {
-    /// The places that this path selects; see [`MessageRef::select`].
-    pub fn select(&self, message: &DynamicMessage) -> Result<Vec<Match>> {
-        let mut matches = self.follow(message)?;
+    /// The places that this path selects in a message of any form; see [`MessageRef::select`].
+    pub fn select(&self, message: &(impl AsMessage + ?Sized)) -> Result<Vec<Match>> {
+        let mut matches = self.follow(message.to_dynamic(), 0)?;
         matches.retain(|place| place.presence == Presence::Found);
         Ok(matches)
     }
 
-    /// All places, also those that are not there.
-    pub(super) fn follow(&self, message: &DynamicMessage) -> Result<Vec<Match>> {
-        let (owner, path, route) = (message.clone(), String::new(), Vec::new());
+    /// All places, also those that are not there, in a message that lies `depth` levels deep.
+    pub(super) fn follow(&self, message: DynamicMessage, depth: usize) -> Result<Vec<Match>> {
         let mut places = vec![Match {
-            owner,
+            owner: message,
             spot: Spot::Owner,
-            path,
+            path: String::new(),
             presence: Presence::Found,
-            route,
-            depth: 0,
+            route: Vec::new(),
+            depth,
         }];
-        let mut is_broad = false;
+        let mut reach = Reach::Narrow;
         for step in &self.steps {
-            let (mut next, mut misfits) = (Vec::new(), Misfits::default());
+            let mut next = Vec::new();
+            let mut misfits = Misfits::default();
             for place in places {
-                misfits.tolerate(place.step(step, is_broad, &mut next))?;
+                misfits.tolerate(place.step(step, reach, &mut next))?;
             }
-            misfits.unless(!next.is_empty())?;
-            is_broad |= *step == Step::All;
+            if next.is_empty() {
+                misfits.report()?;
+            }
+            if *step == Step::All {
+                reach = Reach::Broad;
+            }
             places = next;
         }
         Ok(places)
     }
+}
+
+/// Whether a path has had a `[*]` so far.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    Narrow,
+    Broad,
 }
 
 /// Embedded messages differ in type, and a name need only suit some of them.
@@ -87,165 +60,40 @@ impl Misfits {
         match outcome {
             Err(error) if error.kind() == ErrorKind::UnknownName => {
                 // The type that has a similar name is the one that was meant.
-                let suggests = |error: &Error| error.suggestion().is_some();
-                self.0 = self
-                    .0
-                    .take()
-                    .filter(|first| suggests(first) || !suggests(&error))
-                    .or(Some(error));
+                let is_better =
+                    |kept: &Error| kept.suggestion().is_none() && error.suggestion().is_some();
+                if self.0.as_ref().is_none_or(is_better) {
+                    self.0 = Some(error);
+                }
                 Ok(None)
             }
             outcome => outcome.map(Some),
         }
     }
 
-    fn unless(self, some_suited: bool) -> Result<()> {
-        self.0.filter(|_| !some_suited).map_or(Ok(()), Err)
+    /// For when the name suited none of them.
+    fn report(self) -> Result<()> {
+        self.0.map_or(Ok(()), Err)
     }
 }
 
 impl Match {
-    /// The place's own path, with an index or a key for each `*` and condition.
-    pub fn path(&self) -> &str {
-        &self.path
-    }
-
-    /// The value there, which is the default if the field is not [set](Self::is_set).
-    pub fn value(&self) -> Value<'_> {
-        let owner = self.owner.as_view();
-        match self.spot {
-            Spot::Owner => Value::Message(owner),
-            Spot::Field(index) => owner.value_of(owner.def.field(index)),
-            Spot::Element(index, _) => Value::new(
-                owner.schema,
-                owner.def.field(index),
-                self.item(owner.def.field(index)),
-            ),
-        }
-    }
-
-    /// The field that the value is of or in; for a map's value, the entry's `value` field. The
-    /// outermost message has none.
-    pub fn field(&self) -> Option<Field<'_>> {
-        let (Spot::Field(index) | Spot::Element(index, _)) = self.spot else {
-            return None;
-        };
-        Some(Field::new(
-            self.owner.message_type().schema(),
-            self.owner.message_type().def().field(index),
-        ))
-    }
-
-    /// Whether the value stands in the message, and is not just the default of an unset field.
-    pub fn is_set(&self) -> bool {
-        let owner = self.owner.as_view();
-        self.presence == Presence::Found
-            && !matches!(self.spot, Spot::Field(index) if !owner.def.is_map_entry && !owner.body.has(owner.def.field(index)))
-    }
-
-    /// If the value is an `Any`, or bytes in which TensorFlow keeps a message: that message, or why
-    /// it cannot be read.
-    pub fn embedded(&self) -> Option<Result<DynamicMessage>> {
-        match self.value() {
-            Value::Message(message) => message.unpack_any(),
-            Value::Bytes(bytes) => Some(
-                self.embedded_type()?
-                    .and_then(|id| self.owner.as_view().open(id, bytes)),
-            ),
-            _ => None,
-        }
-    }
-
-    /// The key of the nearest map entry around the place, as [`Field::embedded_type`] takes it.
-    pub fn map_key(&self) -> Option<&str> {
-        let key = self.route.iter().rev().find_map(|hop| {
-            if let Hop::Key(key) = hop {
-                Some(key)
-            } else {
-                None
-            }
-        });
-        key.map(|key| key.item().text())
-    }
-
-    /// The type of the message in this bytes field, or in each element of it.
-    pub(super) fn embedded_type(&self) -> Option<Result<MessageId>> {
-        let (owner, field) = (self.owner.as_view(), self.field()?.def);
-        if owner.def.well_known == Some(WellKnown::Any) && field.index == 1 {
-            return Some(
-                owner
-                    .schema
-                    .resolve_url(owner.body.item(owner.def.field(0)).text()),
-            );
-        }
-        owner
-            .schema
-            .embedded_in(field, self.map_key().map(str::as_bytes))
-            .map(Ok)
-    }
-
-    /// Whether this stands in for an embedded message that is not there, so that its type cannot be told.
-    fn is_opaque(&self) -> bool {
-        let Some(field) = self.field().filter(|_| self.presence != Presence::Found) else {
-            return false;
-        };
-        match self.value() {
-            Value::Message(message) => message.def.well_known == Some(WellKnown::Any),
-            _ => {
-                self.embedded_type().is_none()
-                    && field.schema.all_embedded_in(field.def).next().is_some()
-            }
-        }
-    }
-
-    pub(super) fn is_element(&self) -> bool {
-        matches!(self.spot, Spot::Element(..))
-    }
-
-    fn position(&self) -> usize {
-        if let Spot::Element(_, position) = self.spot {
-            position
-        } else {
-            0
-        }
-    }
-
-    fn items(&self, field: &FieldDef) -> Items<'_> {
-        self.owner.as_view().body.items(field)
-    }
-
-    fn item<'a>(&'a self, field: &'a FieldDef) -> Item<'a> {
-        self.items(field)
-            .get(field.kind, self.position())
-            .unwrap_or_else(|| Item::default_of(field))
-    }
-
-    /// `is_broad` says whether a `[*]` came before.
-    fn step(self, step: &Step, is_broad: bool, next: &mut Vec<Self>) -> Result<()> {
+    /// Adds the places that `step` leads to from here.
+    fn step(self, step: &Step, reach: Reach, next: &mut Vec<Self>) -> Result<()> {
         let whole = self
             .field()
             .filter(|field| field.def.is_repeated() && !self.is_element());
         let outcome = match (step, whole) {
             (Step::Field(name), None) => {
                 let is_opaque = self.is_opaque();
-                return match self.into_field(name, is_broad) {
-                    Err(_) if is_opaque => Ok(()),
-                    place => place.map(|place| next.push(place)),
-                };
+                match self.into_field(name, reach) {
+                    Ok(place) => next.push(place),
+                    Err(_) if is_opaque => {}
+                    Err(error) => return Err(error),
+                }
+                return Ok(());
             }
-            (Step::Field(name), Some(field)) => {
-                let example = if field.is_map() { "KEY" } else { "0" };
-                let hint = format!(
-                    "choose among its values, as in `{0}[{example}].{name}` or `{0}[*].{name}`",
-                    field.name()
-                );
-                Err(misfit(format!(
-                    "{} is a {}",
-                    field.full_name(),
-                    if field.is_map() { "map" } else { "list" }
-                ))
-                .with_hint(hint))
-            }
+            (Step::Field(name), Some(field)) => Err(needs_selector(field, name)),
             (_, Some(field)) => self.choose(field.def, step, next),
             (_, None) => Err(misfit(
                 "only a list or a map can be followed by `[…]`".into(),
@@ -254,31 +102,32 @@ impl Match {
         outcome.map_err(|error| error.within(&self.path))
     }
 
-    fn into_field(mut self, name: &str, is_broad: bool) -> Result<Self> {
+    fn into_field(mut self, name: &str, reach: Reach) -> Result<Self> {
         self.enter(name).map_err(|error| error.within(&self.path))?;
         let def = self.owner.message_type().def();
         let field = def
             .resolve(name)
             .map_err(|error| error.within(&self.path))?;
-        self.path += &format!(
-            "{}{}",
-            if self.path.is_empty() { "" } else { "." },
-            Trail::Field(&Trail::Root, field)
-        );
+        if !self.path.is_empty() {
+            self.path.push('.');
+        }
+        self.path += &Trail::Field(&Trail::Root, field).to_string();
         self.route.push(Hop::Field(field.index));
         self.spot = Spot::Field(field.index);
+
         let body = self.owner.as_view().body;
-        if let Some(oneof) = field.oneof.filter(|_| !body.has(field)) {
-            let is_taken = def.oneofs[usize::from(oneof)]
-                .members
-                .iter()
-                .any(|&member| body.has(def.field(member)));
+        if let Some(oneof) = field.oneof
+            && !body.has(field)
+        {
+            let members = &def.oneofs[usize::from(oneof)].members;
+            let is_taken = members.iter().any(|&member| body.has(def.field(member)));
             // `attr[*].type=…` is not meant to turn every attr into a type.
-            self.presence = self.presence.max(if is_broad && is_taken {
+            let presence = if reach == Reach::Broad && is_taken {
                 Presence::Nowhere
             } else {
                 Presence::Missing
-            });
+            };
+            self.presence = self.presence.max(presence);
         }
         Ok(self)
     }
@@ -286,148 +135,138 @@ impl Match {
     /// Makes the value the owner, opening it where that is the only way to a field called `name`.
     fn enter(&mut self, name: &str) -> Result<()> {
         if let Some(field) = self.field() {
-            let (owner, depth, opened) = match self.embedded_type().transpose()? {
-                Some(id) => (
-                    self.owner
-                        .as_view()
-                        .open(id, self.item(field.def).bytes())?,
-                    0,
-                    Some(Hop::Open(id)),
-                ),
-                None if field.def.kind.is_message() => (
-                    DynamicMessage::share(
-                        field.schema,
-                        field.def,
-                        self.items(field.def),
-                        self.position(),
-                    ),
-                    self.depth + 1,
-                    None,
-                ),
-                None => {
-                    let message = format!(
-                        "{} is of type {}, which has no field `{}`",
-                        field.full_name(),
-                        field.kind(),
-                        Printable(name)
-                    );
-                    return Err(Error::new(ErrorKind::UnknownName, message));
-                }
-            };
-            (self.owner, self.depth, self.spot) = (owner, depth, Spot::Owner);
-            self.route.extend(opened);
-        }
-        let owner = self.owner.as_view();
-        if owner.def.well_known == Some(WellKnown::Any)
-            && owner.def.field_by_name(name.as_bytes()).is_none()
-            && !owner.is_empty()
-        {
-            let limits = owner.schema.limits();
-            if self
-                .route
-                .iter()
-                .filter(|hop| matches!(hop, Hop::Open(_)))
-                .count()
-                >= limits.max_depth()
-            {
-                return Err(limits.too_deep());
+            if let Some(id) = self.embedded_type().transpose()? {
+                let bytes = self.item(field.def).bytes();
+                self.owner = self.owner.as_view().open(id, bytes)?;
+                self.depth = 0;
+                self.route.push(Hop::Open(id));
+            } else if field.def.kind.is_message() {
+                let items = self.items(field.def);
+                self.owner = DynamicMessage::share(field.schema, field.def, items, self.position());
+                self.depth += 1;
+            } else {
+                let message = format!(
+                    "{} is of type {}, which has no field `{}`",
+                    field.full_name(),
+                    field.kind(),
+                    Printable(name)
+                );
+                return Err(Error::new(ErrorKind::UnknownName, message));
             }
-            self.route.push(Hop::Field(1));
-            self.spot = Spot::Field(1);
-            return self.enter(name);
+            self.spot = Spot::Owner;
         }
-        Ok(())
+
+        let owner = self.owner.as_view();
+        let is_inside_any = owner.def.well_known == Some(WellKnown::Any)
+            && owner.def.field_by_name(name.as_bytes()).is_none()
+            && !owner.is_empty();
+        if !is_inside_any {
+            return Ok(());
+        }
+        let limits = owner.schema.limits();
+        let opened = self.route.iter().filter(|hop| matches!(hop, Hop::Open(_)));
+        if opened.count() >= limits.max_depth() {
+            return Err(limits.too_deep());
+        }
+        self.route.push(Hop::Field(ANY_VALUE));
+        self.spot = Spot::Field(ANY_VALUE);
+        self.enter(name)
     }
 
     /// Adds the elements or values of the repeated `field` that `step` chooses.
     fn choose(&self, field: &FieldDef, step: &Step, next: &mut Vec<Self>) -> Result<()> {
-        let (owner, before) = (self.owner.as_view(), next.len());
-        let map = (field.shape == Shape::Map).then(|| Map::new(owner.schema, field, owner.body));
-        let length = self.items(field).len();
-        let positions = || {
-            map.map_or_else(
-                || (0..length).collect::<Vec<_>>(),
-                |map| map.entries().positions().collect(),
-            )
-        };
-        match (step, map) {
-            (Step::Key(key), Some(map)) => {
-                let key = Operand::parse_literal(owner.schema, map.key_and_value().0, key)?;
-                next.push(match map.position(key.value()) {
-                    Some(position) => self.element(field, position, Presence::Found),
-                    None => self.entry(key.holder().clone(), Presence::Missing),
-                });
+        let before = next.len();
+        match step {
+            Step::Key(key) if field.shape == Shape::Map => next.push(self.by_key(field, key)?),
+            Step::Key(index) => {
+                if let Some(position) = resolve_index(field, index, self.items(field).len())? {
+                    next.push(self.element(field, position, Presence::Found));
+                }
             }
-            (Step::Key(index), None) => {
-                let position = parse_index(field, index).map(|index| {
-                    if index < 0 {
-                        index + length as i64
-                    } else {
-                        index
-                    }
-                })?;
-                let position = usize::try_from(position)
-                    .ok()
-                    .filter(|&position| position < length);
-                next.extend(
-                    position.map(|position| self.element(field, position, Presence::Found)),
-                );
-            }
-            (Step::Where(path, literal), _) => {
-                let mut condition = Condition {
+            Step::Where(path, literal) => {
+                let condition = Condition {
                     path,
                     literal,
                     expected: None,
                 };
-                let stand_in = self.element(field, length, Presence::Nowhere);
-                if !stand_in.is_opaque() {
-                    condition.holds(&stand_in.message()?)?;
-                }
-                let (mut misfits, mut some_suited) = (Misfits::default(), false);
-                for position in positions() {
-                    let holds = misfits.tolerate(condition.holds_at(self, field, position))?;
-                    some_suited |= holds.is_some();
-                    if holds == Some(true) {
-                        next.push(self.element(field, position, Presence::Found));
-                    }
-                }
-                misfits.unless(some_suited)?;
+                self.choose_where(field, condition, next)?;
             }
-            _ => next.extend(
-                positions()
-                    .into_iter()
-                    .map(|position| self.element(field, position, Presence::Found)),
-            ),
+            _ => {
+                for position in self.positions(field) {
+                    next.push(self.element(field, position, Presence::Found));
+                }
+            }
         }
         if next.len() == before {
-            next.push(self.element(field, length, Presence::Nowhere));
+            next.push(self.stand_in(field));
         }
         Ok(())
     }
 
+    fn by_key(&self, field: &FieldDef, literal: &[u8]) -> Result<Self> {
+        let owner = self.owner.as_view();
+        let map = Map::new(owner.schema, field, owner.body);
+        let key = Operand::parse_literal(owner.schema, map.key_and_value().0, literal)?;
+        Ok(match map.position(key.value()) {
+            Some(position) => self.element(field, position, Presence::Found),
+            None => self.entry(key.holder().clone(), Presence::Missing),
+        })
+    }
+
+    fn choose_where(
+        &self,
+        field: &FieldDef,
+        mut condition: Condition<'_>,
+        next: &mut Vec<Self>,
+    ) -> Result<()> {
+        // A misspelt condition is an error even if the list is empty.
+        let stand_in = self.stand_in(field);
+        if !stand_in.is_opaque() {
+            condition.holds(stand_in.message()?)?;
+        }
+        let mut misfits = Misfits::default();
+        let mut some_suited = false;
+        for position in self.positions(field) {
+            let holds = misfits.tolerate(condition.holds_at(self, field, position))?;
+            some_suited |= holds.is_some();
+            if holds == Some(true) {
+                next.push(self.element(field, position, Presence::Found));
+            }
+        }
+        if some_suited {
+            Ok(())
+        } else {
+            misfits.report()
+        }
+    }
+
+    /// Where a list's elements stand, or those entries of a map that no later one hides.
+    fn positions(&self, field: &FieldDef) -> Vec<usize> {
+        if field.shape != Shape::Map {
+            return (0..self.items(field).len()).collect();
+        }
+        let owner = self.owner.as_view();
+        let map = Map::new(owner.schema, field, owner.body);
+        map.entries().positions().collect()
+    }
+
+    /// An element past the end, on which the rest of a path can still be checked.
+    fn stand_in(&self, field: &FieldDef) -> Self {
+        self.element(field, self.items(field).len(), Presence::Nowhere)
+    }
+
     fn element(&self, field: &FieldDef, position: usize, presence: Presence) -> Self {
         if field.shape == Shape::Map {
-            return self.entry(
-                DynamicMessage::share(
-                    self.owner.as_view().schema,
-                    field,
-                    self.items(field),
-                    position,
-                ),
-                presence,
-            );
+            let schema = self.owner.as_view().schema;
+            let entry = DynamicMessage::share(schema, field, self.items(field), position);
+            return self.entry(entry, presence);
         }
-        let index = if presence == Presence::Found {
-            position.to_string()
+        let step = if presence == Presence::Found {
+            format!("[{position}]")
         } else {
-            "*".into()
+            "[*]".into()
         };
-        let place = self.further(
-            self.owner.clone(),
-            Hop::Index(position),
-            format_args!("[{index}]"),
-            presence,
-        );
+        let place = self.further(self.owner.clone(), Hop::Index(position), &step, presence);
         Self {
             spot: Spot::Element(field.index, position),
             ..place
@@ -435,41 +274,32 @@ impl Match {
     }
 
     fn entry(&self, entry: DynamicMessage, presence: Presence) -> Self {
-        let (view, key_field) = (entry.as_view(), entry.as_view().def.field(0));
+        let view = entry.as_view();
+        let (key_field, value_field) = view.def.key_and_value();
         let key = view.body.item(key_field);
         let step = if presence == Presence::Nowhere {
             "[*]".into()
         } else {
             Trail::Key(&Trail::Root, key_field.kind, key).to_string()
         };
-        let place = self.further(
-            entry.clone(),
-            Hop::Key(key.into()),
-            format_args!("{step}"),
-            presence,
-        );
+        let place = self.further(entry.clone(), Hop::Key(key.into()), &step, presence);
         Self {
-            spot: Spot::Field(1),
+            spot: Spot::Field(value_field.index),
             depth: self.depth + 1,
             ..place
         }
     }
 
-    fn further(
-        &self,
-        owner: DynamicMessage,
-        hop: Hop,
-        step: std::fmt::Arguments<'_>,
-        presence: Presence,
-    ) -> Self {
+    fn further(&self, owner: DynamicMessage, hop: Hop, step: &str, presence: Presence) -> Self {
+        // With room for the next few hops.
         let mut route = Vec::with_capacity(self.route.len() + 4);
-        route.extend(self.route.iter().cloned().chain([hop]));
-        let presence = presence.max(self.presence);
+        route.extend_from_slice(&self.route);
+        route.push(hop);
         Self {
             owner,
             spot: self.spot,
-            path: format!("{}{step}", self.path),
-            presence,
+            path: [&self.path, step].concat(),
+            presence: presence.max(self.presence),
             route,
             depth: self.depth,
         }
@@ -477,17 +307,16 @@ impl Match {
 
     /// The message that the value is, or holds as bytes.
     fn message(mut self) -> Result<DynamicMessage> {
-        match self
+        let is_message = self
             .field()
-            .is_some_and(|field| field.def.kind.is_message())
-            || self.embedded_type().is_some()
-        {
-            true => self.enter("value").map(|()| self.owner),
-            false => Err(
-                misfit("only messages can be chosen by `field=value`".into())
-                    .with_hint("quote a key that has a `=`"),
-            ),
+            .is_some_and(|field| field.def.kind.is_message());
+        if !is_message && self.embedded_type().is_none() {
+            let error = misfit("only messages can be chosen by `field=value`".into());
+            return Err(error.with_hint("quote a key that has a `=`"));
         }
+        // An `Any` has a field of this name, so it stays closed.
+        self.enter("value")?;
+        Ok(self.owner)
     }
 }
 
@@ -495,6 +324,7 @@ impl Match {
 struct Condition<'a> {
     path: &'a FieldPath,
     literal: &'a [u8],
+    /// The literal, as it was parsed for the field that was tested last.
     expected: Option<Operand>,
 }
 
@@ -506,27 +336,23 @@ impl Condition<'_> {
             && let Some(Item::Message(body)) = list.items(field).get(field.kind, position)
         {
             let element: MessageRef<'_> = list.owner.as_view().child(field, body);
-            if let Some(own) = element
-                .def
-                .field_by_name(name.as_bytes())
-                .filter(|own| expected.is_for(own) && !own.is_repeated() && own.oneof.is_none())
+            if let Some(own) = element.def.field_by_name(name.as_bytes())
+                && expected.is_for(own)
+                && !own.is_repeated()
+                && own.oneof.is_none()
             {
                 return Ok(element.value_of(own) == expected.value());
             }
         }
-        self.holds(&list.element(field, position, Presence::Found).message()?)
+        self.holds(list.element(field, position, Presence::Found).message()?)
     }
 
-    fn holds(&mut self, message: &DynamicMessage) -> Result<bool> {
-        for place in self.path.follow(message)? {
+    fn holds(&mut self, message: DynamicMessage) -> Result<bool> {
+        for place in self.path.follow(message, 0)? {
             let Some(field) = place.field() else { continue };
-            let expected = match self
-                .expected
-                .take()
-                .filter(|expected| expected.is_for(field.def))
-            {
-                Some(expected) => expected,
-                None => Operand::parse_literal(field.schema, field.def, self.literal)?,
+            let expected = match self.expected.take() {
+                Some(expected) if expected.is_for(field.def) => expected,
+                _ => Operand::parse_literal(field.schema, field.def, self.literal)?,
             };
             let expected = self.expected.insert(expected).element()?;
             let is_equal = match place.value() {
@@ -541,30 +367,53 @@ impl Condition<'_> {
     }
 }
 
-fn parse_index(list: &FieldDef, index: &[u8]) -> Result<i64> {
-    let index = String::from_utf8_lossy(index);
-    index.parse().map_err(|_| {
-        let error = misfit(format!("{} is a list, and `{}` is no index", list.full_name, Printable(&index)));
-        let is_slice = index.contains(':') && index.chars().all(|c| c.is_ascii_digit() || ":- ".contains(c));
-        if is_slice || index.contains(['!', '<', '>', '=']) {
-            error.with_hint("elements are chosen by one index, by `*` or by `FIELD=VALUE`: there is no slice and no other comparison")
-        } else if list.kind.is_message() {
-            error.with_hint(format!("to choose by a field, write `{}[name={}]`", list.name, Printable(&index)))
-        } else {
-            error
-        }
-    })
+/// The position that `index` stands for, if the list is long enough. A negative one counts from the
+/// end.
+fn resolve_index(list: &FieldDef, index: &[u8], length: usize) -> Result<Option<usize>> {
+    let text = String::from_utf8_lossy(index);
+    let mut index: i64 = text.parse().map_err(|_| no_index(list, &text))?;
+    if index < 0 {
+        index += length as i64;
+    }
+    Ok(usize::try_from(index)
+        .ok()
+        .filter(|&position| position < length))
+}
+
+fn no_index(list: &FieldDef, text: &str) -> Error {
+    let shown = Printable(text);
+    let error = misfit(format!(
+        "{} is a list, and `{shown}` is no index",
+        list.full_name
+    ));
+    let suits_slice = |c: char| c.is_ascii_digit() || ":- ".contains(c);
+    let is_slice = text.contains(':') && text.chars().all(suits_slice);
+    if is_slice || text.contains(['!', '<', '>', '=']) {
+        error.with_hint(
+            "elements are chosen by one index, by `*` or by `FIELD=VALUE`: \
+             there is no slice and no other comparison",
+        )
+    } else if list.kind.is_message() {
+        error.with_hint(format!(
+            "to choose by a field, write `{}[name={shown}]`",
+            list.name
+        ))
+    } else {
+        error
+    }
+}
+
+/// The error for a field's `name` straight after a list or a map.
+fn needs_selector(field: Field<'_>, name: &str) -> Error {
+    let shape = if field.is_map() { "map" } else { "list" };
+    let example = if field.is_map() { "KEY" } else { "0" };
+    let hint = format!(
+        "choose among its values, as in `{0}[{example}].{name}` or `{0}[*].{name}`",
+        field.name()
+    );
+    misfit(format!("{} is a {shape}", field.full_name())).with_hint(hint)
 }
 
 fn misfit(message: String) -> Error {
     Error::new(ErrorKind::Syntax, message)
-}
-
-impl std::fmt::Debug for Match {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Match")
-            .field("path", &self.path)
-            .field("value", &self.value())
-            .finish()
-    }
 }

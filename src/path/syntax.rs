@@ -69,14 +69,12 @@ impl FromStr for FieldPath {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        match Self::parse_prefix(text)? {
-            (path, "") => Ok(path),
-            (_, rest) => Err(Parser {
-                text,
-                at: text.len() - rest.len(),
-            }
-            .expected("`.`, `[` or the end")),
+        let (path, rest) = Self::parse_prefix(text)?;
+        if rest.is_empty() {
+            return Ok(path);
         }
+        let at = text.len() - rest.len();
+        Err(Parser { text, at }.expected("`.`, `[` or the end"))
     }
 }
 
@@ -150,10 +148,10 @@ impl<'t> Parser<'t> {
             return Ok(Step::Where(path, self.literal()?));
         }
         self.at = start;
-        match self.text[start..].starts_with(']') {
-            true => Err(self.expected("an index, a key, `*` or `field=value`")),
-            false => self.literal().map(Step::Key),
+        if self.text[start..].starts_with(']') {
+            return Err(self.expected("an index, a key, `*` or `field=value`"));
         }
+        self.literal().map(Step::Key)
     }
 
     /// A quoted string, or else all up to the `]` that closes the selector.
@@ -163,7 +161,11 @@ impl<'t> Parser<'t> {
         let Some(&quote @ (b'"' | b'\'')) = bytes.get(self.at) else {
             let mut open = 1;
             let bare = self.take_while(|byte| {
-                open += i32::from(byte == b'[') - i32::from(byte == b']');
+                match byte {
+                    b'[' => open += 1,
+                    b']' => open -= 1,
+                    _ => {}
+                }
                 open > 0
             });
             return Ok(bare.trim_end_matches(' ').into());
@@ -195,7 +197,9 @@ impl<'t> Parser<'t> {
 
     fn eat(&mut self, symbol: u8) -> bool {
         let found = self.text.as_bytes().get(self.at) == Some(&symbol);
-        self.at += usize::from(found);
+        if found {
+            self.at += 1;
+        }
         found
     }
 

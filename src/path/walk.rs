@@ -53,14 +53,11 @@ impl<'a> Visit<'a> {
     fn embedded(&self, owner: MessageRef<'_>) -> Option<DynamicMessage> {
         match self.value {
             Value::Message(message) => message.unpack_any()?.ok(),
-            Value::Bytes(bytes) => owner
-                .open(
-                    owner
-                        .schema
-                        .embedded_in(self.field?.def, self.trail.nearest_key())?,
-                    bytes,
-                )
-                .ok(),
+            Value::Bytes(bytes) => {
+                let key = self.trail.nearest_key();
+                let id = owner.schema.embedded_in(self.field?.def, key)?;
+                owner.open(id, bytes).ok()
+            }
             _ => None,
         }
     }
@@ -105,9 +102,11 @@ impl MessageRef<'_> {
     pub fn has_unknown_fields(self) -> bool {
         let mut found = false;
         self.for_each_message(&Trail::Root, &mut |_, message| {
-            found = found
-                || message.may_hold_unknown() && message.unknown_with_entries().next().is_some();
-            !found && message.may_hold_unknown()
+            if found || !message.may_hold_unknown() {
+                return false;
+            }
+            found = message.unknown_with_entries().next().is_some();
+            !found
         });
         found
     }
@@ -159,16 +158,15 @@ impl MessageRef<'_> {
                 missing.len() <= MOST_NAMED
             });
         }
+        if missing.is_empty() {
+            return Ok(());
+        }
         if missing.len() > MOST_NAMED {
-            missing.splice(MOST_NAMED.., ["and more".into()]);
+            missing.truncate(MOST_NAMED);
+            missing.push("and more".into());
         }
-        match &missing[..] {
-            [] => Ok(()),
-            _ => Err(Error::new(
-                ErrorKind::MissingRequired,
-                format!("required fields are not set: {}", missing.join(", ")),
-            )),
-        }
+        let message = format!("required fields are not set: {}", missing.join(", "));
+        Err(Error::new(ErrorKind::MissingRequired, message))
     }
 }
 
@@ -180,50 +178,31 @@ fn walk(
     visitor: &mut dyn FnMut(&Visit<'_>) -> Flow,
 ) -> ControlFlow<()> {
     let flow = visitor(visit);
-    let fits = |message: &DynamicMessage| {
-        message
-            .as_view()
-            .body
-            .base()
-            .is_some_and(|base| base.arena.depth < room)
-    };
     if flow == Flow::Open
-        && let Some(message) = visit.embedded(owner).filter(fits)
+        && let Some(message) = visit.embedded(owner)
+        && let Some(decoded) = message.as_view().body.base()
+        && decoded.arena.depth < room
     {
-        return walk(
-            owner,
-            &Visit {
-                value: Value::from(&message),
-                is_embedded: true,
-                ..*visit
-            },
-            room - 1,
-            visitor,
-        );
+        let opened = Visit {
+            value: Value::from(&message),
+            is_embedded: true,
+            ..*visit
+        };
+        return walk(owner, &opened, room - 1, visitor);
     }
-    match (flow, visit.value) {
-        (Flow::Stop, _) => ControlFlow::Break(()),
-        (Flow::Enter | Flow::Open, Value::Message(message)) => message.try_for_each_child(
-            visit.trail,
-            |_| true,
-            |trail, field, of, item| {
-                let (field, value) = (
-                    Some(Field::new(message.schema, field)),
-                    Value::new(message.schema, of, item),
-                );
-                walk(
-                    message,
-                    &Visit {
-                        trail,
-                        field,
-                        value,
-                        is_embedded: false,
-                    },
-                    room.saturating_sub(1),
-                    visitor,
-                )
-            },
-        ),
-        _ => ControlFlow::Continue(()),
-    }
+    let message = match (flow, visit.value) {
+        (Flow::Stop, _) => return ControlFlow::Break(()),
+        (Flow::Enter | Flow::Open, Value::Message(message)) => message,
+        _ => return ControlFlow::Continue(()),
+    };
+    let every_field = |_: &FieldDef| true;
+    message.try_for_each_child(visit.trail, every_field, |trail, field, of, item| {
+        let child = Visit {
+            trail,
+            field: Some(Field::new(message.schema, field)),
+            value: Value::new(message.schema, of, item),
+            is_embedded: false,
+        };
+        walk(message, &child, room.saturating_sub(1), visitor)
+    })
 }

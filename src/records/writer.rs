@@ -6,7 +6,7 @@ use std::io::Write;
 use super::checksum::checksum;
 use super::frame::{self, LARGEST};
 use super::{Compression, Compressor};
-use crate::Result;
+use crate::{MessageRef, Result};
 
 /// Writes a record file that TensorFlow can read.
 ///
@@ -63,6 +63,19 @@ impl<W: Write> Writer<W> {
         self.output.write_all(&checksum(payload))?;
         self.written += 1;
         Ok(())
+    }
+
+    /// Appends one record with the binary form of a message, typed or dynamic.
+    ///
+    /// ```
+    /// let versions = tfproto::Schema::latest().message("VersionDef")?.parse_text("producer: 27")?;
+    /// let mut writer = tfproto::records::Writer::new(Vec::new());
+    /// writer.write_message(&versions)?;
+    /// assert_eq!(writer.finish()?[12..14], [8, 27]);
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn write_message<'a>(&mut self, message: impl Into<MessageRef<'a>>) -> Result<()> {
+        self.write(message.into().encode_to_vec()?)
     }
 
     /// Hands every record so far to the output, so that a reader of the growing file sees them.

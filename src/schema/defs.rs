@@ -255,12 +255,16 @@ impl EnumDef {
 
     /// The error for a name or number that is none of the values.
     #[cold]
-    pub fn no_such_value(&self, value: &str) -> Error {
+    pub fn no_such_value(&self, schema: &super::Schema, value: &str) -> Error {
         const MOST_LISTED: usize = 8;
         let names = || self.values.iter().map(|(name, _)| &**name);
         let error = Error::new(
             ErrorKind::UnknownName,
-            format!("{} has no value `{}`", self.full_name, Printable(value)),
+            format!(
+                "{} has no value `{}` in {schema}",
+                self.full_name,
+                Printable(value)
+            ),
         );
         let error = error.suggesting(value, names());
         if error.suggestion().is_some() || self.values.len() > MOST_LISTED {

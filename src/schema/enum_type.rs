@@ -71,7 +71,7 @@ impl<'a> EnumType<'a> {
         let def = self.def();
         match def.number_of(name.as_bytes()) {
             Some(number) => Ok(self.value_by_number(number)),
-            None => Err(def.no_such_value(name)),
+            None => Err(def.no_such_value(self.schema, name)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::element::{Element, Key, Raw, Read, Store};
+use super::element::{Element, Key, Raw, Read, Store, read};
 use super::form::{AsView, AsViewMut, Newtype};
 use super::{List, ListMut, Map, MapMut, bind};
 use crate::error::Result;
@@ -22,10 +22,7 @@ fn locate(MessageRef { schema, def, body }: MessageRef<'_>, slot: usize) -> (Fie
 #[inline]
 pub(super) fn get<'s, 'o, T: Read<'o>>(form: &'s impl AsView<'s, 'o>, slot: usize) -> T {
     let (field, body) = locate(form.view(), slot);
-    T::read(Raw {
-        field,
-        item: body.item(field.def),
-    })
+    read(field, body.item(field.def))
 }
 
 #[inline]
@@ -78,24 +75,16 @@ fn set_member(
     let slots = &bind::binding(schema, def).oneofs[oneof];
     body.populated(def).find_map(|(field, items)| {
         let slot = slots[usize::from(field.index)]?;
-        Some((
-            slot,
-            Raw {
-                field: Field::new(schema, field),
-                item: items.get(field.kind, 0)?,
-            },
-        ))
+        let item = items.get(field.kind, 0)?;
+        let field = Field::new(schema, field);
+        Some((slot, Raw { field, item }))
     })
 }
 
 #[inline]
-fn editable<'a>(form: &'a mut impl AsViewMut, slot: usize) -> Result<(MessageMut<'a>, Field<'a>)> {
-    let message = form.view_mut();
-    let field = Field::new(
-        message.schema,
-        bind::editable_field(message.schema, message.def, slot)?,
-    );
-    Ok((message, field))
+fn editable<'a>(message: &MessageMut<'a>, slot: usize) -> Result<Field<'a>> {
+    let def = bind::editable_field(message.schema, message.def, slot)?;
+    Ok(Field::new(message.schema, def))
 }
 
 #[inline]
@@ -104,7 +93,8 @@ pub(super) fn set<T: ?Sized>(
     slot: usize,
     value: impl Store<T>,
 ) -> Result<()> {
-    let (mut message, field) = editable(form, slot)?;
+    let mut message = form.view_mut();
+    let field = editable(&message, slot)?;
     message.set_field(field.def, value.prepare(field)?)
 }
 
@@ -123,7 +113,8 @@ pub(super) fn set_list<T: Element + ?Sized>(
     slot: usize,
     values: impl IntoIterator<Item: Store<T>>,
 ) -> Result<()> {
-    let (mut message, field) = editable(form, slot)?;
+    let mut message = form.view_mut();
+    let field = editable(&message, slot)?;
     message.replace_list(field.def, |list| ListMut::<T>::new(list).extend(values))
 }
 
@@ -134,14 +125,10 @@ pub(super) fn clear(form: &mut impl AsViewMut, slot: usize) {
 pub(super) fn clear_oneof(form: &mut impl AsViewMut, oneof: usize) {
     let mut message = form.view_mut();
     let slots = &bind::binding(message.schema, message.def).oneofs[oneof];
-    for (field, _) in message
-        .def
-        .fields
-        .iter()
-        .zip(slots)
-        .filter(|(_, slot)| slot.is_some())
-    {
-        message.unset(field);
+    for (field, slot) in message.def.fields.iter().zip(slots) {
+        if slot.is_some() {
+            message.unset(field);
+        }
     }
 }
 
@@ -150,7 +137,15 @@ pub(super) fn message_mut<'a, T>(form: &'a mut impl AsViewMut, slot: usize) -> R
 where
     T: Newtype<Form = MessageMut<'a>>,
 {
-    let (message, field) = editable(form, slot)?;
+    into_message_mut(form.view_mut(), slot)
+}
+
+#[inline]
+pub(super) fn into_message_mut<'a, T>(message: MessageMut<'a>, slot: usize) -> Result<T>
+where
+    T: Newtype<Form = MessageMut<'a>>,
+{
+    let field = editable(&message, slot)?;
     message.into_message_mut(field).map(T::wrap)
 }
 
@@ -159,7 +154,15 @@ pub(super) fn list_mut<T: Element + ?Sized>(
     form: &mut impl AsViewMut,
     slot: usize,
 ) -> Result<ListMut<'_, T>> {
-    let (message, field) = editable(form, slot)?;
+    into_list_mut(form.view_mut(), slot)
+}
+
+#[inline]
+pub(super) fn into_list_mut<T: Element + ?Sized>(
+    message: MessageMut<'_>,
+    slot: usize,
+) -> Result<ListMut<'_, T>> {
+    let field = editable(&message, slot)?;
     message.into_list_mut(field).map(ListMut::new)
 }
 
@@ -169,10 +172,17 @@ where
     K: Key + ?Sized,
     V: Element + ?Sized,
 {
-    let (message, field) = editable(form, slot)?;
-    message
-        .into_map_mut(field)
-        .map(|map| MapMut::new(map, field))
+    into_map_mut(form.view_mut(), slot)
+}
+
+#[inline]
+pub(super) fn into_map_mut<K, V>(message: MessageMut<'_>, slot: usize) -> Result<MapMut<'_, K, V>>
+where
+    K: Key + ?Sized,
+    V: Element + ?Sized,
+{
+    let field = editable(&message, slot)?;
+    Ok(MapMut::new(message.into_map_mut(field)?, field))
 }
 
 /// Unsets a field, and gives what `keep` makes of its values if it was set.
@@ -183,21 +193,29 @@ fn take<T>(
 ) -> Option<T> {
     let field = bind::field(message.schema, message.def, slot)?;
     let items = message.as_view().body.items(field);
-    let kept = items.count_as_set(field).then(|| keep(field, items));
+    let kept = if items.count_as_set(field) {
+        Some(keep(field, items))
+    } else {
+        None
+    };
+    // A zero that counts as unset may still stand in the input.
     message.unset(field);
     kept
 }
 
+fn first_stored(field: &FieldDef, items: Items<'_>) -> Stored {
+    items.stored_at(field.kind, 0)
+}
+
 pub(super) fn take_text(form: &mut impl AsViewMut, slot: usize) -> Option<String> {
-    take(form.view_mut(), slot, |field, items| {
-        Some(items.get(field.kind, 0)?.text().to_owned())
-    })?
+    match take(form.view_mut(), slot, first_stored)? {
+        Stored::Text(text) => Some(text.into()),
+        lossy => Some(lossy.item().text().to_owned()),
+    }
 }
 
 pub(super) fn take_bytes(form: &mut impl AsViewMut, slot: usize) -> Option<Bytes> {
-    match take(form.view_mut(), slot, |field, items| {
-        items.to_stored(field.kind).next()
-    })?? {
+    match take(form.view_mut(), slot, first_stored)? {
         Stored::Bytes(shared) => Some(shared),
         text => Some(Bytes::copy_from_slice(text.item().bytes())),
     }

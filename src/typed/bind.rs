@@ -22,7 +22,8 @@ pub(super) fn binding<'a>(schema: &Schema, def: &'a MessageDef) -> &'a Binding {
 fn bind<'a>(schema: &Schema, def: &'a MessageDef) -> &'a Binding {
     def.binding.get_or_init(|| {
         let spec = MessageSpec::of(def);
-        let (mut fields, mut retyped) = (vec![UNBOUND; spec.fields.len()], Vec::new());
+        let mut fields = vec![UNBOUND; spec.fields.len()];
+        let mut retyped = Vec::new();
         for (slot, wanted) in (0..).zip(spec.fields) {
             match named(def, wanted.name) {
                 Some(field) if wanted.covers(schema, field) => {
@@ -68,14 +69,12 @@ fn members(def: &MessageDef, oneof: &OneofSpec, fields: &[u16]) -> Box<[Option<u
             .iter()
             .find(|own| own.members.iter().any(|&at| slot_of(at).is_some()))
     });
-    let unrecognized = |index| {
-        own.is_some_and(|own| own.members.contains(&index))
-            .then_some(UNBOUND)
+    let own_members = own.map_or(&[][..], |own| &own.members);
+    let slot_of_member = |field: &FieldDef| match slot_of(field.index) {
+        None if own_members.contains(&field.index) => Some(UNBOUND),
+        slot => slot,
     };
-    def.fields
-        .iter()
-        .map(|field| slot_of(field.index).or_else(|| unrecognized(field.index)))
-        .collect()
+    def.fields.iter().map(slot_of_member).collect()
 }
 
 /// The field for `slot`, if the schema has it with a type that the accessors can give.
@@ -131,17 +130,14 @@ fn unbound(schema: &Schema, def: &MessageDef, slot: usize) -> Error {
 }
 
 fn declared_type(field: Field<'_>) -> String {
-    let element = match (
-        field.map_key_and_value(),
-        field.message_type(),
-        field.enum_type(),
-    ) {
-        (Some((key, value)), ..) => {
-            format!("map<{}, {}>", declared_type(key), declared_type(value))
-        }
-        (_, Some(message), _) => message.to_string(),
-        (.., Some(enumeration)) => enumeration.full_name().to_owned(),
-        _ => field.kind().to_string(),
+    let element = if let Some((key, value)) = field.map_key_and_value() {
+        format!("map<{}, {}>", declared_type(key), declared_type(value))
+    } else if let Some(message) = field.message_type() {
+        message.to_string()
+    } else if let Some(enumeration) = field.enum_type() {
+        enumeration.full_name().to_owned()
+    } else {
+        field.kind().to_string()
     };
     if field.is_list() {
         format!("repeated {element}")
@@ -157,31 +153,40 @@ fn inner_type(schema: &Schema, field: &FieldDef) -> Option<MessageId> {
     } else {
         field
     };
-    field.kind.is_message().then(|| field.message_id())
+    if field.kind.is_message() {
+        Some(field.message_id())
+    } else {
+        None
+    }
 }
 
 /// Whether a message of this type could hold something that its getters would miss.
 #[inline]
 pub(super) fn reaches_retyped(schema: &Schema, root: &MessageDef) -> bool {
-    *binding(schema, root).reaches_retyped.get_or_init(|| {
-        let (mut pending, mut seen) = (vec![root.id], HashSet::from([root.id]));
-        while let Some(def) = pending.pop().map(|id| schema.message_def(id)) {
-            let binding = binding(schema, def);
-            if !binding.retyped.is_empty() {
-                return true;
-            }
-            let fields = binding
-                .fields
-                .iter()
-                .filter_map(|&index| def.fields.get(usize::from(index)));
-            pending.extend(
-                fields
-                    .filter_map(|field| inner_type(schema, field))
-                    .filter(|&id| seen.insert(id)),
-            );
+    let known = &binding(schema, root).reaches_retyped;
+    *known.get_or_init(|| search_for_retyped(schema, root))
+}
+
+/// This follows only bound fields, as only their types are sure to have a spec.
+fn search_for_retyped(schema: &Schema, root: &MessageDef) -> bool {
+    let mut pending = vec![root.id];
+    let mut seen = HashSet::from([root.id]);
+    while let Some(id) = pending.pop() {
+        let def = schema.message_def(id);
+        let binding = binding(schema, def);
+        if !binding.retyped.is_empty() {
+            return true;
         }
-        false
-    })
+        for &index in &binding.fields {
+            if index != UNBOUND
+                && let Some(inner) = inner_type(schema, def.field(index))
+                && seen.insert(inner)
+            {
+                pending.push(inner);
+            }
+        }
+    }
+    false
 }
 
 /// Checks that `message` is of the type `spec`, and that its getters miss nothing.
@@ -195,9 +200,10 @@ pub(super) fn check_cast(message: MessageRef<'_>, spec: &MessageSpec) -> Result<
 
 /// Getters cannot fail, so a retyped field has to be unset, at any depth.
 pub(super) fn check_readable(message: MessageRef<'_>) -> Result<()> {
-    find_retyped(message, &Trail::Root)
-        .break_value()
-        .map_or(Ok(()), Err)
+    match find_retyped(message, &Trail::Root) {
+        ControlFlow::Break(error) => Err(error),
+        ControlFlow::Continue(()) => Ok(()),
+    }
 }
 
 fn find_retyped(message: MessageRef<'_>, trail: &Trail<'_>) -> ControlFlow<Error> {
@@ -206,14 +212,12 @@ fn find_retyped(message: MessageRef<'_>, trail: &Trail<'_>) -> ControlFlow<Error
         return ControlFlow::Continue(());
     }
     let binding = binding(schema, def);
-    if let Some(&(index, slot)) = binding
-        .retyped
-        .iter()
-        .find(|(index, _)| body.has(def.field(*index)))
-    {
-        return ControlFlow::Break(
-            unbound(schema, def, slot.into()).within(Trail::Field(trail, def.field(index))),
-        );
+    for &(index, slot) in &binding.retyped {
+        let field = def.field(index);
+        if body.has(field) {
+            let error = unbound(schema, def, slot.into());
+            return ControlFlow::Break(error.within(Trail::Field(trail, field)));
+        }
     }
     let leads_on =
         |field: &FieldDef| field.kind.is_message() && binding.fields.contains(&field.index);

@@ -11,8 +11,11 @@ use crate::schema::{Field, Kind, MessageDef, Schema};
 /// The type of a field, a list's elements, or a map's keys or values: a number, `bool`, `str`,
 /// `[u8]`, or a generated enum or message.
 pub trait Element: Sealed {
-    /// What reading one gives: the value itself, a `&str`, a `&[u8]`, or the newtype around a [`MessageRef`].
+    /// What reading one gives: the value itself, a `&str`, a `&[u8]`, or the newtype around a
+    /// [`MessageRef`].
     type Ref<'a>: Read<'a>;
+    /// What taking one out gives: the value itself, a `String`, [`Bytes`], or the owned newtype.
+    type Owned: for<'a> Read<'a>;
 }
 
 /// What can be stored where a `T` belongs.
@@ -22,7 +25,7 @@ pub trait Element: Sealed {
 /// | a number or `bool` | the value, or a reference to it |
 /// | an enum | the value |
 /// | `str` | `&str`, `&&str`, `String`, `&String` |
-/// | `[u8]` | `&[u8]`, `&[u8; N]`, `&Vec<u8>`, `&str`; `Vec<u8>` and [`Bytes`], which are not copied |
+/// | `[u8]` | `&[u8]`, `&[u8; N]`, `&Vec<u8>`, `&str`, `&&str`, `&&[u8]`, `&String`; `Vec<u8>`, `String` and [`Bytes`], which are not copied |
 /// | a message | its newtype around any form. One of another schema is converted, if nothing is lost by that |
 pub trait IntoValue<T: ?Sized>: Store<T> {}
 
@@ -53,13 +56,30 @@ pub trait Store<T: ?Sized> {
 }
 
 macro_rules! elements {
-    ($($element:ty as $read:ty = |$raw:ident| $value:expr;)*) => {$(
+    ($($element:ty: $borrowed:ty, $owned:ty;)*) => {$(
         impl Sealed for $element {}
 
         impl Element for $element {
-            type Ref<'a> = $read;
+            type Ref<'a> = $borrowed;
+            type Owned = $owned;
         }
+    )*};
+}
 
+elements! {
+    bool: bool, bool;
+    i32: i32, i32;
+    i64: i64, i64;
+    u32: u32, u32;
+    u64: u64, u64;
+    f32: f32, f32;
+    f64: f64, f64;
+    str: &'a str, String;
+    [u8]: &'a [u8], Bytes;
+}
+
+macro_rules! reads {
+    ($($read:ty = |$raw:ident| $value:expr;)*) => {$(
         impl<'a> Read<'a> for $read {
             #[inline(always)]
             fn read($raw: Raw<'a>) -> Self {
@@ -70,19 +90,27 @@ macro_rules! elements {
 }
 
 // The schema's type may be narrower than the accessor's, so its kind decides what the bits mean.
-elements! {
-    bool as bool = |raw| raw.item.bits() != 0;
-    i32 as i32 = |raw| raw.integer() as i32;
-    i64 as i64 = |raw| raw.integer();
-    u32 as u32 = |raw| raw.item.bits() as u32;
-    u64 as u64 = |raw| raw.integer() as u64;
-    f32 as f32 = |raw| f32::from_bits(raw.item.bits() as u32);
-    f64 as f64 = |raw| match raw.field.kind() {
+reads! {
+    bool = |raw| raw.item.bits() != 0;
+    i32 = |raw| raw.integer() as i32;
+    i64 = |raw| raw.integer();
+    u32 = |raw| raw.item.bits() as u32;
+    u64 = |raw| raw.integer() as u64;
+    f32 = |raw| f32::from_bits(raw.item.bits() as u32);
+    f64 = |raw| match raw.field.kind() {
         Kind::Float => f32::read(raw).into(),
         _ => f64::from_bits(raw.item.bits()),
     };
-    str as &'a str = |raw| raw.item.text();
-    [u8] as &'a [u8] = |raw| raw.item.bytes();
+    &'a str = |raw| raw.item.text();
+    &'a [u8] = |raw| raw.item.bytes();
+    String = |raw| raw.item.text().to_owned();
+    Bytes = |raw| Bytes::copy_from_slice(raw.item.bytes());
+}
+
+/// The `item` of `field` as a Rust value.
+#[inline(always)]
+pub(super) fn read<'a, T: Read<'a>>(field: Field<'a>, item: Item<'a>) -> T {
+    T::read(Raw { field, item })
 }
 
 impl Raw<'_> {
@@ -99,21 +127,15 @@ impl<T: Newtype<Form = DynamicMessage>> Sealed for T {}
 
 impl<T: Newtype<Form = DynamicMessage>> Element for T {
     type Ref<'a> = T::With<MessageRef<'a>>;
+    type Owned = T;
 }
 
-impl<'a, T: Newtype<Form = MessageRef<'a>>> Read<'a> for T {
+impl<'a, T: Newtype<Form: From<MessageRef<'a>>>> Read<'a> for T {
     #[inline(always)]
-    fn read(
-        Raw {
-            field: Field { schema, def },
-            item,
-        }: Raw<'a>,
-    ) -> Self {
-        T::wrap(MessageRef::new(
-            schema,
-            schema.message_def(def.message_id()),
-            item.body(),
-        ))
+    fn read(raw: Raw<'a>) -> Self {
+        let schema = raw.field.schema;
+        let def = schema.message_def(raw.field.def.message_id());
+        T::wrap(MessageRef::new(schema, def, raw.item.body()).into())
     }
 }
 
@@ -140,8 +162,10 @@ stores! {
     u64: u64 => |value| value, &u64 => |value| *value;
     f32: f32 => |value| value, &f32 => |value| *value;
     str: &str => |text| text, &&str => |text| *text, String => |text| text, &String => |text| text;
-    [u8]: &[u8] => |bytes| bytes, &Vec<u8> => |bytes| bytes, &str => |text| text.as_bytes();
+    [u8]: &[u8] => |bytes| bytes, &&[u8] => |bytes| *bytes, &Vec<u8> => |bytes| bytes;
     [u8]: Vec<u8> => |bytes| bytes, Bytes => |bytes| bytes;
+    [u8]: &str => |text| text.as_bytes(), &&str => |text| text.as_bytes();
+    [u8]: String => |text| text.into_bytes(), &String => |text| text.as_bytes();
 }
 
 impl<const N: usize> Store<[u8]> for &[u8; N] {
@@ -189,15 +213,9 @@ impl<T: Newtype> Store<T::With<DynamicMessage>> for T {
     }
 }
 
-fn prepare_message<'v>(
-    message: DynamicMessage,
-    Field { schema, def: field }: Field<'_>,
-) -> Result<NewValue<'v>> {
-    let converted = convert_and_check(
-        message.as_view(),
-        schema,
-        schema.message_def(field.message_id()),
-    )?;
+fn prepare_message<'v>(message: DynamicMessage, field: Field<'_>) -> Result<NewValue<'v>> {
+    let def = field.schema.message_def(field.def.message_id());
+    let converted = convert_and_check(message.as_view(), field.schema, def)?;
     Ok(converted.unwrap_or(message).into())
 }
 

@@ -48,14 +48,10 @@ impl Variant {
 
     #[inline(always)]
     pub fn read(Raw { field, item }: Raw<'_>) -> Self {
-        let (def, number) = (
-            field.schema.enum_def(field.def.enum_id()),
-            item.bits() as i32,
-        );
-        match def
-            .position_of(number)
-            .map(|position| binding(def)[position])
-        {
+        let def = field.schema.enum_def(field.def.enum_id());
+        let number = item.bits() as i32;
+        let position = def.position_of(number);
+        match position.map(|position| binding(def)[position]) {
             None | Some(UNBOUND) => Self::Unrecognized(number),
             Some(place) => Self::Named(place.into()),
         }
@@ -67,19 +63,15 @@ impl Variant {
             Self::Named(place) => place,
             Self::Unrecognized(number) => return Ok(number.into()),
         };
-        let position = binding(def)
-            .iter()
-            .position(|&bound| usize::from(bound) == place)
-            .ok_or_else(|| {
-                let name = EnumSpec::of(def).values[place].0;
-                Error::new(
-                    ErrorKind::UnknownName,
-                    format!(
-                        "{} has no value `{name}` in {}",
-                        def.full_name, field.schema
-                    ),
-                )
-            })?;
+        let mut places = binding(def).iter();
+        let Some(position) = places.position(|&bound| usize::from(bound) == place) else {
+            let (name, _) = EnumSpec::of(def).values[place];
+            let message = format!(
+                "{} has no value `{name}` in {}",
+                def.full_name, field.schema
+            );
+            return Err(Error::new(ErrorKind::UnknownName, message));
+        };
         Ok(def.values[position].1.into())
     }
 }
@@ -116,16 +108,18 @@ impl EnumSpec {
     /// Takes a name, or a number as [`show`](Self::show) prints one.
     pub(super) fn parse(&self, text: &str) -> Result<Variant> {
         let names = || self.values.iter().map(|(name, _)| *name);
-        let named = names().position(|name| name == text).map(Variant::Named);
-        named
-            .or_else(|| Some(self.by_number(text.parse().ok()?)))
-            .ok_or_else(|| {
-                Error::new(
-                    ErrorKind::UnknownName,
-                    format!("{} has no value `{}`", self.name, Printable(text)),
-                )
-                .suggesting(text, names())
-            })
+        if let Some(place) = names().position(|name| name == text) {
+            return Ok(Variant::Named(place));
+        }
+        if let Ok(number) = text.parse() {
+            return Ok(self.by_number(number));
+        }
+        let message = format!(
+            "{} has no value `{}` in any bundled release",
+            self.name,
+            Printable(text)
+        );
+        Err(Error::new(ErrorKind::UnknownName, message).suggesting(text, names()))
     }
 
     pub(super) fn show(&self, variant: Variant, f: &mut fmt::Formatter<'_>) -> fmt::Result {

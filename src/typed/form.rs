@@ -1,7 +1,7 @@
 //! The three forms that a newtype can wrap, and what generic code needs to know of a newtype.
 
 use super::spec::MessageSpec;
-use crate::message::{AsMessage, DynamicMessage, MessageMut, MessageRef};
+use crate::message::{AsMessage, DynamicMessage, MessageMut, MessageRef, Value};
 
 /// A form of message that can be read: borrowed for `'s`, it gives values that live for `'o`.
 ///
@@ -24,7 +24,7 @@ pub trait Form: AsMessage {
     fn into_message(self) -> DynamicMessage;
 }
 
-/// Implemented by each generated newtype. All their common methods are written once, on top of this.
+/// Implemented by each generated newtype. Their common methods are written once, on top of this.
 pub trait Newtype: AsMessage + Sized {
     type Form: Form;
     /// The same newtype around another form.
@@ -36,6 +36,13 @@ pub trait Newtype: AsMessage + Sized {
     fn wrap(form: Self::Form) -> Self;
     fn unwrap(self) -> Self::Form;
     fn form_mut(&mut self) -> &mut Self::Form;
+}
+
+/// So that a reference to a generated message can be stored in a dynamic one.
+impl<'a, T: Newtype> From<&'a T> for Value<'a> {
+    fn from(message: &'a T) -> Self {
+        Self::Message(message.as_message())
+    }
 }
 
 pub(super) fn spec_of<T: Newtype>() -> &'static MessageSpec {

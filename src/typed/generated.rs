@@ -13,6 +13,7 @@ pub(super) mod specs {
     include!(concat!(env!("OUT_DIR"), "/typed_specs.rs"));
 }
 
+use std::convert::identity;
 use std::fmt::{self, Debug, Display, Formatter};
 
 use bytes::Bytes;
@@ -25,6 +26,7 @@ use super::form::{AsView, AsViewMut, Form, Newtype};
 use super::message::{OwnedMessage, TypedMessage, deserialize};
 use super::spec::EnumSpec;
 use super::{List, ListMut, Map, MapMut};
+use crate::message::brief;
 use crate::{
     AsMessage, DynamicMessage, EnumType, Error, Field, MessageMut, MessageRef, NewValue, Result,
 };
@@ -52,6 +54,10 @@ macro_rules! message {
         impl<M: Form> AsMessage for $($name)::+<M> {
             fn as_message(&self) -> MessageRef<'_> {
                 M::as_message(&self.0)
+            }
+
+            fn to_dynamic(&self) -> DynamicMessage {
+                M::to_dynamic(&self.0)
             }
         }
 
@@ -117,7 +123,28 @@ macro_rules! message {
                 TypedMessage::from_dynamic(message)
             }
         }
+
+        // Blanket impls of these two would overlap those for references. They are hidden, or each
+        // would be listed for every type on the page of the dynamic one.
+        #[doc(hidden)]
+        impl<'a> From<$($name)::+<MessageRef<'a>>> for MessageRef<'a> {
+            #[inline]
+            fn from(message: $($name)::+<MessageRef<'a>>) -> Self {
+                message.0
+            }
+        }
+
+        #[doc(hidden)]
+        impl<M: Form> From<$($name)::+<M>> for NewValue<'_> {
+            fn from(message: $($name)::+<M>) -> Self {
+                new_value(message.0)
+            }
+        }
     };
+}
+
+fn new_value(form: impl Form) -> NewValue<'static> {
+    form.into_message().into()
 }
 
 fn equal(mine: &impl Form, theirs: &impl Form) -> bool {
@@ -133,7 +160,7 @@ fn serialize<S: Serializer>(form: &impl Form, serializer: S) -> Result<S::Ok, S:
 }
 
 macro_rules! oneof {
-    ($($name:ident)::+ $(, $slot:literal $variant:ident)*) => {
+    ($($name:ident)::+ $(, $slot:literal $variant:ident $shown:ident)*) => {
         impl<'a> Members<'a> for $($name)::+<'a> {
             #[inline]
             fn member(slot: u16, raw: Raw<'a>) -> Self {
@@ -143,7 +170,21 @@ macro_rules! oneof {
                 }
             }
         }
+
+        impl Debug for $($name)::+<'_> {
+            #[inline]
+            fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+                match *self {
+                    $(Self::$variant(value) => debug_member(f, stringify!($variant), &$shown(value)),)*
+                    Self::Unrecognized(field) => debug_member(f, "Unrecognized", &field),
+                }
+            }
+        }
     };
+}
+
+fn debug_member(f: &mut Formatter<'_>, variant: &str, value: &dyn Debug) -> fmt::Result {
+    f.debug_tuple(variant).field(value).finish()
 }
 
 macro_rules! enumeration {
@@ -205,6 +246,22 @@ macro_rules! enumeration {
             }
         }
 
+        /// As [`from_number`](Self::from_number).
+        impl From<i32> for $name {
+            #[inline]
+            fn from(number: i32) -> Self {
+                Self::from_number(number)
+            }
+        }
+
+        /// The variant's `number`.
+        impl From<$name> for i32 {
+            #[inline]
+            fn from(value: $name) -> Self {
+                value.number()
+            }
+        }
+
         /// The name, or else the number.
         impl Display for $name {
             #[inline]
@@ -239,6 +296,7 @@ macro_rules! enumeration {
 
         impl Element for $name {
             type Ref<'a> = Self;
+            type Owned = Self;
         }
 
         impl Read<'_> for $name {

@@ -4,11 +4,9 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
-use super::element::{Element, IntoValue, Raw, Read, Store};
-use super::form::Newtype;
-use crate::error::Result;
-use crate::message::{self, DynamicMessage, ItemIter, MessageMut};
-use crate::schema::Field;
+use super::element::{Element, IntoValue, read};
+use crate::message::{self, Item, ItemIter, Items, brief_list};
+use crate::schema::{Field, Kind};
 
 /// The elements of a repeated field. Length and indexing take constant time.
 ///
@@ -51,10 +49,8 @@ impl<'a, T: Element + ?Sized> List<'a, T> {
     #[inline]
     pub fn get(self, index: usize) -> Option<T::Ref<'a>> {
         let field = self.list.field();
-        self.list
-            .items
-            .get(field.kind(), index)
-            .map(|item| Read::read(Raw { field, item }))
+        let item = self.list.items.get(field.kind(), index)?;
+        Some(read(field, item))
     }
 
     /// The first element.
@@ -65,6 +61,12 @@ impl<'a, T: Element + ?Sized> List<'a, T> {
     /// The last element.
     pub fn last(self) -> Option<T::Ref<'a>> {
         self.get(self.len().checked_sub(1)?)
+    }
+
+    /// Whether an element equals `value`. Floats are compared by their bits.
+    pub fn contains(self, value: impl IntoValue<T>) -> bool {
+        let value = value.prepare(self.list.field());
+        value.is_ok_and(|value| self.list.contains(value))
     }
 
     /// The elements in order.
@@ -81,20 +83,15 @@ impl<'a, T: Element + ?Sized> List<'a, T> {
     /// All elements at once, which for numbers of fixed width is as quick as a copy.
     pub fn to_vec(self) -> Vec<T::Ref<'a>> {
         let field = self.list.field();
-        let read = |bits| {
-            Read::read(Raw {
-                field,
-                item: message::Item::Bits(bits),
-            })
-        };
+        let number = |bits| read(field, Item::Bits(bits));
         match self.list.items {
-            message::Items::Fixed32(numbers) => numbers
+            Items::Fixed32(numbers) => numbers
                 .iter()
-                .map(|n| read(u32::from_le_bytes(*n).into()))
+                .map(|bytes| number(u32::from_le_bytes(*bytes).into()))
                 .collect(),
-            message::Items::Fixed64(numbers) => numbers
+            Items::Fixed64(numbers) => numbers
                 .iter()
-                .map(|n| read(u64::from_le_bytes(*n)))
+                .map(|bytes| number(u64::from_le_bytes(*bytes)))
                 .collect(),
             _ => self.iter().collect(),
         }
@@ -143,21 +140,11 @@ impl<'a, T: Element + ?Sized> Iterator for ListIter<'a, T> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        self.items.next().map(|item| {
-            Read::read(Raw {
-                field: self.field,
-                item,
-            })
-        })
+        Some(read(self.field, self.items.next()?))
     }
 
     fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
-        self.items.nth(skipped).map(|item| {
-            Read::read(Raw {
-                field: self.field,
-                item,
-            })
-        })
+        Some(read(self.field, self.items.nth(skipped)?))
     }
 
     #[inline]
@@ -168,12 +155,7 @@ impl<'a, T: Element + ?Sized> Iterator for ListIter<'a, T> {
 
 impl<T: Element + ?Sized> DoubleEndedIterator for ListIter<'_, T> {
     fn next_back(&mut self) -> Option<Self::Item> {
-        self.items.next_back().map(|item| {
-            Read::read(Raw {
-                field: self.field,
-                item,
-            })
-        })
+        Some(read(self.field, self.items.next_back()?))
     }
 }
 
@@ -192,120 +174,10 @@ impl<T: ?Sized> Clone for ListIter<'_, T> {
 
 impl<'a, T: Element<Ref<'a>: fmt::Debug> + ?Sized> fmt::Debug for ListIter<'a, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.clone()).finish()
-    }
-}
-
-/// A repeated field borrowed for editing. An edit that fails changes no value.
-///
-/// ```
-/// use tfproto::prelude::*;
-/// use tfproto::typed::tensorflow::GraphDef;
-///
-/// let mut graph = GraphDef::new();
-/// let mut nodes = graph.node_mut()?;
-/// let mut node = nodes.push_message()?;
-/// node.set_op("Add")?;
-/// node.input_mut()?.extend(["a", "b"])?;
-/// assert_eq!(graph.node().len(), 1);
-/// # Ok::<(), tfproto::Error>(())
-/// ```
-pub struct ListMut<'a, T: ?Sized> {
-    list: message::ListMut<'a>,
-    element: PhantomData<fn(&T)>,
-}
-
-impl<'a, T: Element + ?Sized> ListMut<'a, T> {
-    #[inline]
-    pub(super) fn new(list: message::ListMut<'a>) -> Self {
-        Self {
-            list,
-            element: PhantomData,
+        if self.field.kind() == Kind::Enum {
+            // By the names of the variants, which the dynamic list does not know.
+            return brief_list(f, self.clone());
         }
-    }
-
-    /// The list, for reading.
-    #[inline]
-    pub fn as_view(&self) -> List<'_, T> {
-        List::new(self.list.as_view())
-    }
-
-    /// How many elements there are.
-    pub fn len(&self) -> usize {
-        self.as_view().len()
-    }
-
-    /// Whether there is no element.
-    pub fn is_empty(&self) -> bool {
-        self.as_view().is_empty()
-    }
-
-    /// Adds an element at the end.
-    #[inline]
-    pub fn push(&mut self, value: impl IntoValue<T>) -> Result<()> {
-        self.list.push(value.prepare(self.list.field())?)
-    }
-
-    /// Adds elements at the end, such as a slice of numbers: all of them, or none if one does not fit.
-    #[inline]
-    pub fn extend(&mut self, values: impl IntoIterator<Item: IntoValue<T>>) -> Result<()> {
-        let field = self.list.field();
-        self.list
-            .try_extend(values.into_iter().map(|value| value.prepare(field)))
-    }
-
-    /// Replaces the element at `index`.
-    pub fn set(&mut self, index: usize, value: impl IntoValue<T>) -> Result<()> {
-        self.list.set(index, value.prepare(self.list.field())?)
-    }
-
-    /// Adds an element before the one at `index`, or at the end if `index` is the length.
-    pub fn insert(&mut self, index: usize, value: impl IntoValue<T>) -> Result<()> {
-        self.list.insert(index, value.prepare(self.list.field())?)
-    }
-
-    /// Drops the element at `index`.
-    pub fn remove(&mut self, index: usize) -> Result<()> {
-        self.list.remove(index)
-    }
-
-    /// Drops the elements that fail a test, in one pass.
-    pub fn retain(&mut self, mut keep: impl FnMut(T::Ref<'_>) -> bool) {
-        let dropped = self
-            .as_view()
-            .iter()
-            .enumerate()
-            .filter_map(|(index, value)| (!keep(value)).then_some(index));
-        let dropped: Vec<usize> = dropped.collect();
-        self.list.remove_all(&dropped);
-    }
-
-    /// Drops all elements after the first `length`.
-    pub fn truncate(&mut self, length: usize) {
-        self.list.truncate(length);
-    }
-
-    /// Drops all elements.
-    pub fn clear(&mut self) {
-        self.list.clear();
-    }
-}
-
-impl<T: Newtype<Form = DynamicMessage>> ListMut<'_, T> {
-    /// Adds an empty message at the end, and lends it for editing.
-    #[inline]
-    pub fn push_message(&mut self) -> Result<T::With<MessageMut<'_>>> {
-        self.list.push_message().map(Newtype::wrap)
-    }
-
-    /// The message at `index`, for editing.
-    pub fn message_mut(&mut self, index: usize) -> Result<T::With<MessageMut<'_>>> {
-        self.list.message_mut(index).map(Newtype::wrap)
-    }
-}
-
-impl<T: ?Sized> fmt::Debug for ListMut<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.list.fmt(f)
+        message::ListIter::new(self.field, self.items.clone()).fmt(f)
     }
 }

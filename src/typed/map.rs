@@ -4,10 +4,10 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
-use super::element::{Element, IntoValue, Key, Raw, Read};
+use super::element::{Element, IntoValue, Key, read};
 use super::form::Newtype;
 use crate::error::Result;
-use crate::message::{self, Body, DynamicMessage, LiveEntries, MessageMut, Value};
+use crate::message::{self, DynamicMessage, LiveEntries, MessageMut, Value};
 use crate::schema::Field;
 
 /// The entries of a map field, in the order of the input, then of insertion.
@@ -24,14 +24,6 @@ use crate::schema::Field;
 pub struct Map<'a, K: ?Sized, V: ?Sized> {
     map: message::Map<'a>,
     types: PhantomData<fn(&K, &V)>,
-}
-
-#[inline(always)]
-fn read<'a, T: Read<'a>>(entry: Body<'a>, field: Field<'a>) -> T {
-    T::read(Raw {
-        field,
-        item: entry.item(field.def),
-    })
 }
 
 #[inline]
@@ -62,10 +54,9 @@ impl<'a, K: Key + ?Sized, V: Element + ?Sized> Map<'a, K, V> {
     /// The value under `key`, which is a `&str`, an integer or a `bool`.
     #[inline]
     pub fn get(self, key: K::Given<'_>) -> Option<V::Ref<'a>> {
-        Some(read(
-            self.map.entry(key.into())?,
-            key_and_value(self.map.field()).1,
-        ))
+        let entry = self.map.entry(key.into())?;
+        let (_, field) = key_and_value(self.map.field());
+        Some(read(field, entry.item(field.def)))
     }
 
     /// Whether there is a value under `key`.
@@ -114,7 +105,7 @@ where
     V: Element<Ref<'a>: fmt::Debug> + ?Sized,
 {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_map().entries(self.iter()).finish()
+        self.map.fmt(f)
     }
 }
 
@@ -140,9 +131,11 @@ impl<'a, K: Key + ?Sized, V: Element + ?Sized> Iterator for MapIter<'a, K, V> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        self.entries
-            .next()
-            .map(|entry| (read(entry, self.fields.0), read(entry, self.fields.1)))
+        let entry = self.entries.next()?;
+        let (key_field, value_field) = self.fields;
+        let key = read(key_field, entry.item(key_field.def));
+        let value = read(value_field, entry.item(value_field.def));
+        Some((key, value))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -215,10 +208,32 @@ impl<'a, K: Key + ?Sized, V: Element + ?Sized> MapMut<'a, K, V> {
 
     /// Sets the value under `key`.
     pub fn insert(&mut self, key: K::Given<'_>, value: impl IntoValue<V>) -> Result<()> {
-        self.map.insert(
-            Into::<Value<'_>>::into(key),
-            value.prepare(key_and_value(self.field).1)?,
-        )
+        let key: Value<'_> = key.into();
+        let (_, value_field) = key_and_value(self.field);
+        self.map.insert(key, value.prepare(value_field)?)
+    }
+
+    /// Sets the value under each key: all of them, or none if one does not fit.
+    ///
+    /// ```
+    /// use tfproto::prelude::*;
+    /// use tfproto::typed::tensorflow::ConfigProto;
+    ///
+    /// let mut config = ConfigProto::new();
+    /// config.device_count_mut()?.extend([("CPU", 4), ("GPU", 0)])?;
+    /// assert_eq!(config.device_count().get("CPU"), Some(4));
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn extend(
+        &mut self,
+        entries: impl IntoIterator<Item = (impl IntoValue<K>, impl IntoValue<V>)>,
+    ) -> Result<()> {
+        let (key_field, value_field) = key_and_value(self.field);
+        let mut prepared = Vec::new();
+        for (key, value) in entries {
+            prepared.push((key.prepare(key_field)?, value.prepare(value_field)?));
+        }
+        self.map.extend(prepared)
     }
 
     /// Drops `key`, and says whether it was there. To keep the order, this takes time linear in
@@ -244,13 +259,38 @@ impl<'a, K: Key + ?Sized, V: Element + ?Sized> MapMut<'a, K, V> {
     }
 }
 
-impl<K: Key + ?Sized, V: Newtype<Form = DynamicMessage>> MapMut<'_, K, V> {
+impl<'a, K: Key + ?Sized, V: Newtype<Form = DynamicMessage>> MapMut<'a, K, V> {
+    /// The message under `key`, for editing, if there is one. Unlike
+    /// [`message_mut`](Self::message_mut), this adds no key.
+    ///
+    /// ```
+    /// use tfproto::prelude::*;
+    /// use tfproto::typed::tensorflow::{DataType, NodeDef};
+    ///
+    /// let mut node = NodeDef::parse_text("attr { key: 'T' value { type: DT_FLOAT } }")?;
+    /// for name in ["T", "dtype"] {
+    ///     if let Some(mut attr) = node.attr_mut()?.get_mut(name)? {
+    ///         attr.set_type(DataType::DtHalf)?;
+    ///     }
+    /// }
+    /// assert_eq!(node, NodeDef::parse_text("attr { key: 'T' value { type: DT_HALF } }")?);
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn get_mut(&mut self, key: K::Given<'_>) -> Result<Option<V::With<MessageMut<'_>>>> {
+        Ok(self.map.get_mut(key)?.map(Newtype::wrap))
+    }
+
     /// The message under `key`, for editing. A key that is new gets an empty one.
     #[inline]
     pub fn message_mut(&mut self, key: K::Given<'_>) -> Result<V::With<MessageMut<'_>>> {
-        self.map
-            .message_mut(Into::<Value<'_>>::into(key))
-            .map(Newtype::wrap)
+        let key: Value<'_> = key.into();
+        self.map.message_mut(key).map(Newtype::wrap)
+    }
+
+    /// As [`message_mut`](Self::message_mut), for as long as this map was borrowed.
+    pub fn into_message_mut(self, key: K::Given<'_>) -> Result<V::With<MessageMut<'a>>> {
+        let key: Value<'_> = key.into();
+        self.map.into_message_mut(key).map(Newtype::wrap)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What all generated messages can do. It is written once, on traits, as each method of a newtype's
 //! own is compiled eight hundred times.
 //!
-//! A method that is added here has to be one that `build/typed/names.rs` keeps free of accessors.
+//! A method that is added here has to be listed among the yielding ones in `build/typed/names.rs`.
 
 use std::io::Write;
 
@@ -14,9 +14,14 @@ use super::form::{AsViewMut, Newtype, spec_of};
 use super::generated::specs::MESSAGES;
 use crate::error::Result;
 use crate::message::{AsMessage, DynamicMessage, MessageMut, MessageRef, UnknownField};
+use crate::path::{FieldPath, Match};
 use crate::schema::{MessageType, Schema};
 
 /// What a generated message can do in any form: owned, borrowed, or borrowed for editing.
+///
+/// Any two forms can be compared with `==`. As for a [`DynamicMessage`], across releases that
+/// ignores a changed default, which [`Target::migrate`](crate::evolve::Target::migrate) preserves.
+/// serde's traits use the ProtoJSON mapping, so the format must be self-describing.
 ///
 /// ```
 /// use tfproto::MessageRef;
@@ -90,6 +95,11 @@ pub trait TypedMessage: Newtype {
         self.as_dynamic().encoded_len()
     }
 
+    /// Appends the binary form to `buffer`; see [`MessageRef::encode_into`].
+    fn encode_into(&self, buffer: &mut Vec<u8>) -> Result<()> {
+        self.as_dynamic().encode_into(buffer)
+    }
+
     /// Writes the binary form, without a copy if there are no edits.
     fn encode(&self, writer: impl Write) -> Result<()> {
         self.as_dynamic().encode(writer)
@@ -103,6 +113,11 @@ pub trait TypedMessage: Newtype {
     /// The message in the ProtoJSON mapping; see [`MessageRef::to_json`].
     fn to_json(&self) -> Result<String> {
         self.as_dynamic().to_json()
+    }
+
+    /// The places that a [`FieldPath`] selects; see [`MessageRef::select`].
+    fn select(&self, path: &str) -> Result<Vec<Match>> {
+        path.parse::<FieldPath>()?.select(self)
     }
 
     /// Checks that no required field is missing, at any depth.
@@ -146,6 +161,10 @@ pub trait TypedMessageMut: TypedMessage + Newtype<Form: AsViewMut> {
     }
 
     /// Merges `other`, of any form and any schema, into this message; see [`MessageMut::merge`].
+    ///
+    /// Across releases **this ignores a changed default**: an empty `TocoFlags` of 2.10 unfolds
+    /// `BatchMatMul`, and one of 2.14 that it is merged into does not.
+    /// [`Target::migrate`](crate::evolve::Target::migrate) writes such a default out.
     fn merge<O>(&mut self, other: &O) -> Result<()>
     where
         O: TypedMessage<With<DynamicMessage> = Self::With<DynamicMessage>>,
@@ -156,6 +175,34 @@ pub trait TypedMessageMut: TypedMessage + Newtype<Form: AsViewMut> {
     /// Merges a binary message of this type into this one, as if its bytes followed ours.
     fn merge_from_bytes(&mut self, bytes: impl Into<Bytes>) -> Result<()> {
         merge_from_bytes(self.as_dynamic_mut(), bytes.into())
+    }
+
+    /// Sets every place that `path` selects; see [`DynamicMessage::set_path`].
+    ///
+    /// On a message with a field called `path`, such as `TfRecordFile`, `set_path` sets that field.
+    /// There, call this on [`as_dynamic_mut`](Self::as_dynamic_mut).
+    ///
+    /// ```
+    /// use tfproto::prelude::*;
+    /// use tfproto::typed::tensorflow::GraphDef;
+    ///
+    /// let mut graph = GraphDef::parse_text("node { name: 'y' op: 'Relu' }")?;
+    /// graph.set_path("node[op=Relu].device", "/CPU:0")?;
+    /// assert_eq!(graph.node().get(0).unwrap().device(), "/CPU:0");
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    fn set_path(&mut self, path: &str, value: &str) -> Result<()> {
+        self.as_dynamic_mut().set_path(path, value)
+    }
+
+    /// Adds `value` to every list or map that `path` selects; see [`DynamicMessage::append_path`].
+    fn append_path(&mut self, path: &str, value: &str) -> Result<()> {
+        self.as_dynamic_mut().append_path(path, value)
+    }
+
+    /// Removes what `path` selects; see [`DynamicMessage::remove_path`].
+    fn remove_path(&mut self, path: &str) -> Result<()> {
+        self.as_dynamic_mut().remove_path(path)
     }
 }
 

@@ -20,6 +20,24 @@
 //! each makes sense. What all messages share is on [`TypedMessage`], [`TypedMessageMut`] and
 //! [`OwnedMessage`], which the [prelude](crate::prelude) brings into scope.
 //!
+//! `x_mut` borrows from what it is called on. A mutable view also has `into_x_mut`, which consumes
+//! the view instead, so that the result can be kept in a variable or returned:
+//!
+//! ```
+//! use tfproto::prelude::*;
+//! use tfproto::typed::tensorflow::{ConfigProto, RewriterConfig};
+//! use tfproto::{MessageMut, Result};
+//!
+//! fn rewriter(config: &mut ConfigProto) -> Result<RewriterConfig<MessageMut<'_>>> {
+//!     config.graph_options_mut()?.into_rewrite_options_mut()
+//! }
+//!
+//! let mut config = ConfigProto::new();
+//! rewriter(&mut config)?.set_min_graph_nodes(-1)?;
+//! assert_eq!(config.graph_options().rewrite_options().min_graph_nodes(), -1);
+//! # Ok::<(), tfproto::Error>(())
+//! ```
+//!
 //! | The field, in the message's own schema | Getter | Setter |
 //! |---|---|---|
 //! | Same name and type, under any number | works, with that schema's default | works |
@@ -29,11 +47,13 @@
 
 mod access;
 mod bind;
+mod constructors;
 mod element;
 mod enums;
 mod form;
 mod generated;
 mod list;
+mod list_mut;
 mod map;
 mod message;
 mod spec;
@@ -41,6 +61,7 @@ mod spec;
 pub use element::{Element, IntoValue, Key};
 pub use form::{AsView, AsViewMut};
 pub use generated::packages::*;
-pub use list::{List, ListIter, ListMut};
+pub use list::{List, ListIter};
+pub use list_mut::ListMut;
 pub use map::{Map, MapIter, MapMut};
 pub use message::{OwnedMessage, TypedMessage, TypedMessageMut};

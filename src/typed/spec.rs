@@ -63,17 +63,15 @@ const CHECKED: &str = "a cast and a binding both check the name of a type";
 
 impl MessageSpec {
     pub(super) fn of(def: &MessageDef) -> &'static Self {
-        &MESSAGES[MESSAGES
-            .binary_search_by_key(&&*def.full_name, |spec| spec.name)
-            .expect(CHECKED)]
+        let place = MESSAGES.binary_search_by_key(&&*def.full_name, |spec| spec.name);
+        &MESSAGES[place.expect(CHECKED)]
     }
 }
 
 impl EnumSpec {
     pub(super) fn of(def: &EnumDef) -> &'static Self {
-        &ENUMS[ENUMS
-            .binary_search_by_key(&&*def.full_name, |spec| spec.name)
-            .expect(CHECKED)]
+        let place = ENUMS.binary_search_by_key(&&*def.full_name, |spec| spec.name);
+        &ENUMS[place.expect(CHECKED)]
     }
 }
 

@@ -54,9 +54,15 @@ struct Run {
 
 impl Writer {
     pub fn with_capacity(capacity: usize) -> Self {
+        Self::appending(Vec::new(), capacity)
+    }
+
+    /// Goes on after the bytes in `out`, with room for `capacity` more.
+    pub fn appending(mut out: Vec<u8>, capacity: usize) -> Self {
         // Short values are written as a whole window and then cut, which needs some slack.
+        out.reserve(capacity + WINDOW);
         Self {
-            out: Vec::with_capacity(capacity + WINDOW),
+            out,
             ..Self::default()
         }
     }

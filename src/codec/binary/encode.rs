@@ -28,18 +28,35 @@ pub(crate) enum Style {
 }
 
 pub(crate) fn encode(message: MessageRef<'_>, style: Style, limits: Limits) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    encode_into(message, style, limits, &mut bytes)?;
+    Ok(bytes)
+}
+
+/// Appends to `buffer`, which an error leaves as it was.
+pub(super) fn encode_into(
+    message: MessageRef<'_>,
+    style: Style,
+    limits: Limits,
+    buffer: &mut Vec<u8>,
+) -> Result<()> {
+    let start = buffer.len();
     // Some room for edits, so that a small one does not make the whole output move.
-    let out = Writer::with_capacity(likely_length(message.body) + 128);
+    let room = likely_length(message.body) + 128;
     let mut encoder = Encoder {
         schema: message.schema,
         style,
-        max_size: limits.max_size(),
-        out,
+        max_size: start.saturating_add(limits.max_size()),
+        out: Writer::appending(std::mem::take(buffer), room),
         sorted: Vec::new(),
     };
     encoder.message(message.def, message.body);
-    limits.check_size(encoder.out.len())?;
-    Ok(encoder.out.finish())
+    let outcome = limits.check_size(encoder.out.len() - start);
+    *buffer = encoder.out.finish();
+    if outcome.is_err() {
+        buffer.truncate(start);
+    }
+    outcome
 }
 
 /// The length that a message had when it was decoded, as a guess at the one it will have.

@@ -60,6 +60,23 @@ impl<'a> MessageRef<'a> {
         }
     }
 
+    /// Appends [`encode_to_vec`](Self::encode_to_vec) to `buffer`, so that one allocation can serve
+    /// many messages. An error leaves the buffer's bytes as they were.
+    ///
+    /// ```
+    /// let mut versions = tfproto::Schema::latest().message("VersionDef")?.new_message();
+    /// let mut buffer = Vec::new();
+    /// for producer in [1, 2] {
+    ///     versions.set("producer", producer)?;
+    ///     versions.encode_into(&mut buffer)?;
+    /// }
+    /// assert_eq!(buffer, [8, 1, 8, 2]);
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn encode_into(self, buffer: &mut Vec<u8>) -> Result<()> {
+        encode::encode_into(self, Style::AsRead, self.schema.limits(), buffer)
+    }
+
     /// Writes [`encode_to_vec`](Self::encode_to_vec), without a copy if there are no edits.
     pub fn encode(self, mut writer: impl Write) -> Result<()> {
         match self.source() {
@@ -105,6 +122,11 @@ impl DynamicMessage {
     /// The length of the binary form; see [`MessageRef::encoded_len`].
     pub fn encoded_len(&self) -> Result<usize> {
         self.as_view().encoded_len()
+    }
+
+    /// Appends the binary form to `buffer`; see [`MessageRef::encode_into`].
+    pub fn encode_into(&self, buffer: &mut Vec<u8>) -> Result<()> {
+        self.as_view().encode_into(buffer)
     }
 
     /// Writes the binary form, without a copy if there are no edits.

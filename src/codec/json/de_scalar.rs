@@ -102,8 +102,8 @@ impl Reader<'_> {
         let number = integer(value).and_then(|number| i32::try_from(number).ok());
         match (number, value) {
             (Some(number), _) if def.admits(number) => Ok(number),
-            (Some(number), _) => Err(def.no_such_value(&number.to_string())),
-            (None, Scalar::Text(name)) => Err(def.no_such_value(name)),
+            (Some(number), _) => Err(def.no_such_value(self.out.schema, &number.to_string())),
+            (None, Scalar::Text(name)) => Err(def.no_such_value(self.out.schema, name)),
             (None, Scalar::Null) if def.is_null_value() => Ok(0),
             (None, _) => Err(self.unsuitable(field, &value)),
         }

@@ -90,7 +90,7 @@ impl JsonOptions {
         }
     }
 
-    /// `message` for any serde format, with these options.
+    /// `message` for any self-describing serde format, with these options.
     pub fn serializable<'a>(self, message: impl Into<MessageRef<'a>>) -> impl Serialize + 'a {
         WithOptions(message.into(), self)
     }
@@ -134,14 +134,14 @@ impl<'de> DeserializeSeed<'de> for WithOptions<&MessageType> {
     }
 }
 
-/// In the ProtoJSON mapping, for any serde format.
+/// In the ProtoJSON mapping, for any self-describing serde format.
 impl Serialize for MessageRef<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         WithOptions(*self, JsonOptions::new()).serialize(serializer)
     }
 }
 
-/// In the ProtoJSON mapping, for any serde format.
+/// In the ProtoJSON mapping, for any self-describing serde format.
 impl Serialize for DynamicMessage {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.as_view().serialize(serializer)

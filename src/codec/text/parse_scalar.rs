@@ -164,7 +164,7 @@ impl Parser<'_, '_, '_> {
                 .out
                 .schema
                 .enum_def(field.enum_id())
-                .no_such_value(&text),
+                .no_such_value(self.out.schema, &text),
             Kind::Bool => error.with_hint("write `true` or `false`"),
             _ => error,
         };

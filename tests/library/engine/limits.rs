@@ -70,7 +70,7 @@ fn everything_fits_a_default_stack_at_the_ceiling() {
             .write_text(std::io::sink(), TextOptions::new())
             .unwrap();
         decoded.walk(|_| Flow::Open);
-        assert!(format!("{decoded:?}").contains("\"x\""));
+        assert!(format!("{decoded:?}").contains(".."));
         let older = tfproto::Schema::tensorflow("2.15")
             .unwrap()
             .with_limits(limits);

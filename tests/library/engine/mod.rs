@@ -2,6 +2,7 @@
 
 mod binary;
 mod cases;
+mod collections;
 mod descriptors;
 mod editing;
 mod json;

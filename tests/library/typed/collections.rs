@@ -49,7 +49,8 @@ fn messages_in_a_list_are_edited_in_place() -> Result<()> {
 
 #[test]
 fn numbers_go_in_and_out_in_bulk() -> Result<()> {
-    let (mut tensor, floats) = (TensorProto::new(), vec![0.5, -2.0]);
+    let mut tensor = TensorProto::new();
+    let floats = vec![0.5, -2.0];
     tensor.set_float_val(&floats)?;
     tensor.set_double_val([0.1])?;
     tensor.int_val_mut()?.extend(-1..2)?;

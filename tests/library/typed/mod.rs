@@ -1,6 +1,7 @@
 //! The typed layer.
 
 mod collections;
+mod conveniences;
 mod enums;
 mod families;
 mod messages;

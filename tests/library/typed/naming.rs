@@ -36,10 +36,12 @@ fn no_accessor_can_hide_a_method_that_all_messages_have() {
         .filter_map(|line| line.strip_prefix("    fn ")?.split(['(', '<']).next())
         .collect();
     assert!(methods.contains(&"clear"));
+    let mut scope = Scope::of_methods();
+    scope.reserve_yielding_methods();
     for method in methods {
         assert!(
-            Scope::of_methods().has(method),
-            "a field called `{method}` would hide that method"
+            scope.has(method),
+            "a later field called `{method}` would hide that method"
         );
     }
 }

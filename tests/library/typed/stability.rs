@@ -1,6 +1,7 @@
 //! The generated API may grow, and may never lose a name or change a type.
 //!
 //! In the listing, the letters after a field are its accessors: get, has, set, clear, mut and take.
+//! Its consuming accessor has a line of its own.
 
 use std::collections::BTreeSet;
 
@@ -69,14 +70,14 @@ fn all_that_any_release_declares_is_generated() {
     let mut generated = BTreeSet::new();
     for (ty, line) in promises(LISTING) {
         let full_name = ty.rsplit(' ').next().unwrap();
-        let part = match ty.starts_with("enum") {
-            true => line.split_whitespace().nth(2),
-            false => line.trim().split_once(": ").map(|(name, _)| name),
+        let part = if line == ty {
+            None
+        } else if ty.starts_with("enum") {
+            line.split_whitespace().nth(2)
+        } else {
+            line.trim().split_once(": ").map(|(name, _)| name)
         };
-        generated.insert((
-            full_name.to_owned(),
-            part.filter(|_| line != ty).unwrap_or_default().to_owned(),
-        ));
+        generated.insert((full_name.to_owned(), part.unwrap_or_default().to_owned()));
     }
     let expect = |ty: &str, part: &str| {
         assert!(generated.contains(&(ty.into(), part.into())), "{ty} {part}")
