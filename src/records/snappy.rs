@@ -10,6 +10,8 @@ use crate::{Error, ErrorKind};
 
 /// TensorFlow's reader refuses a block that takes more than 256 KiB, before or after compression.
 const BLOCK_SIZE: usize = 128 << 10;
+/// Hadoop splits what is larger: its buffer of 256 KiB, less what compression may add.
+const HADOOP_BLOCK_SIZE: u64 = (256 << 10) - ((256 << 10) / 6 + 32);
 /// Snappy's longest copy takes three bytes for 64.
 const HIGHEST_RATIO: u64 = 22;
 
@@ -24,9 +26,9 @@ pub(super) fn starts_stream(start: &[u8]) -> bool {
 pub(crate) fn refuse_hadoop(start: &[u8]) -> Option<Error> {
     let (total, block) = start.split_first_chunk()?;
     let size = first_block_size(block)?;
-    // Hadoop splits what is too large for one block, and its blocks have 200 KiB and more.
     let total = u64::from(u32::from_be_bytes(*total));
-    let is_first_of_several = (200 << 10..total).contains(&size) && total < 1 << 30;
+    // Anything looser would take a plain file with a damaged first length for Hadoop's.
+    let is_first_of_several = size == HADOOP_BLOCK_SIZE && total > size;
     if size != total && !is_first_of_several {
         return None;
     }

@@ -121,8 +121,8 @@ fn bad_records_are_skipped_and_reported_in_order() {
                 .is_sorted()
         );
     }
-    let (status, stdout, _) = run("inspect - --skip-bad --json", &file);
-    let report: serde_json::Value = serde_json::from_str(&stdout).unwrap();
+    let (status, stdout, stderr) = run("inspect - --skip-bad --json", &file);
+    let report: serde_json::Value = serde_json::from_str(&stdout).expect(&stderr);
     assert_eq!((status, report["records"].as_u64()), (0, Some(2997)));
 
     let lines = b"{\"step\":1}\n{\"step\":\nnonsense\n{\"step\":4}\n";
@@ -200,7 +200,8 @@ fn the_whole_nodes_before_a_cut_are_shown_and_then_the_error() {
 
         let (status, stdout, _) = run(&format!("inspect - --json --type {ty}"), &content);
         let report: serde_json::Value = serde_json::from_str(&stdout).unwrap();
-        assert_eq!((status, report["nodes"].as_u64()), (2, Some(2)), "{stdout}");
+        let nodes = report["graphs"][0]["nodes"].as_u64();
+        assert_eq!((status, nodes), (2, Some(2)), "{stdout}");
         failure(run_with(
             &mut command(&format!("convert - --type {ty}")),
             &content,
@@ -220,13 +221,13 @@ fn a_cut_gzip_file_shows_what_it_inflates_to() {
 fn the_records_before_a_fault_are_summed_up_and_then_the_error() {
     let file = [record_file(&examples(3), Compression::None), vec![0; 64]].concat();
     let (status, stdout, stderr) = run("inspect -", &file);
-    assert!(status == 2 && stdout.contains("3 records"), "{stdout}");
+    assert!(status == 2 && stdout.contains("records     3"), "{stdout}");
     assert!(stderr.contains("record 3 has a damaged length"), "{stderr}");
 }
 
 #[test]
 fn a_short_text_is_the_one_type_that_has_its_names() {
-    let twice = "op { graph_op_name: 'A' description: <<END\nIt's {\nEND\n}";
+    let twice = "op { graph_op_name: 'A'\ndescription: <<END\nIt's {\nEND\n}";
     for text in ["op { graph_op_name: 'A' }", twice] {
         let (_, stdout, stderr) = run("inspect - --json", text.as_bytes());
         assert!(stdout.contains("tensorflow.ApiDefs"), "{stderr}");

@@ -8,7 +8,7 @@ use std::process::Output;
 use flate2::read::{GzDecoder, ZlibDecoder};
 use flate2::write::{GzEncoder, ZlibEncoder};
 
-use crate::support::{failure, fixtures, run_with, success, test_data, tfproto};
+use crate::support::{failure, fixture, fixtures, run_with, success, test_data, tfproto};
 
 const SESSION: &str = include_str!("../fixtures/session.pbtxt");
 
@@ -200,7 +200,7 @@ fn records_are_edited_where_the_edit_matches() {
     fs::write(&file, cut_off).unwrap();
     assert!(
         failure(set_in_place(file.path(), "VersionDef", &["producer=2"]))
-            .contains("would drop the cut-off")
+            .contains("would drop records that are cut off")
     );
     assert_eq!(fs::read(&file).unwrap(), cut_off);
 }
@@ -286,4 +286,22 @@ fn a_batch_size_changes_one_line_of_each_pipeline_config() {
             config.display()
         );
     }
+}
+
+#[test]
+fn a_float_that_overflows_in_an_edit_gets_a_warning() {
+    let remarks = |args: &[&str], input: &[u8]| {
+        let output = run_with(tfproto(["set", "-", "--to", "text"]).args(args), input);
+        assert!(output.status.success());
+        String::from_utf8(output.stderr).unwrap()
+    };
+    let tensor = |edit| remarks(&["--type", "TensorProto", edit], b"dtype: DT_FLOAT");
+    assert!(tensor("float_val+=[1, 1e39]").contains("1e39"));
+    assert_eq!(tensor("float_val+=inf"), "");
+    assert_eq!(tensor("double_val+=1e39"), "");
+
+    // Once, however many records there are.
+    let edit = "summary.value[*].simple_value=-4e38";
+    let warnings = remarks(&[edit], &fixture("training.tfevents"));
+    assert_eq!(warnings.matches("-4e38` ").count(), 1, "{warnings}");
 }

@@ -288,7 +288,7 @@ fn an_edit_may_be_allowed_to_match_nothing() {
         ("set g.pb --unset node[op=None].device", graph),
         ("set log summary.value[tag=none].tag=x", log),
     ] {
-        failure(folder.run(line));
+        assert_eq!(folder.run(line).status.code(), Some(2));
         assert!(success(folder.run(&format!("{line} --allow-no-match"))) == unchanged);
     }
     failure(folder.run("set g.pb --unset node[*].devise --allow-no-match"));

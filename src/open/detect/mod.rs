@@ -64,16 +64,39 @@ pub(super) fn records(
     } else {
         first
     };
-    let sample = Sample {
-        messages,
-        format,
-        name,
+    let typing_of = |messages: &[Bytes]| {
+        let sample = Sample {
+            messages,
+            format,
+            name,
+        };
+        judge::judge(sample, options).map(|judgement| judgement.typing(name))
     };
-    let typing = judge::judge(sample, options)?.typing(name);
+    let mut typing = typing_of(messages)?;
+    // The records that the caller wants skipped may be messages too, of another type.
+    if typing.message_type.is_err()
+        && options.on_bad.is_some()
+        && let Some(majority) = majority_that_starts_alike(messages, format)
+    {
+        typing = typing_of(&majority)?;
+    }
     match typing.message_type {
         Err(error) if format.has_names() && !messages.is_empty() => Err(error),
         _ => Ok(typing),
     }
+}
+
+/// Those of `messages` that start with the same field as most of them do.
+fn majority_that_starts_alike(messages: &[Bytes], format: Format) -> Option<Vec<Bytes>> {
+    let first_field = |bytes: &Bytes| match format {
+        Format::JsonLines => Some(bytes.slice(..memchr::memchr(b':', bytes)?)),
+        _ => (!bytes.is_empty()).then(|| bytes.slice(..1)),
+    };
+    messages.iter().find_map(|model| {
+        let is_alike = |other: &&Bytes| first_field(other) == first_field(model);
+        let alike: Vec<Bytes> = messages.iter().filter(is_alike).cloned().collect();
+        (2 * alike.len() > messages.len()).then_some(alike)
+    })
 }
 
 fn unrecognized(message: impl Into<String>) -> Error {

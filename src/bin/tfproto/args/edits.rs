@@ -65,7 +65,22 @@ impl Edit {
         if let Some(warning) = self.displacement(&before, message) {
             report::warning(&warning);
         }
+        self.warn_of_value(message);
         Ok(())
+    }
+
+    /// Warns of numbers in the value that were too large for their fields in `edited`.
+    pub fn warn_of_value(&self, edited: &DynamicMessage) {
+        let (Action::Set(value) | Action::Append(value)) = &self.action else {
+            return;
+        };
+        let places = self.path.select(edited).unwrap_or_default();
+        let Some(field) = places.first().and_then(Match::field) else {
+            return;
+        };
+        for warning in field.value_warnings(value) {
+            report::warning(&warning.into());
+        }
     }
 
     /// The failure of this edit on a `ty`, with a hint if another release has the names it lacks.

@@ -33,9 +33,12 @@ impl ImportArgs {
 
     /// A builder of `sources` and what they import from `release`.
     pub fn builder(&self, sources: &[PathBuf], release: &Schema) -> Result<SchemaBuilder> {
-        Ok(Schema::builder()
-            .imports_from(release)
-            .add_sources(sources, &self.include_dirs)?)
+        let builder = Schema::builder().imports_from(release);
+        let builder = builder.add_sources(sources, &self.include_dirs)?;
+        for warning in builder.warnings() {
+            report::warning(&warning.clone().into());
+        }
+        Ok(builder)
     }
 
     /// The schema that an argument names. A source that is less than a whole release

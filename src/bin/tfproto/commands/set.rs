@@ -122,6 +122,9 @@ impl Set {
                 let mut message = record.message().clone();
                 for (edit, matches) in edits.iter().zip(&mut matches) {
                     let applied = edit.apply(&mut message);
+                    if applied.is_ok() && !matches!(matches, Matches::Something) {
+                        edit.warn_of_value(&message);
+                    }
                     matches.add(applied).map_err(|it| record.blame(it))?;
                 }
                 let written = self.write(&record, &message, output, out);

@@ -7,7 +7,6 @@ use crate::args::output::OutputArgs;
 use crate::args::schema::ImportArgs;
 use crate::commands::Outcome;
 use crate::failure::Result;
-use crate::terminal::report;
 
 /// Make a self-contained FileDescriptorSet from any schema source, running nothing in it
 #[derive(clap::Args)]
@@ -25,9 +24,6 @@ impl Import {
     pub fn run(self) -> Result<Outcome> {
         let release = self.imports.release()?;
         let builder = self.imports.builder(&self.sources, &release)?;
-        for warning in builder.warnings() {
-            report::warning(&warning.clone().into());
-        }
         write_descriptor_set(&builder.build()?, &self.output)
     }
 }
