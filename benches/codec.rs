@@ -79,7 +79,8 @@ fn messages_in(path: &Path) -> tfproto::Result<Vec<Bytes>> {
 /// A hundred constants of a megabyte each.
 fn big_graph() -> tfproto::Result<Bytes> {
     let mut graph = Schema::latest().message("GraphDef")?.new_message();
-    let (mut nodes, weights) = (graph.list_mut("node")?, Bytes::from(vec![0x3F; 1_000_000]));
+    let mut nodes = graph.list_mut("node")?;
+    let weights = Bytes::from(vec![0x3F; 1_000_000]);
     for index in 0..100 {
         let mut node = nodes.push_message()?;
         node.set("name", format!("weights_{index}"))?;

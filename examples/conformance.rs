@@ -10,11 +10,10 @@ use tfproto::{DynamicMessage, JsonOptions, MessageType, Schema, TextOptions};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let schema = Schema::from_descriptor_set(std::fs::read(std::env::var("CONFORMANCE_SCHEMA")?)?)?;
-    let (requests, responses) = (
-        schema.message("ConformanceRequest")?,
-        schema.message("ConformanceResponse")?,
-    );
-    let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
+    let requests = schema.message("ConformanceRequest")?;
+    let responses = schema.message("ConformanceResponse")?;
+    let mut input = io::stdin().lock();
+    let mut output = io::stdout().lock();
     let mut length = [0; 4];
     while input.read_exact(&mut length).is_ok() {
         let mut request = vec![0; u32::from_le_bytes(length) as usize];

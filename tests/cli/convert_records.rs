@@ -42,7 +42,8 @@ fn plain(payloads: &[Vec<u8>]) -> Vec<u8> {
 
 #[test]
 fn records_go_to_json_lines_in_order_and_back() {
-    let (events, lines) = (events(MANY), lines(1..=MANY));
+    let events = events(MANY);
+    let lines = lines(1..=MANY);
     for compression in [Compression::None, Compression::Gzip, Compression::Zlib] {
         assert!(
             success(run_with(
@@ -164,10 +165,8 @@ fn the_size_limit_holds_for_each_record_and_not_for_the_file() {
 #[test]
 fn the_name_of_the_output_chooses_its_format_and_compression() {
     let folder = TempDir::new().unwrap();
-    let (records, json) = (
-        folder.path().join("log.tfrecord.zz"),
-        folder.path().join("log.jsonl.gz"),
-    );
+    let records = folder.path().join("log.tfrecord.zz");
+    let json = folder.path().join("log.jsonl.gz");
     success(run_with(convert("-o").arg(&json), &plain(&events(3))));
     let json = std::fs::read(json).unwrap();
     assert!(json.starts_with(b"\x1F\x8B"));

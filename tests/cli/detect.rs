@@ -183,10 +183,8 @@ fn an_open_enums_number_without_a_name_is_not_wholly_read() {
 
 #[test]
 fn an_any_is_not_taken_for_a_type_with_a_string_and_a_message() {
-    let (url, graph) = (
-        "type.googleapis.com/tensorflow.GraphDef",
-        fixture("compat/add.pb"),
-    );
+    let url = "type.googleapis.com/tensorflow.GraphDef";
+    let graph = fixture("compat/add.pb");
     let any = [
         &[0x0A, url.len() as u8],
         url.as_bytes(),
@@ -347,7 +345,8 @@ fn a_type_that_fits_badly_gets_a_note() {
 #[test]
 #[ignore = "needs TFPROTO_TEST_DATA"]
 fn real_files_are_recognised_without_their_names_and_none_is_mistaken() {
-    let (mut counted, mut missed) = (0, Vec::new());
+    let mut counted = 0;
+    let mut missed = Vec::new();
     for folder in [test_data("corpus"), test_data("public")] {
         for row in fs::read_to_string(folder.join("manifest.tsv"))
             .unwrap()

@@ -74,8 +74,10 @@ fn check_page(page: &Path) -> Vec<String> {
 
 /// The page with the true output in place of each wrong one, and a report of each of those.
 fn run_page(page: &str) -> (String, Vec<String>) {
-    let (mut mended, mut faults, mut shell, mut is_console) =
-        (String::new(), Vec::new(), None, false);
+    let mut mended = String::new();
+    let mut faults = Vec::new();
+    let mut shell = None;
+    let mut is_console = false;
     let mut lines = page.lines().zip(1..).peekable();
     while let Some((line, number)) = lines.next() {
         mended += &format!("{line}\n");
@@ -137,7 +139,8 @@ fn line_matches(pattern: &str, line: &str) -> bool {
             text.to_owned()
         }
     };
-    let (pattern, line) = (portable(pattern), portable(line));
+    let pattern = portable(pattern);
+    let line = portable(line);
     let Some((start, rest)) = pattern.split_once("...") else {
         return pattern == line;
     };
@@ -187,7 +190,8 @@ impl Shell {
     }
 
     fn run_stage(&self, words: &[&str], input: &[u8], mut output: File, terminal: &File) -> i32 {
-        let (folder, text) = (self.folder.path(), String::from_utf8_lossy(input));
+        let folder = self.folder.path();
+        let text = String::from_utf8_lossy(input);
         let lines: Vec<&str> = text.split_inclusive('\n').collect();
         let count = |number: &str| number.parse::<usize>().unwrap().min(lines.len());
         let printed: Vec<u8> = match *words {
@@ -235,9 +239,11 @@ impl Shell {
 fn copy_folder(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        match entry.path().is_dir() {
-            true => copy_folder(&entry.path(), &to.join(entry.file_name())),
-            false => _ = fs::copy(entry.path(), to.join(entry.file_name())).unwrap(),
+        let copy = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &copy);
+        } else {
+            fs::copy(entry.path(), copy).unwrap();
         }
     }
 }

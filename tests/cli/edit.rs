@@ -82,21 +82,15 @@ fn edits_apply_in_the_order_given() {
 
 #[test]
 fn compression_stays() {
-    let (edit, expected) = (
-        ["gpu_options.allow_growth=false"],
-        SESSION.replace("true", "false"),
-    );
-    let (mut gzip, mut zlib) = (
-        GzEncoder::new(vec![], <_>::default()),
-        ZlibEncoder::new(vec![], <_>::default()),
-    );
+    let edit = ["gpu_options.allow_growth=false"];
+    let expected = SESSION.replace("true", "false");
+    let mut gzip = GzEncoder::new(vec![], <_>::default());
+    let mut zlib = ZlibEncoder::new(vec![], <_>::default());
     gzip.write_all(SESSION.as_bytes())
         .and(zlib.write_all(SESSION.as_bytes()))
         .unwrap();
-    let (gzip, zlib) = (
-        edited(gzip.finish().unwrap(), "ConfigProto", &edit),
-        edited(zlib.finish().unwrap(), "ConfigProto", &edit),
-    );
+    let gzip = edited(gzip.finish().unwrap(), "ConfigProto", &edit);
+    let zlib = edited(zlib.finish().unwrap(), "ConfigProto", &edit);
     let mut inflated = String::new();
     GzDecoder::new(&gzip[..])
         .chain(ZlibDecoder::new(&zlib[..]))
@@ -111,7 +105,8 @@ fn permissions_and_symbolic_links_stay() {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     let folder = tempfile::tempdir().unwrap();
-    let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+    let file = folder.path().join("file");
+    let link = folder.path().join("link");
     fs::write(&file, "producer: 1\n").unwrap();
     fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
     symlink("file", &link).unwrap();
@@ -127,10 +122,8 @@ fn permissions_and_symbolic_links_stay() {
 #[test]
 fn a_saved_model_is_edited_through_its_folder() {
     let folder = tempfile::tempdir().unwrap();
-    let (original, file) = (
-        fixtures().join("tiny_saved_model/saved_model.pb"),
-        folder.path().join("saved_model.pb"),
-    );
+    let original = fixtures().join("tiny_saved_model/saved_model.pb");
+    let file = folder.path().join("saved_model.pb");
     let mut expected = fs::read(original).unwrap();
     fs::write(&file, &expected).unwrap();
     success(set_in_place(
@@ -193,10 +186,8 @@ fn records_are_edited_where_the_edit_matches() {
         b"",
     ))
     .repeat(2);
-    let (file, cut_off) = (
-        tempfile::NamedTempFile::new().unwrap(),
-        &whole[..whole.len() - 1],
-    );
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let cut_off = &whole[..whole.len() - 1];
     fs::write(&file, cut_off).unwrap();
     assert!(
         failure(set_in_place(file.path(), "VersionDef", &["producer=2"]))

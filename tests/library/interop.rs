@@ -22,7 +22,8 @@ struct Node {
 }
 
 fn field(name: &str, number: i32, label: Label, ty: Type) -> FieldDescriptorProto {
-    let (name, number) = (Some(name.into()), Some(number));
+    let name = Some(name.into());
+    let number = Some(number);
     FieldDescriptorProto {
         name,
         number,

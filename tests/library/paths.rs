@@ -258,14 +258,13 @@ fn anys_nested_past_the_limit_are_an_error() {
 
 #[test]
 fn an_edit_inside_a_collection_changes_one_byte() {
-    let (before, mut after) = (meta_graph(), meta_graph());
+    let before = meta_graph();
+    let mut after = meta_graph();
     let path = "collection_def[while_context].bytes_list.value[0].parallel_iterations";
     after.set_path(path, "99").unwrap();
     assert_eq!(values(&after, path), "99");
-    let (before, after) = (
-        before.encode_to_vec().unwrap(),
-        after.encode_to_vec().unwrap(),
-    );
+    let before = before.encode_to_vec().unwrap();
+    let after = after.encode_to_vec().unwrap();
     assert_eq!(
         (
             before.len(),

@@ -183,7 +183,8 @@ fn any_flipped_bit_loses_its_record_alone() {
         .flat_map(|(index, payload)| vec![index; payload.len() + 16]);
     for (at, owner) in owners.enumerate() {
         for bit in 0..8 {
-            let (mut file, mut expected) = (file.clone(), whole(&payloads));
+            let mut file = file.clone();
+            let mut expected = whole(&payloads);
             file[at] ^= 1 << bit;
             expected[owner] = Err(Malformed);
             assert_eq!(salvaged(&file), expected, "byte {at}, bit {bit}");
@@ -254,10 +255,8 @@ fn flushed_records_are_readable_before_the_file_is_finished() {
 
 #[test]
 fn records_appended_after_a_cut_are_found() {
-    let (first, later) = (
-        plain(&[noise(1, 200)]),
-        [noise(2, 10), noise(3, 30), noise(4, 10)],
-    );
+    let first = plain(&[noise(1, 200)]);
+    let later = [noise(2, 10), noise(3, 30), noise(4, 10)];
     for length in 1..first.len() {
         let file = [&first[..length], &plain(&later)].concat();
         assert_eq!(

@@ -35,7 +35,8 @@ impl Job {
         let usage = "expected: PEER ROW TYPE SCHEMA INPUTS EDIT_PATH";
         let [peer, row, type_name, schema, inputs, edit_path] =
             arguments.try_into().map_err(|_| usage)?;
-        let (mut batch, mut inputs) = (Bytes::from(fs::read(inputs)?), Vec::new());
+        let mut batch = Bytes::from(fs::read(inputs)?);
+        let mut inputs = Vec::new();
         while !batch.is_empty() {
             let length = batch.try_get_u32_le()?;
             inputs.push(batch.split_to(length as usize));
@@ -71,7 +72,8 @@ pub fn serve<'a, I, O>(
     for line in io::stdin().lines() {
         match line?.split_once(' ') {
             Some(("time", passes)) => {
-                let (passes, start) = (passes.parse::<u64>()?, ThreadTime::now());
+                let passes = passes.parse::<u64>()?;
+                let start = ThreadTime::now();
                 for _ in 0..passes {
                     for item in items {
                         black_box(&work(black_box(item))?);

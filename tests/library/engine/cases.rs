@@ -28,10 +28,8 @@ fn read(row: &Row, path: &Path) -> (MessageType, tfproto::Result<DynamicMessage>
         )
         .unwrap()
     });
-    let (ty, input) = (
-        schema.message(&row["type"]).unwrap(),
-        fs::read(path).unwrap(),
-    );
+    let ty = schema.message(&row["type"]).unwrap();
+    let input = fs::read(path).unwrap();
     let message = match row["format"].as_str() {
         "binary" => ty
             .decode_slice(&input)
@@ -46,7 +44,8 @@ fn check_cases(folder: &Path) {
     let rows = rows(&folder.join("cases.tsv"));
     assert!(rows.len() > 90);
     for row in rows {
-        let (name, why) = (&row["name"], &row["why"]);
+        let name = &row["name"];
+        let why = &row["why"];
         let message = match (
             read(&row, &folder.join(&row["input"])).1,
             row["outcome"].as_str(),

@@ -252,10 +252,8 @@ fn merged_bytes_that_switch_a_oneof_and_back_clear_our_member() {
 
 #[test]
 fn a_value_of_another_enum_is_not_taken_by_its_number() {
-    let (rewriter, mut attr) = (
-        parse("RewriterConfig", "constant_folding: 19"),
-        ty("AttrValue").new_message(),
-    );
+    let rewriter = parse("RewriterConfig", "constant_folding: 19");
+    let mut attr = ty("AttrValue").new_message();
     assert_eq!(
         attr.set("type", rewriter.get("constant_folding").unwrap())
             .unwrap_err()

@@ -25,10 +25,8 @@ fn nested(ty: &MessageType, levels: usize) -> tfproto::Result<DynamicMessage> {
 
 #[test]
 fn one_depth_limit_holds_for_every_format_and_for_edits() {
-    let (ty, roomy) = (
-        ty("FullTypeDef"),
-        limited("FullTypeDef", Limits::new().with_max_depth(101).unwrap()),
-    );
+    let ty = ty("FullTypeDef");
+    let roomy = limited("FullTypeDef", Limits::new().with_max_depth(101).unwrap());
     for (levels, is_refused) in [(100, false), (101, true)] {
         let message = nested(&roomy, levels).unwrap();
         let inner = nested(&roomy, levels - 1).unwrap();

@@ -22,7 +22,8 @@ const DEEPEST: usize = 4;
 
 impl Model {
     pub fn random(rng: &mut Rng, ty: &MessageType, edits: usize) -> (Self, DynamicMessage) {
-        let (mut model, mut message) = (Self::default(), ty.new_message());
+        let mut model = Self::default();
+        let mut message = ty.new_message();
         (0..edits).for_each(|_| model.edit(rng, message.as_mut(), 0));
         (model, message)
     }
@@ -75,7 +76,8 @@ impl Model {
     pub fn encode(&self, ty: &MessageType, is_entry: bool) -> Vec<u8> {
         let mut out = Vec::new();
         for (&number, data) in &self.0 {
-            let (field, mut data) = (ty.field(number).unwrap(), data.iter().collect::<Vec<_>>());
+            let field = ty.field(number).unwrap();
+            let mut data = data.iter().collect::<Vec<_>>();
             if field.is_map() {
                 data.sort_by_key(|entry| entry.key());
             }

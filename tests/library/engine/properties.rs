@@ -112,10 +112,8 @@ fn merging_is_the_same_as_concatenating() {
     for ty in super::round_trips::types() {
         for seed in 0..40 {
             let mut rng = Rng::with_seed(seed);
-            let (mut first, second) = (
-                Model::random(&mut rng, &ty, 15).1,
-                Model::random(&mut rng, &ty, 15).1,
-            );
+            let mut first = Model::random(&mut rng, &ty, 15).1;
+            let second = Model::random(&mut rng, &ty, 15).1;
             let joined = ty
                 .decode(
                     [
@@ -129,7 +127,8 @@ fn merging_is_the_same_as_concatenating() {
             assert_eq!(first, joined, "{ty}, seed {seed}");
 
             // Edits over such irregular bytes have to survive encoding too.
-            let (mut edited, third) = (joined, Model::random(&mut rng, &ty, 15).1);
+            let mut edited = joined;
+            let third = Model::random(&mut rng, &ty, 15).1;
             edited.merge(&third).unwrap();
             assert_eq!(
                 ty.decode(edited.encode_to_vec().unwrap()).unwrap(),

@@ -125,7 +125,8 @@ fn every_format(message: &DynamicMessage) {
         doubled
     );
     assert_eq!(ty.decode(canonical.repeat(2)).unwrap(), doubled);
-    let (mut appended, bytes) = (again.clone(), message.encode_to_vec().unwrap());
+    let mut appended = again.clone();
+    let bytes = message.encode_to_vec().unwrap();
     appended.merge_from_bytes(bytes.clone()).unwrap();
     assert_eq!(
         appended,
@@ -133,7 +134,8 @@ fn every_format(message: &DynamicMessage) {
     );
 
     // Text and JSON keep a NaN but not its bits, and JSON keeps an Any's message but not its bytes.
-    let (mut has_nan, mut has_any) = (false, false);
+    let mut has_nan = false;
+    let mut has_any = false;
     message.walk(|visit| {
         has_nan |= visit.value().as_f64().is_some_and(f64::is_nan);
         has_any |= visit

@@ -287,11 +287,9 @@ fn of_the_compilers_own_file_only_custom_options_count() {
         }
         Schema::from_descriptor_set(descriptor_set(files.iter().map(|(_, file)| file))).unwrap()
     };
-    let (old, alike, renumbered) = (
-        with_options(false, 5000),
-        with_options(true, 5000),
-        with_options(true, 5001),
-    );
+    let old = with_options(false, 5000);
+    let alike = with_options(true, 5000);
+    let renumbered = with_options(true, 5001);
     assert!(alike.message("Later").is_ok() && diff(&old, &alike).is_empty());
     assert_eq!(
         tfproto::evolve::snapshot(&old),
@@ -309,7 +307,8 @@ fn of_the_compilers_own_file_only_custom_options_count() {
 
 #[test]
 fn a_moved_type_is_no_change() {
-    let (old, new) = (release("2.10"), release("2.11"));
+    let old = release("2.10");
+    let new = release("2.11");
     let histogram = old.message("HistogramProto").unwrap();
     assert_ne!(
         histogram.file_name(),

@@ -58,7 +58,8 @@ fn load(content: impl AsRef<[u8]>) -> Result<Schema> {
 /// The descriptor in each form that some version of protoc gives it.
 fn generated_code() -> Vec<String> {
     let bytes = descriptor();
-    let (size, escaped) = (bytes.len(), bytes.escape_ascii());
+    let size = bytes.len();
+    let escaped = bytes.escape_ascii();
     let (head, tail) = bytes.split_at(20);
     let hex = |bytes: &[u8]| spell(bytes, |byte| format!("{byte:#04x}, "));
     let octal = |bytes: &[u8]| spell(bytes, |byte| format!("\\{byte:03o}"));

@@ -160,7 +160,8 @@ fn strings_and_bytes_can_be_taken_and_bytes_are_not_copied() -> Result<()> {
         (Some("a".into()), None)
     );
 
-    let (mut tensor, weights) = (TensorProto::new(), vec![1, 2, 3, 4]);
+    let mut tensor = TensorProto::new();
+    let weights = vec![1, 2, 3, 4];
     let address = weights.as_ptr();
     tensor.set_tensor_content(weights)?;
     assert_eq!(tensor.tensor_content(), [1, 2, 3, 4]);

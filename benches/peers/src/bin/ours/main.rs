@@ -99,7 +99,8 @@ enum Step<'a> {
 }
 
 fn resolve<'a>(root: &MessageType, path: &'a str) -> Result<Vec<Step<'a>>> {
-    let (mut ty, mut steps) = (Some(root.clone()), Vec::new());
+    let mut ty = Some(root.clone());
+    let mut steps = Vec::new();
     for step in path.split('.') {
         let (name, element) = step
             .trim_end_matches(']')
