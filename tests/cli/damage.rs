@@ -246,3 +246,15 @@ fn a_tensor_without_dtype_and_shape_is_never_detected() {
     let stderr = failure(command("convert").arg(file).output().unwrap());
     assert!(!stderr.contains("TensorProto"), "{stderr}");
 }
+
+#[test]
+fn a_control_character_that_spoils_a_text_is_named() {
+    for (stray, words) in [
+        ("\x1b[32m", "line 2 has an ESC"),
+        ("\0", "line 2 has a NUL"),
+    ] {
+        let text = format!("# Pasted from a terminal.\n{stray}allow_soft_placement: true\n");
+        let (status, _, stderr) = run("convert -", text.as_bytes());
+        assert!(status == 2 && stderr.contains(words), "{stderr}");
+    }
+}

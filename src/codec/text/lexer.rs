@@ -17,6 +17,8 @@ pub(super) struct Lexer<'s> {
     pub dialect: TextDialect,
     /// The first token that C++ would take for a part of a comment, which a lone CR ends here.
     pub after_lone_return: Option<usize>,
+    /// The first `<<END` string whose lines end otherwise than TensorFlow expects.
+    pub multiline_with_returns: Option<usize>,
     /// The first unknown escape of each string that has one, in a dialect that keeps them.
     pub kept_escapes: Vec<Range<usize>>,
 }
@@ -62,6 +64,7 @@ impl<'s> Lexer<'s> {
             previous_end: 0,
             dialect,
             after_lone_return: None,
+            multiline_with_returns: None,
             kept_escapes: Vec::new(),
         };
         lexer.advance_to(0);
@@ -323,8 +326,10 @@ impl<'s> Lexer<'s> {
             return Ok(None);
         }
         let string = Multiline::read(self.source, self.at)?;
-        scratch.clear();
-        scratch.extend_from_slice(string.value);
+        if string.has_carriage_returns() {
+            self.multiline_with_returns.get_or_insert(self.at);
+        }
+        *scratch = string.value();
         self.advance_to(string.end);
         while let Some(quote @ (b'"' | b'\'')) = self.peek() {
             self.unescape_string(quote, scratch)?;

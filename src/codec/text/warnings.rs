@@ -66,6 +66,11 @@ impl Parser<'_, '_, '_> {
             let warning = Error::new(ErrorKind::Syntax, message).with_hint(WINDOWS_PATH_HINT);
             self.warn(warning, span);
         }
+        if let Some(start) = self.lexer.multiline_with_returns {
+            let message = "the lines of this string are read as if they ended in line feeds; \
+                           TensorFlow would keep their carriage returns";
+            self.warn(Error::new(ErrorKind::Syntax, message), start..start + 2);
+        }
         // There is one of these at most, so it is never left out.
         if let Some(token) = self.lexer.after_lone_return {
             let message = "a carriage return ends the comment before this; \

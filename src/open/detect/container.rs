@@ -102,8 +102,7 @@ pub fn formats(bytes: &[u8], name: &str) -> (Format, &'static [Format]) {
         return (if is_named_text { Text } else { Binary }, &[]);
     }
     let start = start_of(&bytes[..bytes.len().min(4096)]);
-    let is_control = |byte: &u8| matches!(byte, ..b'\t' | 0x0E..b' ');
-    if start.iter().any(is_control) {
+    if start.iter().any(is_binary_control) {
         (Binary, &[Text])
     } else if is_literal(&start) {
         (Hex, &[Text, Binary])
@@ -112,6 +111,11 @@ pub fn formats(bytes: &[u8], name: &str) -> (Format, &'static [Format]) {
     } else {
         (Text, &[Binary])
     }
+}
+
+/// Whether this is a control character that text does not have.
+pub(super) fn is_binary_control(byte: &u8) -> bool {
+    matches!(byte, ..b'\t' | 0x0E..b' ')
 }
 
 fn is_literal(start: &[u8]) -> bool {

@@ -1,5 +1,6 @@
 //! The error for an input whose type cannot be detected.
 
+use super::container::is_binary_control;
 use super::fields::first_fault;
 use super::outline::Outline;
 use super::{Sample, unrecognized};
@@ -54,7 +55,7 @@ pub fn explain(sample: Sample<'_>, outlines: &[Outline<'_>], candidates: &[&Mess
     if !sample.format.has_names()
         && let Some(offset) = first_fault(first)
     {
-        return malformed(sample.format, offset);
+        return stray_control(first).unwrap_or_else(|| malformed(sample.format, offset));
     }
     of_candidates(candidates, sample.format).with_candidates(candidates)
 }
@@ -65,6 +66,26 @@ fn undetected(format: Format, why: &str) -> Error {
     } else {
         unrecognized(format!("its type cannot be told: {why}"))
     }
+}
+
+/// For text that was taken for binary data only because of a few control characters.
+fn stray_control(bytes: &[u8]) -> Option<Error> {
+    let start = &bytes[..bytes.len().min(4096)];
+    let first = start.iter().position(is_binary_control)?;
+    let controls = start.iter().filter(|byte| is_binary_control(byte)).count();
+    let is_ascii_text = start.is_ascii() && start.contains(&b'\n') && 10 * controls < start.len();
+    if !is_ascii_text {
+        return None;
+    }
+    let line = 1 + memchr::memchr_iter(b'\n', &start[..first]).count();
+    let control = match start[first] {
+        0 => "a NUL".to_owned(),
+        0x1B => "an ESC, as in a terminal's colour codes".to_owned(),
+        other => format!("the control character {other:#04x}"),
+    };
+    Some(unrecognized(format!(
+        "this is no whole binary message, and as text its line {line} has {control}"
+    )))
 }
 
 fn malformed(format: Format, offset: usize) -> Error {

@@ -36,7 +36,6 @@ fn an_api_def_has_multiline_strings() {
             "summary: <<END\na\nEND 'b' description: 'c'",
             "summary: 'ab' description: 'c'",
         ),
-        ("summary: <<END\r\na\r\nEND\r\n", r"summary: 'a\r'"),
         (
             "attr { default_value { s: <<END\né\nEND}}",
             "attr { default_value { s: 'é' } }",
@@ -49,6 +48,21 @@ fn an_api_def_has_multiline_strings() {
             parse("ApiDefs", &format!("op {{\n{multiline}\n}}")),
             parse("ApiDefs", &format!("op {{ {quoted} }}"))
         );
+    }
+}
+
+#[test]
+fn a_multiline_string_is_the_same_with_any_line_ends() {
+    let clean = "graph_op_name: 'A'\nsummary: <<END\na\n\nb\nEND\n";
+    let mixed = clean.replacen('\n', "\r\n", 3);
+    for text in [
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        mixed,
+    ] {
+        let (message, warnings) = read("ApiDef", &text);
+        assert_eq!(message, parse("ApiDef", clean), "{text:?}");
+        assert_eq!(warnings.len(), 1, "{text:?}");
     }
 }
 
