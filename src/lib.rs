@@ -23,6 +23,7 @@ pub mod prelude;
 #[cfg(feature = "typed")]
 pub mod profile;
 pub mod records;
+pub mod saved_model;
 mod schema;
 #[cfg(feature = "typed")]
 pub mod summary;

@@ -7,6 +7,7 @@ use std::{fs, io};
 use super::table::is_table;
 use super::{file, training};
 use crate::error::{Error, ErrorKind, Result};
+use crate::saved_model::ModelFolder;
 
 /// How a path leads to a checkpoint; see [`Checkpoint::detect`](super::Checkpoint::detect).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +35,6 @@ pub(super) enum Layout {
     V1(Vec<PathBuf>),
 }
 
-const SAVED_MODEL_FILES: [&str; 2] = ["saved_model.pb", "saved_model.pbtxt"];
 const INDEX: &str = ".index";
 const DATA: &str = ".data";
 
@@ -45,23 +45,21 @@ enum Lead {
 }
 
 fn lead(path: &Path) -> (PathKind, Lead) {
-    let variables_in = |folder: &Path| Lead::Prefix(folder.join("variables").join("variables"));
     // A bundle's prefix may itself look like the name of one of its files.
     if !path.exists() && index_path(path).is_file() {
         return (PathKind::Checkpoint, Lead::Prefix(path.to_owned()));
     }
     if path.is_dir() {
-        let has_file = |name| path.join(name).is_file();
-        if SAVED_MODEL_FILES.into_iter().any(has_file) {
-            return (PathKind::SavedModel, variables_in(path));
+        if let Ok(model) = ModelFolder::open(path) {
+            return (PathKind::SavedModel, Lead::Prefix(model.variables_prefix()));
         }
         return (PathKind::TrainingFolder, Lead::Training(path.to_owned()));
     }
 
     let name = name_of(path);
     let folder = path.parent().unwrap_or(path);
-    if SAVED_MODEL_FILES.contains(&name) && path.is_file() {
-        return (PathKind::Message, variables_in(folder));
+    if let Some(model) = ModelFolder::around(path) {
+        return (PathKind::Message, Lead::Prefix(model.variables_prefix()));
     }
     if name == training::STATE_FILE && path.is_file() && !is_table(path) {
         return (PathKind::Message, Lead::Training(folder.to_owned()));

@@ -8,6 +8,7 @@ use super::decompress::{Inflated, decompress};
 use super::memory::read_at_most;
 use crate::error::Count;
 use crate::records::Compression;
+use crate::saved_model::ModelFolder;
 use crate::{Bytes, Error, ErrorKind, Result};
 
 /// Data that inflates to so many bytes before a fault is compressed, and does not only start so.
@@ -47,7 +48,7 @@ impl Stream {
 
     pub fn open(path: &Path) -> Result<Self> {
         let path = if path.is_dir() {
-            saved_model_in(path)?
+            ModelFolder::open(path)?.message_file().to_owned()
         } else {
             path.to_owned()
         };
@@ -131,17 +132,6 @@ impl Read for Recorder {
         self.seen.extend_from_slice(&buffer[..count]);
         Ok(count)
     }
-}
-
-fn saved_model_in(folder: &Path) -> Result<PathBuf> {
-    let files = ["saved_model.pb", "saved_model.pbtxt"].map(|name| folder.join(name));
-    files
-        .into_iter()
-        .find(|file| file.is_file())
-        .ok_or_else(|| {
-            let message = "this folder has no saved_model.pb or saved_model.pbtxt";
-            Error::new(ErrorKind::Unrecognized, message).in_file(folder.display())
-        })
 }
 
 fn too_large(max_size: usize) -> Error {

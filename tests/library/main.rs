@@ -17,6 +17,7 @@ mod paths;
 mod profile;
 mod records;
 mod records_scan;
+mod saved_model;
 #[cfg(feature = "typed")]
 mod summary;
 mod support;
