@@ -9,13 +9,14 @@ use super::faults::Faults;
 use super::record::Origin;
 use super::selected::Selected;
 use super::stream::Stream;
+use super::unread::{self, Unread};
 use super::valid_part::valid_part;
-use super::{Format, Messages, OpenOptions, Payload, Payloads, Record, Records};
+use super::{Format, Messages, OpenOptions, Payload, Payloads, Record, Records, Shards};
 use crate::error::Escaped;
 use crate::records::Compression;
 use crate::{Bytes, DynamicMessage, Error, ErrorKind, MessageType, Result};
 
-/// A file or a reader that is open: one message, or a stream of records.
+/// A file, a reader or shards that are open: one message, or a stream of records.
 ///
 /// ```
 /// use tfproto::open::Format;
@@ -32,6 +33,7 @@ use crate::{Bytes, DynamicMessage, Error, ErrorKind, MessageType, Result};
 pub struct Input {
     name: String,
     path: Option<PathBuf>,
+    shards: Option<Shards>,
     size: Option<u64>,
     format: Format,
     compression: Compression,
@@ -54,36 +56,55 @@ enum Content {
 
 impl Input {
     pub(super) fn new(mut stream: Stream, options: &OpenOptions) -> Result<Self> {
-        // A misspelt type is no fault of the file, and should not wait until that is read.
-        if let Some(type_name) = &options.type_name {
-            options.schemas.message(type_name)?;
-        }
+        options.check()?;
         let name = stream.name.clone();
         let format = options
             .format
             .or_else(|| detect::record_format(&mut stream));
         let opened = match format {
-            Some(format) if format.holds_records() => Self::of_records(stream, format, options),
+            Some(format) if format.holds_records() => Self::of_record_file(stream, format, options),
             _ => Self::of_message(stream, options),
         };
-        let mut input = opened.map_err(|error| error.in_file(&name))?;
+        let input = opened.map_err(|error| error.in_file(&name))?;
+        input.finish(options)
+    }
 
-        if let Ok(ty) = &input.message_type
-            && input.deferred_error().is_none()
+    pub(super) fn of_shards(shards: Shards, options: &OpenOptions) -> Result<Self> {
+        options.check()?;
+        let name = shards.name().to_owned();
+        let format = options.format.unwrap_or(shards.format());
+        if !format.holds_records() {
+            let message = format!("shards hold records, and {format} is a format of one message");
+            return Err(Error::new(ErrorKind::InvalidValue, message).in_file(name));
+        }
+        let unread = unread::of_shards(&shards, format, options);
+        let opened = Self::of_records(unread, &name, format, options);
+        let mut input = opened.map_err(|error| error.in_file(&name))?;
+        input.compression = Stream::open(&shards.files()[0])?.compression();
+        input.size = shards.size();
+        input.notes.extend(shards.note());
+        input.shards = Some(shards);
+        input.finish(options)
+    }
+
+    /// Notes an older release, and fails unless there is a message to be had or errors are deferred.
+    fn finish(mut self, options: &OpenOptions) -> Result<Self> {
+        if let Ok(ty) = &self.message_type
+            && self.deferred_error().is_none()
             && ty.schema() != options.schemas.newest()
         {
-            input.notes.push(format!(
+            self.notes.push(format!(
                 "reading {} with {}, the newest release that knows all of it",
-                Escaped(&name),
+                Escaped(&self.name),
                 ty.schema()
             ));
         }
-        match input.deferred_error() {
+        match self.deferred_error() {
             Some(error) if !options.defers_errors => {
                 // The notes would be lost with the input, and may well say what to do.
-                Err(input.notes.iter().fold(error.clone(), Error::adding_hint))
+                Err(self.notes.iter().fold(error.clone(), Error::adding_hint))
             }
-            _ => Ok(input),
+            _ => Ok(self),
         }
     }
 
@@ -111,6 +132,7 @@ impl Input {
         Ok(Self {
             name: stream.name.clone(),
             path: stream.path.clone(),
+            shards: None,
             size: stream.size,
             format: found.format,
             compression,
@@ -125,16 +147,32 @@ impl Input {
         })
     }
 
-    fn of_records(mut stream: Stream, format: Format, options: &OpenOptions) -> Result<Self> {
+    fn of_record_file(mut stream: Stream, format: Format, options: &OpenOptions) -> Result<Self> {
         let name = stream.name.clone();
         let path = stream.path.clone();
         let size = stream.size;
         let compression = stream.compression();
-        let mut selected = Selected::of_records(stream, format, options)?;
+        let unread = unread::of_file(stream, format, options)?;
+        Ok(Self {
+            path,
+            size,
+            compression,
+            ..Self::of_records(unread, &name, format, options)?
+        })
+    }
+
+    /// Leaves it to the caller to say where and how the records are stored.
+    fn of_records(
+        unread: Unread,
+        name: &str,
+        format: Format,
+        options: &OpenOptions,
+    ) -> Result<Self> {
+        let mut selected = Selected::of_records(unread, name, options);
         let sample = selected.sample();
         let faults = Faults::new(options.on_cut_off.clone(), options.on_bad.clone());
         let mut payloads = Payloads::new(selected, faults);
-        let typing = detect::records(&sample, format, &name, options)?;
+        let typing = detect::records(&sample, format, name, options)?;
 
         let content = match &typing.message_type {
             // If the first record is damaged, that is the better reason.
@@ -145,12 +183,13 @@ impl Input {
             _ => Content::Records(payloads),
         };
         Ok(Self {
-            message_type: typing.message_type.map_err(|error| error.in_file(&name)),
-            name,
-            path,
-            size,
+            message_type: typing.message_type.map_err(|error| error.in_file(name)),
+            name: name.to_owned(),
+            path: None,
+            shards: None,
+            size: None,
             format,
-            compression,
+            compression: Compression::None,
             notes: Vec::from_iter(typing.note),
             warnings: Vec::new(),
             skips_bad: options.on_bad.is_some(),
@@ -172,12 +211,18 @@ impl Input {
         &self.name
     }
 
-    /// The file that is read, which for a folder is the one inside it.
+    /// The file that is read, which for a SavedModel's folder is the one inside it. `None` for a
+    /// reader and for shards.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
 
-    /// The size of a regular file, as it is stored.
+    /// The files that are read, if it was opened by a folder of records, a pattern or `name@N`.
+    pub fn shards(&self) -> Option<&Shards> {
+        self.shards.as_ref()
+    }
+
+    /// The size of a regular file or of all shards, as stored.
     pub fn size(&self) -> Option<u64> {
         self.size
     }
@@ -187,7 +232,7 @@ impl Input {
         self.format
     }
 
-    /// Its compression.
+    /// Its compression. Shards may differ in that, and this is the first one's.
     pub fn compression(&self) -> Compression {
         self.compression
     }

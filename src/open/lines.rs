@@ -58,6 +58,7 @@ impl<R: BufRead> Lines<R> {
         let index = self.next_index;
         self.next_index += 1;
         Some(Ok(Payload {
+            shard: None,
             index: Some(index),
             lines_before,
             bytes: bytes.into(),

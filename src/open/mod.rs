@@ -29,7 +29,9 @@ mod record;
 mod records;
 mod schemas;
 mod selected;
+mod shards;
 mod stream;
+mod unread;
 mod valid_part;
 
 use std::io::Read;
@@ -42,11 +44,13 @@ pub use payloads::{Payload, Payloads};
 pub use record::Record;
 pub use records::{Messages, Records};
 pub use schemas::Schemas;
+pub use shards::Shards;
 
 use crate::codec::source::as_utf8;
 use crate::{Limits, Result};
 
-/// Opens a file or a SavedModel folder, and detects its compression, format, type and release.
+/// Opens a file, a SavedModel folder or [shards](Shards) such as `train-*`, and detects the
+/// compression, format, type and release.
 ///
 /// One message is read at once. Of a record file only the first records are, and the rest as a
 /// stream. If the type cannot be detected, the error has the

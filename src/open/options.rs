@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::stream::Stream;
-use super::{Format, Input, Schemas};
+use super::{Format, Input, Schemas, Shards};
 use crate::records::OnProgress;
 use crate::{Error, Limits, Result, Schema};
 
@@ -76,7 +76,7 @@ impl OpenOptions {
         self
     }
 
-    /// Passes over the first `count` records.
+    /// Passes over the first `count` records, of all shards together.
     pub fn with_skip(mut self, count: u64) -> Self {
         self.skip = count;
         self
@@ -115,14 +115,26 @@ impl OpenOptions {
         self
     }
 
-    /// Opens a file or a SavedModel folder.
+    /// Opens a file, a SavedModel folder or [shards](Shards).
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Input> {
-        Input::new(Stream::open(path.as_ref())?, self)
+        let path = path.as_ref();
+        match Shards::find(path)? {
+            Some(shards) => Input::of_shards(shards, self),
+            None => Input::new(Stream::open(path)?, self),
+        }
     }
 
     /// Opens what `reader` yields. Errors call it `name`, which detection takes as a file's name.
     pub fn read(&self, reader: impl Read + Send + 'static, name: &str) -> Result<Input> {
         Input::new(Stream::new(reader, name), self)
+    }
+
+    /// A misspelt type is no fault of the file, and should not wait until that is read.
+    pub(super) fn check(&self) -> Result<()> {
+        if let Some(type_name) = &self.type_name {
+            self.schemas.message(type_name)?;
+        }
+        Ok(())
     }
 
     pub(super) fn limits(&self) -> Limits {

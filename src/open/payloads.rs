@@ -1,6 +1,8 @@
 //! The records of an input before they are decoded.
 
 use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
 
 use super::faults::Faults;
 use super::selected::Selected;
@@ -9,6 +11,7 @@ use crate::{Bytes, Result};
 /// The bytes of one record, or of an input's one message. See [`Payloads`].
 #[derive(Clone)]
 pub struct Payload {
+    pub(super) shard: Option<Arc<Path>>,
     pub(super) index: Option<u64>,
     /// In JSON Lines, how many lines stand before it.
     pub(super) lines_before: usize,
@@ -18,10 +21,16 @@ pub struct Payload {
 impl Payload {
     pub(super) fn of_message(bytes: Bytes) -> Self {
         Self {
+            shard: None,
             index: None,
             lines_before: 0,
             bytes,
         }
+    }
+
+    /// Its file, if the input is [shards](super::Shards).
+    pub fn shard(&self) -> Option<&Path> {
+        self.shard.as_deref()
     }
 
     /// The record's number in its file, from 0, or `None` for a file's one message.

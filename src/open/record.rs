@@ -1,6 +1,7 @@
 //! A message, with the place that it came from.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::detect::first_numbered_field;
@@ -37,14 +38,21 @@ impl Origin {
             }),
             // A line's number says more than its record's.
             Err(error) if self.format == Format::JsonLines => {
-                Err(error.after_lines(payload.lines_before).in_file(&self.name))
+                Err(self.name_file(&payload, error.after_lines(payload.lines_before)))
             }
             Err(error) => Err(self.blame(&payload, error)),
         }
     }
 
+    fn name_file(&self, payload: &Payload, error: Error) -> Error {
+        match payload.shard() {
+            Some(shard) => error.in_file(shard.display()),
+            None => error.in_file(&self.name),
+        }
+    }
+
     fn blame(&self, payload: &Payload, error: Error) -> Error {
-        let error = error.in_file(&self.name);
+        let error = self.name_file(payload, error);
         match payload.index {
             Some(index) => error.in_record(index),
             None => error,
@@ -61,6 +69,11 @@ pub struct Record {
 }
 
 impl Record {
+    /// Its file, if the input is [shards](super::Shards).
+    pub fn shard(&self) -> Option<&Path> {
+        self.payload.shard()
+    }
+
     /// Its number in its file, from 0, or `None` for a file's one message.
     pub fn index(&self) -> Option<u64> {
         self.payload.index

@@ -1,17 +1,10 @@
-//! The records that the caller has selected, with the faults between them. They are read as a
-//! stream, so memory follows the largest record, not the file.
+//! The records that the caller has selected, with the faults between them.
 
 use std::collections::VecDeque;
-use std::io::{BufReader, Read};
 
-use super::decompress::inflating;
-use super::lines::Lines;
-use super::stream::Stream;
-use super::{Format, OpenOptions, Payload};
-use crate::records::{Metered, Reader};
-use crate::{Bytes, Result};
-
-type Unread = Box<dyn Iterator<Item = Result<Payload>> + Send>;
+use super::unread::Unread;
+use super::{OpenOptions, Payload};
+use crate::{Bytes, ErrorKind, Result};
 
 pub(super) struct Selected {
     pub name: String,
@@ -23,27 +16,14 @@ pub(super) struct Selected {
 }
 
 impl Selected {
-    pub fn of_records(mut stream: Stream, format: Format, options: &OpenOptions) -> Result<Self> {
-        let compression = stream.compression();
-        let max_size = options.limits().max_size();
-        let stored = Metered::new(stream.reader, options.on_progress.clone());
-        let unread: Unread = if format == Format::JsonLines {
-            let text = BufReader::with_capacity(64 << 10, inflating(stored, compression));
-            Box::new(Lines::new(text, max_size))
-        } else {
-            let mut reader = Reader::new(stored)?.with_max_size(max_size);
-            if options.on_bad.is_some() {
-                reader = reader.salvage();
-            }
-            Box::new(numbered(reader))
-        };
-        Ok(Self {
-            name: stream.name,
+    pub fn of_records(unread: Unread, name: &str, options: &OpenOptions) -> Self {
+        Self {
+            name: name.to_owned(),
             unread,
             sampled: VecDeque::new(),
             skip: options.skip,
             left: options.limit.unwrap_or(u64::MAX),
-        })
+        }
     }
 
     pub fn of_message(bytes: Bytes, name: &str) -> Self {
@@ -89,25 +69,20 @@ impl Iterator for Selected {
     fn next(&mut self) -> Option<Self::Item> {
         while self.left > 0 {
             match self.sampled.pop_front().or_else(|| self.unread.next())? {
-                Ok(payload) if payload.index.is_some_and(|index| index < self.skip) => {}
+                Ok(_) if self.skip > 0 => self.skip -= 1,
                 Ok(payload) => {
                     self.left -= 1;
                     return Some(Ok(payload));
                 }
-                Err(fault) => return Some(Err(fault.in_file(&self.name))),
+                Err(fault) => {
+                    // A damaged record has a number, so it counts among those to pass over.
+                    if fault.kind() != ErrorKind::Truncated {
+                        self.skip = self.skip.saturating_sub(1);
+                    }
+                    return Some(Err(fault.in_file(&self.name)));
+                }
             }
         }
         None
     }
-}
-
-fn numbered(mut reader: Reader<impl Read>) -> impl Iterator<Item = Result<Payload>> {
-    std::iter::from_fn(move || {
-        let payload = reader.next()?.map(|bytes| Payload {
-            index: Some(reader.index()),
-            lines_before: 0,
-            bytes,
-        });
-        Some(payload)
-    })
 }

@@ -19,5 +19,6 @@ mod output_files;
 mod overwriting;
 mod query;
 mod records;
+mod shards;
 mod tensor;
 mod trace;

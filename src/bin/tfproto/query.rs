@@ -3,18 +3,19 @@
 
 use std::io::Write;
 
-use tfproto::open::{Input, Records};
+use tfproto::open::{Input, Record, Records};
 use tfproto::{DynamicMessage, FieldPath, Match, MessageType, Value};
 
 use crate::commands::Outcome;
 use crate::failure::{Failure, InFile, Result};
+use crate::render::records::place_of;
 use crate::terminal::destination::Destination;
 use crate::terminal::report;
 
 /// What a path selects in one message.
 pub struct Found<'a> {
-    /// The message's number, if it is a record.
-    pub record: Option<u64>,
+    /// `None` for a file's one message.
+    pub record: Option<&'a Record>,
     pub places: &'a [Match],
 }
 
@@ -27,7 +28,8 @@ pub struct Answer {
 
 /// The records in which a path selects nothing.
 pub struct Gaps {
-    pub first: u64,
+    /// Such as `record 3`.
+    pub first: String,
     pub count: u64,
     /// How many records were searched in all.
     pub records: u64,
@@ -140,10 +142,10 @@ fn search_records(
         let places = &select(path, record.message()).map_err(|error| record.blame(error))?;
         searched += 1;
         if places.is_empty() {
-            first_gap = first_gap.or(record.index());
+            first_gap = first_gap.or_else(|| place_of(record.index(), record.shard()));
         } else {
             matched += 1;
-            let record = record.index();
+            let record = Some(&record);
             print(Found { record, places })?;
         }
         first.get_or_insert(record.into_message());

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use tfproto::open::{Input, OpenOptions};
+use tfproto::open::{Input, OpenOptions, Shards};
 
 use super::format::InputFormat;
 use super::schema::{LimitArgs, SchemaArgs};
@@ -32,7 +32,7 @@ pub struct InputArgs {
 }
 
 /// The flags that select records.
-#[derive(clap::Args, Clone, Copy, Default)]
+#[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Records")]
 pub struct Selection {
     /// Pass over the first N records of a record file
@@ -67,11 +67,14 @@ impl InputArgs {
     /// Opens a file of one message, and reports its notes and warnings.
     pub fn open(&self, file: &Path) -> Result<Input> {
         let input = open(
-            &self.options(file, Selection::default(), Bar::Hidden)?,
+            &self.options(file, &Selection::default(), Bar::Hidden)?,
             file,
         )?;
         if input.format().holds_records() {
-            let message = "this is a file of records, and the command takes one message";
+            let message = match input.shards() {
+                Some(_) => "these are shards of records, and the command takes one message",
+                None => "this is a file of records, and the command takes one message",
+            };
             let hint = "`tfproto convert FILE --skip N --limit 1 --to binary` takes out record N";
             return Err(Failure::new(message).in_file(input.name()).with_hint(hint));
         }
@@ -83,7 +86,7 @@ impl InputArgs {
     ///
     /// Data of no known type fails only when its type or its messages are asked for. A cut-off last
     /// record is a warning, which is printed when the records are dropped.
-    pub fn open_any(&self, file: &Path, selection: Selection, bar: Bar) -> Result<Input> {
+    pub fn open_any(&self, file: &Path, selection: &Selection, bar: Bar) -> Result<Input> {
         let input = open(&self.options(file, selection, bar)?, file)?;
         let selects = selection.skip.is_some() || selection.limit.is_some();
         if selects && !input.format().holds_records() {
@@ -94,8 +97,8 @@ impl InputArgs {
         Ok(input)
     }
 
-    fn options(&self, file: &Path, selection: Selection, bar: Bar) -> Result<OpenOptions> {
-        let faults = Arc::new(FaultReport::default());
+    fn options(&self, file: &Path, selection: &Selection, bar: Bar) -> Result<OpenOptions> {
+        let faults = Arc::new(FaultReport::new(name_of(file)));
         let mut options = OpenOptions::new()
             .with_schemas(self.schema.schemas()?.clone())
             .with_limits(self.limits.limits()?)
@@ -142,8 +145,28 @@ pub fn is_stdin(file: &Path) -> bool {
     file == Path::new("-")
 }
 
-/// Known for a regular file.
+/// What messages call an argument.
+pub fn name_of(file: &Path) -> String {
+    if is_stdin(file) {
+        STANDARD_INPUT.into()
+    } else {
+        file.display().to_string()
+    }
+}
+
+/// The shards that an argument stands for, unless it names one input.
+pub fn shards(file: &Path) -> tfproto::Result<Option<Shards>> {
+    if is_stdin(file) {
+        return Ok(None);
+    }
+    Shards::find(file)
+}
+
+/// Known for a regular file and for shards.
 pub fn stored_size(file: &Path) -> Option<u64> {
+    if let Ok(Some(shards)) = shards(file) {
+        return shards.size();
+    }
     let metadata = file.metadata().ok()?;
     (metadata.is_file() && !is_stdin(file)).then_some(metadata.len())
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use tfproto::open::{Format, Input};
+use tfproto::open::{Format, Input, Record};
 use tfproto::records::{Compression, Writer};
 use tfproto::{Error, ErrorKind, JsonOptions, MessageRef, TextOptions};
 
@@ -11,6 +11,7 @@ use super::format::OutputFormat;
 use super::output_format::{self, Fallback, Origin};
 use crate::failure::{Failure, Result};
 use crate::render::literal::{self, Syntax};
+use crate::render::records::place_of;
 use crate::terminal::destination::{Destination, OutputFile, inputs};
 use crate::terminal::printable::Inert;
 
@@ -67,6 +68,11 @@ impl OutputArgs {
 
     /// The output that replaces `file`, from which `input` was read.
     pub fn in_place<'a>(&'a self, input: &Input, file: &'a Path) -> Result<Output<'a>> {
+        if input.shards().is_some() {
+            let failure = Failure::new("--in-place replaces one file, and these are shards");
+            let hint = "edit each shard by itself, or write all to one new file with -o";
+            return Err(failure.in_file(input.name()).with_hint(hint));
+        }
         let destination = Destination::File(file);
         let output = Output {
             args: self,
@@ -93,7 +99,8 @@ impl OutputArgs {
     fn made_from(&self, input: &Input, fallback: Fallback) -> Result<Output<'_>> {
         let destination = self.destination();
         let source = input.path().unwrap_or(Path::new("-"));
-        let is_replaced = inputs::allow_replacing(source, destination);
+        // One shard is never replaced by the records of all.
+        let is_replaced = input.shards().is_none() && inputs::allow_replacing(source, destination);
         let format = self.format(Some(Origin { input, is_replaced }), fallback)?;
 
         // Whatever reads a compressed shard expects that of it, though its name does not say so.
@@ -189,17 +196,17 @@ impl Output<'_> {
         self.encode_as(message, format, out).map_err(suggest_lossy)
     }
 
-    /// Writes the record with the number `index`, or a file's one message.
+    /// Writes `message`, which is that of `record` or was made from it.
     pub fn encode_record(
         &self,
-        index: Option<u64>,
+        record: &Record,
         message: MessageRef<'_>,
         out: &mut dyn Write,
     ) -> tfproto::Result<()> {
         if self.format == OutputFormat::Text
-            && let Some(index) = index
+            && let Some(place) = place_of(record.index(), record.shard())
         {
-            writeln!(out, "# record {index}")?;
+            writeln!(out, "# {place}")?;
         }
         self.encode_as(message, self.format, out)
     }

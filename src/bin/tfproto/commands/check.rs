@@ -18,7 +18,7 @@ use crate::terminal::report;
 /// Tell whether a release can use a file: its fields, enum values, ops and attrs
 #[derive(clap::Args)]
 pub struct Check {
-    /// The file, which may be compressed; a SavedModel folder; or `-` for standard input
+    /// The file, which may be compressed; a SavedModel folder; shards (a folder, a pattern or NAME@N); or `-` for standard input
     file: PathBuf,
     /// A release such as 1.15, or a schema source [default: tell which releases can]
     #[arg(long, value_name = "RELEASE")]
@@ -37,7 +37,7 @@ impl Check {
     pub fn run(self) -> Result<Outcome> {
         let input = self
             .input
-            .open_any(&self.file, self.selection, Bar::Shown)?;
+            .open_any(&self.file, &self.selection, Bar::Shown)?;
         let checker = self.details.checker(&self.input)?;
         let is_compatible = match &self.target {
             Some(name) => self.check_target(&checker, input, name)?,

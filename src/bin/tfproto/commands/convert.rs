@@ -13,7 +13,7 @@ use crate::failure::{Failure, Result};
 /// Convert a file exactly from one format to another
 #[derive(clap::Args)]
 pub struct Convert {
-    /// The file, which may be compressed; a SavedModel folder; or `-` for standard input
+    /// The file, which may be compressed; a SavedModel folder; shards (a folder, a pattern or NAME@N); or `-` for standard input
     file: PathBuf,
     #[command(flatten)]
     input: InputArgs,
@@ -26,7 +26,7 @@ pub struct Convert {
 impl Convert {
     pub fn run(self) -> Result<Outcome> {
         let bar = self.output.destination().bar();
-        let input = self.input.open_any(&self.file, self.selection, bar)?;
+        let input = self.input.open_any(&self.file, &self.selection, bar)?;
         let output = self.output.converting(&input)?;
         let needs_no_type = output.format == OutputFormat::Tfrecord && !self.output.canonical;
         if !input.format().holds_records() {
@@ -56,7 +56,7 @@ fn convert_records(input: Input, output: &Output<'_>) -> Result<()> {
     let mut records = input.into_records()?;
     output.write_with(|out| {
         let written = records.write_each(out, |record, out| {
-            output.encode_record(record.index(), record.message().as_view(), out)
+            output.encode_record(record, record.message().as_view(), out)
         });
         written.map_err(suggest_lossy)?;
         output.refuse_to_drop(records.faults_passed())

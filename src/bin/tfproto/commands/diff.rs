@@ -150,7 +150,7 @@ impl Diff {
             let name = other.message_type()?.full_name();
             self.input.type_name.get_or_insert_with(|| name.into());
         }
-        let input = self.input.open_any(file, self.selection, Bar::Hidden)?;
+        let input = self.input.open_any(file, &self.selection, Bar::Hidden)?;
         input.message_type()?;
         Ok(input)
     }

@@ -28,7 +28,7 @@ Examples:
   tfproto get graph.pb 'node[name=conv1].attr[strides].list.i'
   tfproto get model 'meta_graphs[0].graph_def' -o graph.pb")]
 pub struct Get {
-    /// The file, which may be compressed; a SavedModel folder; or `-` for standard input
+    /// The file, which may be compressed; a SavedModel folder; shards (a folder, a pattern or NAME@N); or `-` for standard input
     file: PathBuf,
     #[arg(
         help = "Fields with dots between them; after a list or map, [0], [-1], [*], [KEY] or [FIELD=VALUE]"
@@ -53,7 +53,7 @@ impl Get {
         }
         let input = self
             .input
-            .open_any(&self.file, self.selection, destination.bar())?;
+            .open_any(&self.file, &self.selection, destination.bar())?;
 
         let is_terminal = destination.is_terminal();
         let has_wildcard = path.to_string().contains("[*]");
@@ -92,9 +92,9 @@ impl Get {
 fn warn_of_gaps(path: &FieldPath, gaps: &Gaps) {
     let count = grouped(gaps.count);
     let records = grouped(gaps.records);
-    let first = grouped(gaps.first);
+    let first = &gaps.first;
     report::warning(&Failure::new(format!(
-        "`{path}` has no match in {count} of {records} records (first in record {first}), \
+        "`{path}` has no match in {count} of {records} records (first in {first}), \
          so the output does not line up with them"
     )));
 }

@@ -54,7 +54,7 @@ impl Inspect {
         let mut summarizer = Summarizer::new();
         let mut read = Ok(());
         for file in &self.files {
-            let input = self.input.open_any(file, self.selection, Bar::Shown)?;
+            let input = self.input.open_any(file, &self.selection, Bar::Shown)?;
             read = summarizer.add(input);
             if read.is_err() {
                 break;
@@ -98,7 +98,7 @@ impl Inspect {
             for file in &self.files {
                 let input = self
                     .input
-                    .open_any(file, self.selection, destination.bar())?;
+                    .open_any(file, &self.selection, destination.bar())?;
                 write_scalars(input, &mut csv)?;
             }
             Ok(())

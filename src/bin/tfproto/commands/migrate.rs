@@ -18,7 +18,7 @@ use crate::terminal::report;
 /// Rewrite a file for another release, and report each change
 #[derive(clap::Args)]
 pub struct Migrate {
-    /// The file, which may be compressed; a SavedModel folder; or `-` for standard input
+    /// The file, which may be compressed; a SavedModel folder; shards (a folder, a pattern or NAME@N); or `-` for standard input
     file: PathBuf,
     /// A release such as 1.15, or a schema source
     #[arg(long, value_name = "RELEASE")]
@@ -54,7 +54,7 @@ impl From<MatchFlag> for MatchBy {
 impl Migrate {
     pub fn run(self) -> Result<Outcome> {
         let bar = self.output.destination().bar();
-        let input = self.input.open_any(&self.file, self.bad.into(), bar)?;
+        let input = self.input.open_any(&self.file, &self.bad.into(), bar)?;
         let mut migration = self.migration(&input)?;
         let output = self.output.editing(&input)?;
 
@@ -71,7 +71,7 @@ impl Migrate {
                 } else {
                     drops_comments |= migrated.had_comments();
                     let message = migrated.message().as_view();
-                    let written = output.encode_record(record.index(), message, out);
+                    let written = output.encode_record(&record, message, out);
                     written.map_err(|error| suggest_lossy(record.blame(error)))?;
                 }
             }

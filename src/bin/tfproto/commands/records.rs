@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tfproto::records::{Compression, Event, Fault, Scanner, Tally, Writer};
 
 use super::Outcome;
-use crate::args::input::{STANDARD_INPUT, is_stdin, stored_size};
+use crate::args::input::{STANDARD_INPUT, is_stdin, name_of, shards, stored_size};
 use crate::args::schema::{LimitArgs, SchemaArgs};
 use crate::failure::{Failure, Result};
 use crate::render::records::{describe_fault, describe_tally};
@@ -51,8 +51,11 @@ enum Action {
 
 #[derive(clap::Args)]
 struct Files {
-    /// The files, plain, gzip, zlib or Snappy; or `-` for standard input
+    /// The files, plain, gzip, zlib or Snappy; shards (a folder, a pattern or NAME@N); or `-` for standard input
     #[arg(required = true, value_name = "FILE")]
+    arguments: Vec<PathBuf>,
+    /// The arguments, with the files of shards in their place.
+    #[arg(skip)]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     output: OutputFile,
@@ -78,7 +81,10 @@ impl From<CompressionName> for Compression {
 }
 
 impl Records {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<Outcome> {
+        let (Action::Count(files) | Action::Verify { files, .. } | Action::Salvage { files, .. }) =
+            &mut self.action;
+        files.find_shards()?;
         let has_found = match &self.action {
             Action::Count(files) => count(files)?.damaged > 0,
             Action::Verify {
@@ -150,7 +156,8 @@ fn salvage(files: &Files, compression: Option<Compression>) -> Result<Tally> {
     let scanner = files.scanner()?;
     let destination = files.output.destination();
     destination.refuse_terminal()?;
-    for file in &files.inputs {
+    // Only a file that is named by itself, as one shard is never replaced by the records of all.
+    for file in &files.arguments {
         inputs::allow_replacing(file, destination);
     }
     let compression = compression.unwrap_or(destination.compression());
@@ -177,6 +184,20 @@ enum Finding {
 }
 
 impl Files {
+    fn find_shards(&mut self) -> Result<()> {
+        for argument in &self.arguments {
+            let Some(shards) = shards(argument)? else {
+                self.inputs.push(argument.clone());
+                continue;
+            };
+            if let Some(note) = shards.note() {
+                report::note(note);
+            }
+            self.inputs.extend_from_slice(shards.files());
+        }
+        Ok(())
+    }
+
     fn scanner(&self) -> Result<Scanner> {
         let max_size = self.limits.limits()?.max_size();
         if self.inputs.iter().filter(|file| is_stdin(file)).count() > 1 {
@@ -238,14 +259,6 @@ fn scan(
         scanner.scan(io::stdin(), STANDARD_INPUT, on_event)
     } else {
         scanner.scan_file(file, on_event)
-    }
-}
-
-fn name_of(file: &Path) -> String {
-    if is_stdin(file) {
-        STANDARD_INPUT.into()
-    } else {
-        file.display().to_string()
     }
 }
 

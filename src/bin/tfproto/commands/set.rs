@@ -23,7 +23,7 @@ Examples:
   tfproto set graph.pb --unset 'node[*].device' -o portable.pb
   tfproto set config.pb device_filters+=/job:ps --to text")]
 pub struct Set {
-    /// The file, which may be compressed; a SavedModel folder; or `-` for standard input
+    /// The file, which may be compressed; a SavedModel folder; shards (a folder, a pattern or NAME@N); or `-` for standard input
     file: PathBuf,
     #[command(flatten)]
     edits: EditArgs,
@@ -54,7 +54,7 @@ impl Set {
         } else {
             self.output.destination().bar()
         };
-        let input = self.input.open_any(&self.file, self.bad.into(), bar)?;
+        let input = self.input.open_any(&self.file, &self.bad.into(), bar)?;
 
         // For a folder, this is the file inside it.
         let file = input.path().unwrap_or(&self.file).to_owned();
@@ -149,7 +149,7 @@ impl Set {
     ) -> tfproto::Result<()> {
         let is_json = matches!(original.format(), Format::Json | Format::JsonLines);
         if !is_json || output.format != original.format().into() {
-            return output.encode_record(original.index(), edited.as_view(), out);
+            return output.encode_record(original, edited.as_view(), out);
         }
         let options = JsonOptions::new().lossy(self.output.lossy);
         Ok(out.write_all(&original.patch_json(edited, options)?)?)

@@ -11,13 +11,14 @@ use crate::args::input::{InputArgs, Selection};
 use crate::failure::{Failure, Result};
 use crate::query::{self, Messages};
 use crate::render::display::{Screen, detail};
+use crate::render::records::place_of;
 use crate::terminal::destination::OutputFile;
 use crate::terminal::report;
 
 /// Print a file for people: embedded messages opened, tensors as values, long data elided
 #[derive(clap::Args)]
 pub struct Show {
-    /// The file, which may be compressed; a SavedModel folder; or `-` for standard input
+    /// The file, which may be compressed; a SavedModel folder; shards (a folder, a pattern or NAME@N); or `-` for standard input
     file: PathBuf,
     /// The part to show, such as 'node[name=conv1].attr' [default: all]
     path: Option<String>,
@@ -38,7 +39,7 @@ impl Show {
         let destination = self.output.destination();
         let input = self
             .input
-            .open_any(&self.file, self.selection, destination.bar())?;
+            .open_any(&self.file, &self.selection, destination.bar())?;
 
         let is_whole_file = path.parent().is_none();
         if is_whole_file && let Err(why) = input.message_type() {
@@ -47,8 +48,10 @@ impl Show {
         let messages = Messages::new(input, Input::into_records_up_to_fault)?;
         let answer = query::run(messages, &path, destination, |found, out| {
             let mut screen = Screen::new(out, destination);
-            if let Some(record) = found.record {
-                screen.record_heading(record)?;
+            if let Some(record) = found.record
+                && let Some(place) = place_of(record.index(), record.shard())
+            {
+                screen.record_heading(&place)?;
             }
             let pretty = Pretty::matches(found.places).with_detail(detail(self.full));
             Ok(screen.show(pretty)?)
@@ -66,8 +69,8 @@ impl Show {
             let mut screen = Screen::new(out, destination);
             for payload in &mut payloads {
                 let payload = payload?;
-                if let Some(index) = payload.index() {
-                    screen.record_heading(index)?;
+                if let Some(place) = place_of(payload.index(), payload.shard()) {
+                    screen.record_heading(&place)?;
                 }
                 screen.show(Pretty::untyped(payload.bytes()).with_detail(detail))?;
             }

@@ -43,8 +43,8 @@ impl<'w> Screen<'w> {
     }
 
     /// The comment that stands above a record.
-    pub fn record_heading(&mut self, index: u64) -> io::Result<()> {
-        self.paint(style_of(Token::Remark), &format!("# record {index}"))?;
+    pub fn record_heading(&mut self, place: &str) -> io::Result<()> {
+        self.paint(style_of(Token::Remark), &format!("# {place}"))?;
         self.plain("\n")
     }
 

@@ -1,8 +1,11 @@
 //! What a scan of record files finds, in words.
 
+use std::path::Path;
+
 use tfproto::records::{Fault, Tally};
 
 use super::figures::counted;
+use crate::terminal::printable::printable;
 
 pub fn describe_fault(fault: &Fault) -> String {
     let error = fault.error();
@@ -27,4 +30,13 @@ pub fn describe_tally(tally: Tally) -> String {
         parts.push("all sound".into());
     }
     parts.join(", ")
+}
+
+/// `record 3`, or `record 3 of train-00001-of-00008`. A file's one message has no such place.
+pub fn place_of(index: Option<u64>, shard: Option<&Path>) -> Option<String> {
+    let index = index?;
+    Some(match shard {
+        Some(shard) => format!("record {index} of {}", printable(&shard.to_string_lossy())),
+        None => format!("record {index}"),
+    })
 }

@@ -1,7 +1,6 @@
 //! Reports the records that a command goes past.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tfproto::Error;
 
@@ -13,36 +12,52 @@ use crate::render::figures::counted;
 const MOST_LISTED: u64 = 20;
 
 /// The faults of one input. What sums them up is printed on drop, so that it follows the output.
-#[derive(Default)]
 pub struct FaultReport {
-    cut_off: OnceLock<Error>,
-    skipped: AtomicU64,
-    file: OnceLock<String>,
+    input: String,
+    faults: Mutex<Faults>,
+}
+
+#[derive(Default)]
+struct Faults {
+    /// Each shard can have one.
+    cut_off: Vec<Error>,
+    skipped: u64,
 }
 
 impl FaultReport {
+    pub fn new(input: String) -> Self {
+        let faults = Mutex::default();
+        Self { input, faults }
+    }
+
     pub fn cut_off(&self, fault: Error) {
-        self.cut_off.get_or_init(|| fault);
+        self.faults().cut_off.push(fault);
     }
 
     pub fn skip(&self, fault: Error) {
-        self.file
-            .get_or_init(|| fault.file().unwrap_or_default().to_owned());
-        if self.skipped.fetch_add(1, Relaxed) < MOST_LISTED {
+        let mut faults = self.faults();
+        faults.skipped += 1;
+        if faults.skipped <= MOST_LISTED {
             report::warning(&fault.into());
         }
+    }
+
+    fn faults(&self) -> MutexGuard<'_, Faults> {
+        self.faults.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Drop for FaultReport {
     fn drop(&mut self) {
-        if let Some(fault) = self.cut_off.take() {
+        let Faults { cut_off, skipped } = std::mem::take(&mut *self.faults());
+        for fault in cut_off {
             report::warning(&fault.into());
         }
-        let Some(file) = self.file.get() else { return };
-        let skipped = *self.skipped.get_mut();
+        if skipped == 0 {
+            return;
+        }
         let total = format!("skipped {}", counted(skipped, "bad record"));
-        let mut warning = Failure::new(total).in_file(file);
+        let mut warning = Failure::new(total).in_file(&self.input);
         if skipped > MOST_LISTED {
             warning = warning.with_hint("`tfproto records verify --type NAME` lists them all");
         }

@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use same_file::Handle;
 
 use super::Destination;
-use crate::args::input::{STANDARD_INPUT, is_stdin};
+use crate::args::input::{STANDARD_INPUT, is_stdin, shards};
 use crate::failure::{Failure, Result};
 
 static INPUTS: Mutex<Vec<Input>> = Mutex::new(Vec::new());
@@ -43,11 +43,15 @@ impl Stamp {
     }
 }
 
-/// Keeps outputs off a file, off the files of a model's folder, or with `-` off standard input.
+/// Keeps outputs off a file, off shards, off the files of a model's folder, or with `-` off standard input.
 pub fn protect(path: &Path) {
     let mut files = vec![path.to_owned()];
     if path.is_dir() && !is_stdin(path) {
         files = model_files(path);
+    }
+    // Shards that cannot be found are not read either, and the command says why.
+    if let Ok(Some(shards)) = shards(path) {
+        files.extend_from_slice(shards.files());
     }
     for path in files {
         let metadata = fs::metadata(&path).ok().filter(Metadata::is_file);

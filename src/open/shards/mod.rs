@@ -1,0 +1,157 @@
+//! The record files that a folder, a pattern or `name@N` stands for.
+
+mod listing;
+mod series;
+mod sorting;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use self::listing::Listing;
+use self::sorting::Sorted;
+use super::Format;
+use crate::checkpoint::Checkpoint;
+use crate::error::{Count, Escaped};
+use crate::saved_model::ModelFolder;
+use crate::{Error, ErrorKind, Result};
+
+/// More names would bury the note.
+const MOST_NAMED: usize = 3;
+
+/// Record files that are read as one input, in the order of their names.
+///
+/// | Path | Shards |
+/// |---|---|
+/// | A folder | The record files directly in it, but not event files |
+/// | A pattern with `*`, `?` or `[…]` | The record files that match |
+/// | `train@8`, `train@8.gz` | `train-00000-of-00008` and so on, with that extension or any |
+///
+/// Names that start with `.` or `_`, such as `_SUCCESS`, are passed over. [`open`](super::open)
+/// takes all of these paths, so this type is only needed to deal with the files one by one.
+///
+/// ```
+/// use tfproto::open::Shards;
+///
+/// let shards = Shards::find("tests/fixtures/records/*.tfrecord*")?.unwrap();
+/// assert!(shards.files()[1].ends_with("train.tfrecord.gz"));
+/// assert!(Shards::find("tests/fixtures/config.pb")?.is_none());
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Shards {
+    name: String,
+    files: Vec<PathBuf>,
+    format: Format,
+    passed_over: Vec<PathBuf>,
+}
+
+impl Shards {
+    /// The shards that `path` stands for, or `None` if it names one file or a SavedModel's folder.
+    /// The name of a file that exists is never a pattern.
+    ///
+    /// # Errors
+    ///
+    /// If there is no record file, or if a name such as `train-00002-of-00008` shows that one is
+    /// missing.
+    pub fn find(path: impl AsRef<Path>) -> Result<Option<Self>> {
+        let path = path.as_ref();
+        let listing = if path.is_dir() && ModelFolder::open(path).is_err() {
+            Listing::of_folder(path).map(Some)
+        } else if path.symlink_metadata().is_ok() {
+            Ok(None)
+        } else {
+            Listing::of_pattern(path)
+        };
+        let shards = listing.and_then(|it| it.map(|it| Self::among(it, path)).transpose());
+        shards.map_err(|error| error.in_file(path.display()))
+    }
+
+    fn among(listing: Listing, path: &Path) -> Result<Self> {
+        // A log's events are no part of a data set, though they are records too.
+        let takes_events = !path.is_dir();
+        let Sorted {
+            format,
+            shards,
+            others,
+        } = sorting::sort(&listing.paths, takes_events)?;
+        if shards.is_empty() {
+            return Err(no_shards(path, &others));
+        }
+        series::require_all(&shards, |name| listing.would_have(name))?;
+        Ok(Self {
+            name: path.display().to_string(),
+            files: shards,
+            format,
+            passed_over: others,
+        })
+    }
+
+    /// The files, of which there is at least one.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// [`Format::TfRecord`], or [`Format::JsonLines`] where there is no TFRecord file.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The size of all files as they are stored, unless one has gone.
+    pub fn size(&self) -> Option<u64> {
+        let size_of = |file: &PathBuf| Some(file.metadata().ok()?.len());
+        self.files.iter().map(size_of).sum()
+    }
+
+    /// Tells a person of the files and folders that were passed over, though they are not hidden.
+    pub fn note(&self) -> Option<String> {
+        let named = self.passed_over.iter().take(MOST_NAMED);
+        let names: Vec<String> = named
+            .map(|path| Escaped(&path.display().to_string()).to_string())
+            .collect();
+        let names = names.join(", ");
+        match self.passed_over.len() {
+            0 => None,
+            1 => Some(format!("passed over {names}, which is no shard")),
+            ..=MOST_NAMED => Some(format!("passed over {names}, which are no shards")),
+            all => {
+                let more = Count((all - MOST_NAMED) as u64);
+                Some(format!(
+                    "passed over {names} and {more} more, which are no shards"
+                ))
+            }
+        }
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+/// Says what `path` stands for instead, going by the `others` that were found.
+fn no_shards(path: &Path, others: &[PathBuf]) -> Error {
+    let unrecognized = |message| Error::new(ErrorKind::Unrecognized, message);
+    let inside = |pattern| Escaped(&path.join(pattern).display().to_string()).to_string();
+    if !path.is_dir() {
+        if others.is_empty() {
+            let message = "there is no such file, and none matches it as a pattern";
+            return io::Error::new(io::ErrorKind::NotFound, message).into();
+        }
+        return unrecognized("this pattern matches no record file")
+            .with_hint("only record files are read as one input; name any other by itself");
+    }
+    if others.iter().any(|other| sorting::is_event_file(other)) {
+        let events = inside("*tfevents*");
+        return unrecognized("this folder is a TensorBoard log, not a data set or a SavedModel")
+            .with_hint(format!("the pattern '{events}' reads its events"));
+    }
+    if Checkpoint::detect(path).is_some() {
+        return unrecognized("this folder holds checkpoints, not a data set or a SavedModel");
+    }
+    let error =
+        unrecognized("this folder has no saved_model.pb or saved_model.pbtxt, and no record file");
+    if others.iter().any(|other| other.is_dir()) {
+        let deeper = inside("*/*");
+        return error.with_hint(format!("the pattern '{deeper}' looks in its subfolders"));
+    }
+    error
+}
