@@ -260,6 +260,7 @@ impl Input {
     }
 
     /// What is amiss in a message that could be read, such as a required field that is not set.
+    /// A text whose only errors are unknown names, and are deferred, has its warnings too.
     pub fn warnings(&self) -> &[Error] {
         &self.warnings
     }

@@ -573,3 +573,43 @@ fn check_lists_every_unknown_name_of_a_text() {
     let broken = run_with(&mut command("check - --type ConfigProto"), b"future: 1 }");
     assert!(failure(broken).contains("future"));
 }
+
+#[test]
+fn check_gives_the_warnings_of_a_text_once_whatever_its_names() {
+    for field in ["producer", "future"] {
+        let text = format!("{field}: 1 # a comment\rmin_consumer: 2\n");
+        let check = run_with(&mut command("check - --type VersionDef"), text.as_bytes());
+        let warnings = String::from_utf8(check.stderr).unwrap();
+        let count = warnings.matches("a carriage return ends").count();
+        assert_eq!(count, 1, "{warnings}");
+    }
+}
+
+#[test]
+fn set_warns_only_of_the_wiring_that_its_edit_breaks() {
+    let graph =
+        "node { name: 'a' op: 'NoOp' } node { name: 'b' op: 'NoOp' input: ['^a', '^gone'] }";
+    let warnings = |ty: &str, edit: &str, input: &[u8]| {
+        let set = run_with(&mut command(&format!("set - --type {ty} {edit}")), input);
+        assert!(set.status.success());
+        String::from_utf8(set.stderr).unwrap()
+    };
+    assert_eq!(
+        warnings("GraphDef", "node[0].device=/CPU:0", graph.as_bytes()),
+        ""
+    );
+    assert_eq!(
+        warnings("GraphDef", "node[0].name=c", graph.as_bytes()),
+        "warning: the edit breaks the graph's wiring: \
+         node[1].input[0]: an input names ^a, which is no node (node b)\n"
+    );
+
+    let ty = Schema::latest().message("GraphDef").unwrap();
+    let encoded = ty.parse_text(graph).unwrap().encode_to_vec().unwrap();
+    let records = record_file(&[&encoded, &encoded], Compression::None);
+    assert_eq!(
+        warnings("GraphDef", "node[0].name=c", &records),
+        "warning: the edit breaks the graph's wiring: \
+         record 0: node[1].input[0]: an input names ^a, which is no node (node b and 1 more)\n"
+    );
+}

@@ -7,7 +7,7 @@ use crate::codec::source::as_utf8;
 use crate::error::Reason;
 use crate::open::stream::Contents;
 use crate::open::{Format, OpenOptions, literal};
-use crate::{Bytes, Control, DynamicMessage, Error, Limits, MessageType, Result};
+use crate::{Bytes, Control, DynamicMessage, Error, ErrorKind, Limits, MessageType, Result};
 
 pub(in crate::open) struct Found {
     pub format: Format,
@@ -55,7 +55,17 @@ pub(in crate::open) fn message(
                 warnings = read.warnings;
                 Ok(read.messages.swap_remove(0))
             }
-            Err(error) => Err(with_advice(error, &ty, options)),
+            Err(error) => {
+                // A check goes on past unknown names, so the rest of the text still matters.
+                if format == Format::Text
+                    && options.defers_errors
+                    && error.kind() == ErrorKind::UnknownName
+                    && let Ok(rest) = ty.parse_text_skipping_unknown(&bytes)
+                {
+                    warnings = rest.warnings;
+                }
+                Err(with_advice(error, &ty, options))
+            }
         },
         // Only well-formed binary data is of any use without a type.
         Err(error) if format.has_names() || fields::first_fault(&bytes).is_some() => {

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use tfproto::evolve::{Report, new_wiring_faults};
 use tfproto::open::{Format, Input, Record};
 use tfproto::{DynamicMessage, Error, ErrorKind, JsonOptions};
 
@@ -12,6 +13,7 @@ use crate::args::format::OutputFormat;
 use crate::args::input::{BadRecords, InputArgs, is_stdin};
 use crate::args::output::{Output, OutputArgs, suggest_lossy};
 use crate::failure::{Failure, Result};
+use crate::render::findings;
 use crate::terminal::progress::Bar;
 use crate::terminal::report;
 
@@ -69,6 +71,7 @@ impl Set {
             let original = input.into_record()?;
             let edited = self.edit_message(&original, &edits, &output)?;
             if edited != *original.message() {
+                warn_of_wiring(&new_wiring_faults(original.message(), &edited));
                 note_stale_fingerprint(&file);
             }
         }
@@ -115,6 +118,7 @@ impl Set {
         let name = input.name().to_owned();
         let mut records = input.into_records()?;
         let mut matches = vec![Matches::NoRecord; edits.len()];
+        let mut wiring = Report::default();
         refuse_terminal(output)?;
         output.write_with(|out| {
             for record in &mut records {
@@ -127,10 +131,13 @@ impl Set {
                     }
                     matches.add(applied).map_err(|it| record.blame(it))?;
                 }
+                let faults = new_wiring_faults(record.message(), &message);
+                wiring.add_record(record.index().unwrap_or_default(), faults);
                 let written = self.write(&record, &message, output, out);
                 written.map_err(|error| suggest_lossy(record.blame(error)))?;
             }
             output.refuse_to_drop(records.faults_passed())?;
+            warn_of_wiring(&wiring);
             if self.allow_no_match {
                 return Ok(());
             }
@@ -193,6 +200,20 @@ fn refuse_terminal(output: &Output<'_>) -> Result<()> {
     let hint = "or see the result with --to text, or keep it with --in-place";
     let refused = output.destination.refuse_terminal();
     refused.map_err(|failure| failure.with_hint(hint))
+}
+
+fn warn_of_wiring(new_faults: &Report) {
+    // One edit can cut off thousands of nodes, each in words of its own.
+    const MOST_SHOWN: usize = 10;
+    let mut lines = findings::lines(new_faults);
+    for (_, line) in lines.by_ref().take(MOST_SHOWN) {
+        report::warning(&Failure::new(format!(
+            "the edit breaks the graph's wiring: {line}"
+        )));
+    }
+    if lines.next().is_some() {
+        report::note("there are more such faults; `tfproto check` on the result lists them all");
+    }
 }
 
 /// `file` has been edited.
