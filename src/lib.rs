@@ -44,7 +44,7 @@ pub use message::{
     MessageRef, NewValue, UnknownField, UnknownValue, Value,
 };
 pub use open::open;
-pub use path::{FieldPath, Flow, Match, Visit};
+pub use path::{Condition, FieldPath, Flow, Match, Visit};
 pub use schema::{
     EnumType, EnumValue, Field, FieldKey, Kind, Limits, MessageType, Oneof, Schema, SchemaBuilder,
 };

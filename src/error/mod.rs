@@ -301,6 +301,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn without_excerpts(mut self) -> Self {
+        self.0.excerpts.clear();
+        self
+    }
+
     /// For an error in a part of a file, which starts after so many lines.
     pub(crate) fn after_lines(mut self, lines: usize) -> Self {
         for excerpt in &mut self.0.excerpts {

@@ -60,6 +60,13 @@ impl Report {
         self.out_of_scope
     }
 
+    /// Says of each finding that its record is in this shard.
+    pub(super) fn name_shard(&mut self, shard: &std::path::Path) {
+        for finding in &mut self.findings {
+            finding.shard = Some(shard.display().to_string());
+        }
+    }
+
     /// Adds the report on the record with this number, to make one report on a file of records.
     pub fn add_record(&mut self, number: u64, other: Self) {
         self.depends_on_writer |= other.depends_on_writer;
@@ -138,6 +145,7 @@ pub struct Finding {
     pub(super) node: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) record: Option<u64>,
+    pub(super) shard: Option<String>,
 }
 
 impl Finding {
@@ -150,6 +158,7 @@ impl Finding {
             rule: None,
             node: None,
             record: None,
+            shard: None,
         }
     }
 
@@ -193,7 +202,10 @@ impl Finding {
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(record) = self.record {
-            write!(f, "record {record}: ")?;
+            match &self.shard {
+                Some(shard) => write!(f, "record {record} of {}: ", crate::error::Escaped(shard))?,
+                None => write!(f, "record {record}: ")?,
+            }
         }
         if self.path.is_empty() {
             f.write_str(&self.message)

@@ -4,6 +4,15 @@ use super::options::OnFault;
 use crate::error::Count;
 use crate::{Control, Error, ErrorKind, Result};
 
+/// What stands in the place of a record.
+pub(super) enum Fault {
+    InFraming(Error),
+    /// The record does not decode.
+    InRecord(Error),
+    /// What the caller asked for cannot be done with it, and so it is never skipped.
+    Fatal(Error),
+}
+
 #[derive(Default)]
 pub(super) struct Faults {
     on_cut_off: Option<OnFault>,
@@ -26,8 +35,16 @@ impl Faults {
         self.cut_off + self.skipped
     }
 
-    /// Reports a fault in the framing, or hands it back if the caller does not allow it.
-    pub fn in_framing(&mut self, fault: Error) -> Result<()> {
+    /// Reports a fault, or hands it back if the caller does not allow it.
+    pub fn pass(&mut self, fault: Fault) -> Result<()> {
+        match fault {
+            Fault::InFraming(fault) => self.in_framing(fault),
+            Fault::InRecord(fault) => self.in_record(fault),
+            Fault::Fatal(error) => Err(error),
+        }
+    }
+
+    fn in_framing(&mut self, fault: Error) -> Result<()> {
         match (fault.kind(), &self.on_cut_off) {
             (ErrorKind::Truncated, Some(report)) => {
                 report(fault);
@@ -43,8 +60,7 @@ impl Faults {
         }
     }
 
-    /// As [`in_framing`](Self::in_framing), for a record that does not decode.
-    pub fn in_record(&mut self, fault: Error) -> Result<()> {
+    fn in_record(&mut self, fault: Error) -> Result<()> {
         let Some(report) = &self.on_bad else {
             return Err(fault);
         };

@@ -2,16 +2,17 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use super::detect;
 use super::faults::Faults;
 use super::record::Origin;
 use super::selected::Selected;
 use super::stream::Stream;
 use super::unread::{self, Unread};
 use super::valid_part::valid_part;
-use super::{Format, Messages, OpenOptions, Payload, Payloads, Record, Records, Shards};
+use super::{
+    Format, Messages, OpenOptions, Payload, Payloads, Record, Records, Shards, detect, matching,
+};
 use crate::error::Escaped;
 use crate::records::Compression;
 use crate::{Bytes, DynamicMessage, Error, ErrorKind, MessageType, Result};
@@ -41,6 +42,7 @@ pub struct Input {
     notes: Vec<String>,
     warnings: Vec<Error>,
     skips_bad: bool,
+    is_filtered: bool,
     content: Content,
 }
 
@@ -140,6 +142,7 @@ impl Input {
             notes: Vec::from_iter(found.typing.note),
             warnings: warnings.into_iter().map(in_file).collect(),
             skips_bad: false,
+            is_filtered: false,
             content: Content::Message {
                 bytes: found.bytes,
                 message: found.message.map_err(in_file),
@@ -163,16 +166,28 @@ impl Input {
 
     /// Leaves it to the caller to say where and how the records are stored.
     fn of_records(
-        unread: Unread,
+        mut unread: Unread,
         name: &str,
         format: Format,
         options: &OpenOptions,
     ) -> Result<Self> {
-        let mut selected = Selected::of_records(unread, name, options);
-        let sample = selected.sample();
+        let sample = unread::first_records(&mut unread);
+        let typing = detect::records(&sample, format, name, options)?;
+        let skips_bad = options.on_bad.is_some();
+        let mut notes = Vec::from_iter(typing.note);
+        let origin = match &typing.message_type {
+            Ok(ty) => {
+                notes.extend(matching::check(&options.conditions, ty, format, &sample)?);
+                Some(Origin::new(name, format, ty, skips_bad))
+            }
+            Err(untyped) if !options.conditions.is_empty() && !sample.is_empty() => {
+                return Err(untyped.clone());
+            }
+            Err(_) => None,
+        };
+        let selected = Selected::of_records(unread, name, origin, options);
         let faults = Faults::new(options.on_cut_off.clone(), options.on_bad.clone());
         let mut payloads = Payloads::new(selected, faults);
-        let typing = detect::records(&sample, format, name, options)?;
 
         let content = match &typing.message_type {
             // If the first record is damaged, that is the better reason.
@@ -190,9 +205,10 @@ impl Input {
             size: None,
             format,
             compression: Compression::None,
-            notes: Vec::from_iter(typing.note),
+            notes,
             warnings: Vec::new(),
-            skips_bad: options.on_bad.is_some(),
+            skips_bad,
+            is_filtered: !options.conditions.is_empty() || options.sample.is_some(),
             content,
         })
     }
@@ -225,6 +241,12 @@ impl Input {
     /// The size of a regular file or of all shards, as stored.
     pub fn size(&self) -> Option<u64> {
         self.size
+    }
+
+    /// Whether a [condition](OpenOptions::with_condition) or a [sample](OpenOptions::with_sample)
+    /// chooses among its records.
+    pub fn is_filtered(&self) -> bool {
+        self.is_filtered
     }
 
     /// Its format, after decompression.
@@ -336,13 +358,13 @@ impl Input {
     }
 
     fn origin(&self) -> Result<Arc<Origin>> {
-        Ok(Arc::new(Origin {
-            name: self.name.clone(),
-            format: self.format,
-            message_type: self.message_type.clone()?,
-            refuses_other_types: self.skips_bad,
-            has_proto_names: OnceLock::new(),
-        }))
+        let origin = Origin::new(
+            &self.name,
+            self.format,
+            self.message_type()?,
+            self.skips_bad,
+        );
+        Ok(Arc::new(origin))
     }
 
     /// The bytes of each record in turn, or of its one message, without decoding them.

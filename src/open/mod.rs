@@ -13,6 +13,7 @@
 //! # Ok::<(), tfproto::Error>(())
 //! ```
 
+mod batch;
 mod decompress;
 mod detect;
 mod faults;
@@ -21,12 +22,14 @@ mod input;
 mod json_style;
 mod lines;
 mod literal;
+mod matching;
 mod memory;
 mod options;
 mod parallel;
 mod payloads;
 mod record;
 mod records;
+mod sampling;
 mod schemas;
 mod selected;
 mod shards;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::stream::Stream;
 use super::{Format, Input, Schemas, Shards};
 use crate::records::OnProgress;
-use crate::{Error, Limits, Result, Schema};
+use crate::{Condition, Error, Limits, Result, Schema};
 
 pub(super) type OnFault = Arc<dyn Fn(Error) + Send + Sync>;
 
@@ -32,8 +32,11 @@ pub struct OpenOptions {
     pub(super) format: Option<Format>,
     pub(super) schemas: Schemas,
     limits: Option<Limits>,
+    pub(super) conditions: Vec<Condition>,
     pub(super) skip: u64,
     pub(super) limit: Option<u64>,
+    pub(super) sample: Option<u64>,
+    pub(super) seed: u64,
     pub(super) defers_errors: bool,
     pub(super) on_cut_off: Option<OnFault>,
     pub(super) on_bad: Option<OnFault>,
@@ -76,6 +79,19 @@ impl OpenOptions {
         self
     }
 
+    /// Reads only the records that meet this condition, and any that were added before. A skip and
+    /// a limit count those records.
+    ///
+    /// ```
+    /// let options = tfproto::open::OpenOptions::new().with_condition("step>2900".parse()?);
+    /// assert_eq!(options.open("tests/fixtures/training.tfevents")?.into_messages()?.count(), 0);
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn with_condition(mut self, condition: Condition) -> Self {
+        self.conditions.push(condition);
+        self
+    }
+
     /// Passes over the first `count` records, of all shards together.
     pub fn with_skip(mut self, count: u64) -> Self {
         self.skip = count;
@@ -85,6 +101,14 @@ impl OpenOptions {
     /// Stops after `count` records.
     pub fn with_limit(mut self, count: u64) -> Self {
         self.limit = Some(count);
+        self
+    }
+
+    /// Reads a uniform sample of `count` of the records that are otherwise selected, in their order.
+    /// The same `seed` draws the same sample. It is held in memory until all records are read.
+    pub fn with_sample(mut self, count: u64, seed: u64) -> Self {
+        self.sample = Some(count);
+        self.seed = seed;
         self
     }
 

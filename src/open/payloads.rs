@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::faults::Faults;
+use super::faults::{Fault, Faults};
 use super::selected::Selected;
 use crate::{Bytes, Result};
 
@@ -68,7 +68,7 @@ impl fmt::Debug for Payload {
 pub struct Payloads {
     pub(super) selected: Selected,
     pub(super) faults: Faults,
-    has_ended: bool,
+    pub(super) has_ended: bool,
 }
 
 impl Payloads {
@@ -96,13 +96,12 @@ impl Payloads {
                     self.faults.has_used_a_record = true;
                     return Some(Ok(record));
                 }
-                Some(Ok(Err(fault))) => self.faults.in_record(fault),
-                Some(Err(fault)) => self.faults.in_framing(fault),
+                Some(Ok(Err(fault))) => self.faults.pass(Fault::InRecord(fault)),
+                Some(Err(fault)) => self.faults.pass(fault),
                 None => self.end(),
             };
             if let Err(error) = passed {
                 self.has_ended = true;
-                self.selected.stop();
                 return Some(Err(error));
             }
         }
@@ -111,6 +110,7 @@ impl Payloads {
 
     pub(super) fn end(&mut self) -> Result<()> {
         self.has_ended = true;
+        self.faults.has_used_a_record |= self.selected.has_seen_a_good_record();
         self.faults.at_end(&self.selected.name)
     }
 }

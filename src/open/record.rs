@@ -24,6 +24,16 @@ pub(super) struct Origin {
 }
 
 impl Origin {
+    pub fn new(name: &str, format: Format, message_type: &MessageType, skips_bad: bool) -> Self {
+        Self {
+            name: name.to_owned(),
+            format,
+            message_type: message_type.clone(),
+            refuses_other_types: skips_bad,
+            has_proto_names: OnceLock::new(),
+        }
+    }
+
     pub fn decode(self: &Arc<Self>, payload: Payload) -> Result<Record> {
         let read = self.format.read(&self.message_type, &payload.bytes);
         let mut message = read.map(|(message, _)| message);
@@ -102,6 +112,15 @@ impl Record {
     /// Names this record and its file in an error that is about it.
     pub fn blame(&self, error: Error) -> Error {
         self.origin.blame(&self.payload, error)
+    }
+
+    /// What errors call its file.
+    #[cfg(feature = "typed")]
+    pub(crate) fn file_name(&self) -> String {
+        match self.shard() {
+            Some(shard) => shard.display().to_string(),
+            None => self.origin.name.clone(),
+        }
     }
 
     /// A field that the message's text gives by its number, as tfproto prints unknown ones.

@@ -9,8 +9,8 @@ use super::decompress::inflating;
 use super::lines::Lines;
 use super::stream::Stream;
 use super::{Format, OpenOptions, Payload, Shards};
-use crate::Result;
 use crate::records::{Metered, Reader};
+use crate::{Bytes, Result};
 
 pub(super) type Unread = Box<dyn Iterator<Item = Result<Payload>> + Send>;
 
@@ -55,6 +55,30 @@ fn of_shard(
         }),
         Err(fault) => Err(fault.in_file(shard.display())),
     })
+}
+
+/// The first records, selected or not, to detect their type by. They are put back.
+pub(super) fn first_records(unread: &mut Unread) -> Vec<Bytes> {
+    const MOST_RECORDS: usize = 32;
+    const MOST_WITH_FAULTS: usize = 10_000;
+    const ENOUGH_BYTES: usize = 256 << 10;
+    let mut taken = Vec::new();
+    let mut records = Vec::new();
+    let mut size = 0;
+    while records.len() < MOST_RECORDS
+        && size < ENOUGH_BYTES
+        && taken.len() < MOST_WITH_FAULTS
+        && let Some(item) = unread.next()
+    {
+        if let Ok(payload) = &item {
+            size += payload.bytes.len();
+            records.push(payload.bytes.clone());
+        }
+        taken.push(item);
+    }
+    let rest = std::mem::replace(unread, Box::new(std::iter::empty()));
+    *unread = Box::new(taken.into_iter().chain(rest));
+    records
 }
 
 fn numbered(mut reader: Reader<impl Read>) -> impl Iterator<Item = Result<Payload>> {

@@ -1,5 +1,7 @@
 //! Field paths such as `node[name=conv1].attr[strides].list.i`: parsing, selecting, editing, walking.
 
+mod comparison;
+mod condition;
 mod edit;
 mod miss;
 mod operand;
@@ -8,6 +10,7 @@ mod select;
 mod syntax;
 mod walk;
 
+pub use condition::Condition;
 pub use place::Match;
 pub use syntax::FieldPath;
 pub use walk::{Flow, Visit};

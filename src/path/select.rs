@@ -1,10 +1,11 @@
 //! Follows a path through a message, one step at a time for all places at once.
 
+use super::comparison::{Comparison, Equality, Operator};
 use super::operand::Operand;
 use super::place::{ANY_VALUE, Hop, Match, Presence, Spot};
 use super::syntax::{FieldPath, Step};
 use crate::error::{Error, ErrorKind, Printable, Result};
-use crate::message::{AsMessage, DynamicMessage, Item, Map, MessageRef, Trail, Value};
+use crate::message::{AsMessage, DynamicMessage, Item, Map, MessageRef, Trail};
 use crate::schema::{Field, FieldDef, Shape, WellKnown};
 
 impl FieldPath {
@@ -183,13 +184,21 @@ impl Match {
                     next.push(self.element(field, position, Presence::Found));
                 }
             }
+            Step::Compare { text, .. } if field.shape == Shape::Map => {
+                next.push(self.by_key(field, text.as_bytes())?);
+            }
             Step::Where(path, literal) => {
-                let condition = Condition {
-                    path,
-                    literal,
-                    expected: None,
-                };
-                self.choose_where(field, condition, next)?;
+                let selector = Selector::new(path, Operator::Equal, literal)?;
+                self.choose_where(field, &selector, next)?;
+            }
+            Step::Compare {
+                path,
+                operator,
+                literal,
+                ..
+            } => {
+                let selector = Selector::new(path, *operator, literal)?;
+                self.choose_where(field, &selector, next)?;
             }
             _ => {
                 for position in self.positions(field) {
@@ -216,18 +225,18 @@ impl Match {
     fn choose_where(
         &self,
         field: &FieldDef,
-        mut condition: Condition<'_>,
+        selector: &Selector<'_>,
         next: &mut Vec<Self>,
     ) -> Result<()> {
         // A misspelt condition is an error even if the list is empty.
         let stand_in = self.stand_in(field);
         if !stand_in.is_opaque() {
-            condition.holds(stand_in.message()?)?;
+            selector.holds(stand_in.message()?)?;
         }
         let mut misfits = Misfits::default();
         let mut some_suited = false;
         for position in self.positions(field) {
-            let holds = misfits.tolerate(condition.holds_at(self, field, position))?;
+            let holds = misfits.tolerate(selector.holds_at(self, field, position))?;
             some_suited |= holds.is_some();
             if holds == Some(true) {
                 next.push(self.element(field, position, Presence::Found));
@@ -320,50 +329,40 @@ impl Match {
     }
 }
 
-/// The `path=literal` of a selector.
-struct Condition<'a> {
+/// A condition between brackets, such as `name=conv1`.
+struct Selector<'a> {
     path: &'a FieldPath,
-    literal: &'a [u8],
-    /// The literal, as it was parsed for the field that was tested last.
-    expected: Option<Operand>,
+    comparison: Comparison,
 }
 
-impl Condition<'_> {
-    fn holds_at(&mut self, list: &Match, field: &FieldDef, position: usize) -> Result<bool> {
+impl<'a> Selector<'a> {
+    fn new(path: &'a FieldPath, operator: Operator, literal: &[u8]) -> Result<Self> {
+        let comparison = Comparison::new(operator, literal, Equality::Exact)?;
+        Ok(Self { path, comparison })
+    }
+
+    fn holds_at(&self, list: &Match, field: &FieldDef, position: usize) -> Result<bool> {
         // The usual `node[name=x]` needs no allocation per element.
-        if let ([Step::Field(name)], Some(expected), Shape::List) =
-            (&self.path.steps[..], &self.expected, field.shape)
+        if let ([Step::Field(name)], Shape::List) = (&self.path.steps[..], field.shape)
             && let Some(Item::Message(body)) = list.items(field).get(field.kind, position)
         {
             let element: MessageRef<'_> = list.owner.as_view().child(field, body);
             if let Some(own) = element.def.field_by_name(name.as_bytes())
-                && expected.is_for(own)
-                && !own.is_repeated()
                 && own.oneof.is_none()
             {
-                return Ok(element.value_of(own) == expected.value());
+                let value = element.value_of(own);
+                let has_hit = self
+                    .comparison
+                    .has_hit(Field::new(element.schema, own), value)?;
+                return Ok(self.comparison.verdict(has_hit));
             }
         }
         self.holds(list.element(field, position, Presence::Found).message()?)
     }
 
-    fn holds(&mut self, message: DynamicMessage) -> Result<bool> {
-        for place in self.path.follow(message, 0)? {
-            let Some(field) = place.field() else { continue };
-            let expected = match self.expected.take() {
-                Some(expected) if expected.is_for(field.def) => expected,
-                _ => Operand::parse_literal(field.schema, field.def, self.literal)?,
-            };
-            let expected = self.expected.insert(expected).element()?;
-            let is_equal = match place.value() {
-                Value::List(list) => list.iter().any(|element| element == expected),
-                value => value == expected,
-            };
-            if is_equal && place.presence == Presence::Found {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+    fn holds(&self, message: DynamicMessage) -> Result<bool> {
+        let has_hit = self.comparison.has_hit_at(self.path, message)?;
+        Ok(self.comparison.verdict(has_hit == Some(true)))
     }
 }
 
@@ -390,8 +389,8 @@ fn no_index(list: &FieldDef, text: &str) -> Error {
     let is_slice = text.contains(':') && text.chars().all(suits_slice);
     if is_slice || text.contains(['!', '<', '>', '=']) {
         error.with_hint(
-            "elements are chosen by one index, by `*` or by `FIELD=VALUE`: \
-             there is no slice and no other comparison",
+            "elements are chosen by one index, by `*` or by a condition such as `name=x`: \
+             there is no slice",
         )
     } else if list.kind.is_message() {
         error.with_hint(format!(

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::comparison::Operator;
 use crate::error::{Error, ErrorKind, Printable, Result};
 use crate::escape::unescape_one;
 use crate::message::Quoted;
@@ -17,6 +18,7 @@ const MAX_NESTING: usize = 16;
 /// | `graph_options.rewrite_options` | a field of a field |
 /// | `node[0]`, `node[-1]`, `node[*]` | a list's first element, its last, all of them |
 /// | `node[name=conv1/Conv2D]`, `node[attr[T].type=DT_HALF]` | the elements in which a path has a value |
+/// | `node[op!=Const]`, `node[name~conv1/*]` | the same with `!=`, `<`, `<=`, `>`, `>=` or a glob, in a list only |
 /// | `attr[strides]`, `attr["a]b"]`, `attr[*]` | a map's value by key, with optional quotes; all values |
 /// | `options.(my.package.extension)` | an extension |
 /// | `any_info.producer` | a field of the message in an `Any` |
@@ -37,6 +39,14 @@ pub(super) enum Step {
     /// An index or a key; which one depends on the field before it.
     Key(Vec<u8>),
     Where(FieldPath, Vec<u8>),
+    /// A condition with another operator than `=`. After a map it is a key.
+    Compare {
+        path: FieldPath,
+        operator: Operator,
+        literal: Vec<u8>,
+        /// All that stands between the brackets.
+        text: String,
+    },
 }
 
 impl FieldPath {
@@ -90,9 +100,20 @@ impl fmt::Display for FieldPath {
                 Step::All => f.write_str("[*]"),
                 Step::Key(key) => write!(f, "[{}]", Quoted(key)),
                 Step::Where(path, value) => write!(f, "[{path}={}]", Quoted(value)),
+                Step::Compare { text, .. } => write!(f, "[{text}]"),
             }
         })
     }
+}
+
+/// The bytes of the quoted string that `text` starts with, if it does, and what follows that.
+pub(super) fn quoted_prefix(text: &str) -> Result<Option<(Vec<u8>, &str)>> {
+    if !text.starts_with(['"', '\'']) {
+        return Ok(None);
+    }
+    let mut parser = Parser { text, at: 0 };
+    let bytes = parser.literal()?;
+    Ok(Some((bytes, &text[parser.at..])))
 }
 
 struct Parser<'t> {
@@ -140,12 +161,25 @@ impl<'t> Parser<'t> {
         }
         if nesting < MAX_NESTING
             && let Ok(path) = self.path(nesting + 1)
-            && let Some(value) = self.text[self.at..]
-                .trim_start_matches(' ')
-                .strip_prefix('=')
+            && let Some((operator, value)) =
+                Operator::parse_prefix(self.text[self.at..].trim_start_matches(' '))
         {
             self.at = self.text.len() - value.len();
-            return Ok(Step::Where(path, self.literal()?));
+            if operator == Operator::Equal {
+                return Ok(Step::Where(path, self.literal()?));
+            }
+            // What is no valid condition can still be a key.
+            if let Ok(literal) = self.literal()
+                && self.text[self.at..].starts_with(']')
+            {
+                let text = self.text[start..self.at].trim_end_matches(' ').to_owned();
+                return Ok(Step::Compare {
+                    path,
+                    operator,
+                    literal,
+                    text,
+                });
+            }
         }
         self.at = start;
         if self.text[start..].starts_with(']') {

@@ -5,9 +5,12 @@ use std::fmt;
 
 use serde::ser::{SerializeMap, SerializeStruct};
 use serde::{Serialize, Serializer};
+use serde_json::json;
 
+use super::value_counts::ValueCounts;
 use crate::error::Result;
 use crate::message::MessageRef;
+use crate::open::Record;
 use crate::prelude::*;
 use crate::tally::{entry, json_range, widen};
 use crate::typed::tensorflow::feature::Kind as List;
@@ -81,9 +84,42 @@ pub struct FeatureValues {
     pub floats: Option<[f32; 2]>,
     /// How many floats are NaN.
     pub nans: u64,
+    /// The first record that has the feature with this kind, unless the example is no record.
+    pub first: Option<RecordPlace>,
+    /// The first record with a NaN.
+    pub first_nan: Option<RecordPlace>,
+    counts: ValueCounts,
     kind: FeatureKind,
     /// The last record that was counted, from 1, so that the steps of one list count once.
     last_record: u64,
+}
+
+/// Where one of [`Examples`] is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RecordPlace {
+    /// The name of its file or shard.
+    pub file: String,
+    /// Its number there, from 0.
+    pub record: u64,
+}
+
+/// The example that is being added.
+#[derive(Clone, Copy)]
+struct Current<'a> {
+    /// From 1, among all examples.
+    number: u64,
+    record: Option<&'a Record>,
+}
+
+impl Current<'_> {
+    fn place(self) -> Option<RecordPlace> {
+        let record = self.record?;
+        Some(RecordPlace {
+            record: record.index()?,
+            file: record.file_name(),
+        })
+    }
 }
 
 impl Examples {
@@ -94,71 +130,95 @@ impl Examples {
         conflicts.map(|(name, usage)| (name.as_str(), usage))
     }
 
-    pub(super) fn add(&mut self, message: MessageRef<'_>) -> Result<()> {
+    /// The values of each kind of each feature, and then of each feature list, with its name.
+    pub fn values(&self) -> impl Iterator<Item = (&str, &FeatureValues)> {
+        let usages = self.features.iter().chain(&self.feature_lists);
+        usages.flat_map(|(name, usage)| usage.kinds.values().map(|values| (name.as_str(), values)))
+    }
+
+    pub(super) fn add(&mut self, message: MessageRef<'_>, record: Option<&Record>) -> Result<()> {
         self.count += 1;
+        let current = Current {
+            number: self.count,
+            record,
+        };
         if message.type_name() == "tensorflow.Example" {
-            self.add_features(Example::from_dynamic(message)?.features());
+            self.add_features(Example::from_dynamic(message)?.features(), current);
         } else {
             let sequence = SequenceExample::from_dynamic(message)?;
-            self.add_features(sequence.context());
-            self.add_feature_lists(sequence.feature_lists());
+            self.add_features(sequence.context(), current);
+            self.add_feature_lists(sequence.feature_lists(), current);
         }
         Ok(())
     }
 
-    fn add_features(&mut self, features: tensorflow::Features<MessageRef<'_>>) {
+    fn add_features(
+        &mut self,
+        features: tensorflow::Features<MessageRef<'_>>,
+        current: Current<'_>,
+    ) {
         for (name, feature) in features.feature() {
             let usage = entry(&mut self.features, name);
             usage.records += 1;
-            usage.add(feature, self.count);
+            usage.add(feature, current);
         }
     }
 
-    fn add_feature_lists(&mut self, lists: FeatureLists<MessageRef<'_>>) {
+    fn add_feature_lists(&mut self, lists: FeatureLists<MessageRef<'_>>, current: Current<'_>) {
         for (name, list) in lists.feature_list() {
             let usage = entry(&mut self.feature_lists, name);
             usage.records += 1;
             widen(&mut usage.steps, list.feature().len() as u64);
             for feature in list.feature() {
-                usage.add(feature, self.count);
+                usage.add(feature, current);
             }
         }
     }
 }
 
 impl FeatureUsage {
-    fn add(&mut self, feature: Feature<MessageRef<'_>>, record: u64) {
+    fn add(&mut self, feature: Feature<MessageRef<'_>>, current: Current<'_>) {
         match feature.kind() {
             Some(List::BytesList(list)) => {
-                let values = self.count_list(FeatureKind::Bytes, list.value().len(), record);
+                let values = self.count_list(FeatureKind::Bytes, list.value().len(), current);
                 for bytes in list.value() {
                     widen(&mut values.sizes, bytes.len() as u64);
+                    values.counts.add_bytes(bytes);
                 }
             }
             Some(List::FloatList(list)) => {
-                let values = self.count_list(FeatureKind::Float, list.value().len(), record);
+                let values = self.count_list(FeatureKind::Float, list.value().len(), current);
                 for float in list.value() {
-                    values.nans += u64::from(float.is_nan());
+                    if float.is_nan() {
+                        values.count_nan(current);
+                    }
+                    values.counts.add_float(float);
                     widen(&mut values.floats, float);
                 }
             }
             Some(List::Int64List(list)) => {
-                let values = self.count_list(FeatureKind::Int64, list.value().len(), record);
+                let values = self.count_list(FeatureKind::Int64, list.value().len(), current);
                 for integer in list.value() {
                     widen(&mut values.integers, integer);
+                    values.counts.add_integer(integer);
                 }
             }
             _ => {
-                self.count_list(FeatureKind::Unset, 0, record);
+                self.count_list(FeatureKind::Unset, 0, current);
             }
         }
     }
 
-    fn count_list(&mut self, kind: FeatureKind, length: usize, record: u64) -> &mut FeatureValues {
+    fn count_list(
+        &mut self,
+        kind: FeatureKind,
+        length: usize,
+        current: Current<'_>,
+    ) -> &mut FeatureValues {
         let values = self.kinds.entry(kind);
-        let values = values.or_insert_with(|| FeatureValues::new(kind));
-        if values.last_record != record {
-            values.last_record = record;
+        let values = values.or_insert_with(|| FeatureValues::new(kind, current.place()));
+        if values.last_record != current.number {
+            values.last_record = current.number;
             values.records += 1;
         }
         widen(&mut values.length, length as u64);
@@ -172,7 +232,20 @@ impl FeatureUsage {
 }
 
 impl FeatureValues {
-    fn new(kind: FeatureKind) -> Self {
+    /// Each value as text, lowest first, with how often it occurs. `None` if there are more than 20,
+    /// or if one is a string that is long or not UTF-8. NaNs are not among them.
+    pub fn counts(&self) -> Option<Vec<(String, u64)>> {
+        self.counts.sorted()
+    }
+
+    fn count_nan(&mut self, current: Current<'_>) {
+        if self.nans == 0 {
+            self.first_nan = current.place();
+        }
+        self.nans += 1;
+    }
+
+    fn new(kind: FeatureKind, first: Option<RecordPlace>) -> Self {
         Self {
             records: 0,
             length: None,
@@ -180,6 +253,9 @@ impl FeatureValues {
             integers: None,
             floats: None,
             nans: 0,
+            first,
+            first_nan: None,
+            counts: ValueCounts::default(),
             kind,
             last_record: 0,
         }
@@ -206,10 +282,32 @@ impl Serialize for FeatureKind {
 impl Serialize for Examples {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let conflicts: Vec<_> = self.conflicts().map(|(name, _)| name).collect();
-        let mut object = serializer.serialize_struct("Examples", 3)?;
+        let mut object = serializer.serialize_struct("Examples", 6)?;
         object.serialize_field("features", &self.features)?;
         object.serialize_field("feature_lists", &self.feature_lists)?;
         object.serialize_field("conflicts", &conflicts)?;
+
+        let mut first_of_kinds = Vec::new();
+        let mut first_nans = Vec::new();
+        let mut value_counts = Vec::new();
+        for (feature, values) in self.values() {
+            let kind = values.kind;
+            let describe = |place: &RecordPlace| {
+                let RecordPlace { file, record } = place;
+                json!({ "feature": feature, "kind": kind, "file": file, "record": record })
+            };
+            if conflicts.contains(&feature) {
+                first_of_kinds.extend(values.first.as_ref().map(describe));
+            }
+            first_nans.extend(values.first_nan.as_ref().map(describe));
+            if let Some(counts) = values.counts().filter(|it| !it.is_empty()) {
+                let counts = BTreeMap::from_iter(counts);
+                value_counts.push(json!({ "feature": feature, "kind": kind, "counts": counts }));
+            }
+        }
+        object.serialize_field("first_of_kinds", &first_of_kinds)?;
+        object.serialize_field("first_nans", &first_nans)?;
+        object.serialize_field("value_counts", &value_counts)?;
         object.end()
     }
 }

@@ -29,6 +29,8 @@ pub struct FileSummary {
     pub compression: Compression,
     /// Its size as stored. From a pipe, that is unknown for records, hex or compressed data.
     pub bytes: Option<u64>,
+    /// How many shards it stands for, if it was opened as [such](crate::open::Shards).
+    pub shards: Option<usize>,
     /// How many records were read; `None` for a file of one message.
     pub records: Option<u64>,
 }
@@ -47,6 +49,7 @@ impl FileSummary {
             format,
             compression: input.compression(),
             bytes: input.size(),
+            shards: input.shards().map(|shards| shards.files().len()),
             records: if format.holds_records() {
                 Some(0)
             } else {
@@ -75,7 +78,8 @@ impl Serialize for FileSummary {
             Compression::None => None,
             compression => Some(compression.to_string()),
         };
-        let mut object = serializer.serialize_struct("FileSummary", 7)?;
+        let mut object =
+            serializer.serialize_struct("FileSummary", 7 + usize::from(self.shards.is_some()))?;
         object.serialize_field("file", &self.name)?;
         object.serialize_field("type", self.message_type.full_name())?;
         object.serialize_field("format", &self.format.to_string())?;
@@ -83,6 +87,9 @@ impl Serialize for FileSummary {
         object.serialize_field("release", &release_of(&self.message_type))?;
         object.serialize_field("bytes", &self.bytes)?;
         object.serialize_field("records", &self.records)?;
+        if let Some(shards) = self.shards {
+            object.serialize_field("shards", &shards)?;
+        }
         object.end()
     }
 }

@@ -26,13 +26,14 @@ mod settings;
 mod signature;
 mod sizes;
 mod summarizer;
+mod value_counts;
 mod wiring;
 
 use serde::{Serialize, Serializer};
 
 pub use contents::{Constants, SizedConstant, Variables};
 pub use control_flow::{Context, ContextKind, LoopVariable};
-pub use examples::{Examples, FeatureKind, FeatureUsage, FeatureValues};
+pub use examples::{Examples, FeatureKind, FeatureUsage, FeatureValues, RecordPlace};
 pub use file::FileSummary;
 pub use model::{GraphSummary, Model};
 pub use settings::{Setting, SettingValue};

@@ -81,7 +81,7 @@ impl Summarizer {
 
 pub(super) fn of_message(message: MessageRef<'_>) -> Result<Summary> {
     let mut draft = Draft::new(&message.message_type(), Topic::of(message.type_name()));
-    draft.add_message(message, &message.encode_to_vec()?)?;
+    draft.add_message(message, &message.encode_to_vec()?, None)?;
     Ok(draft.finish())
 }
 
@@ -178,9 +178,9 @@ impl Draft {
         let message = record.message().as_view();
         let earlier_warnings = self.summary.warnings.len();
         if record.format().has_names() {
-            self.add_message(message, &message.encode_to_vec()?)?;
+            self.add_message(message, &message.encode_to_vec()?, Some(record))?;
         } else {
-            self.add_message(message, record.bytes())?;
+            self.add_message(message, record.bytes(), Some(record))?;
         }
         for warning in &mut self.summary.warnings[earlier_warnings..] {
             *warning = record.blame(warning.clone());
@@ -188,7 +188,12 @@ impl Draft {
         Ok(())
     }
 
-    fn add_message(&mut self, message: MessageRef<'_>, binary: &[u8]) -> Result<()> {
+    fn add_message(
+        &mut self,
+        message: MessageRef<'_>,
+        binary: &[u8],
+        record: Option<&Record>,
+    ) -> Result<()> {
         self.sizes.add(message.message_type(), binary);
         let summary = &mut self.summary;
         match self.topic {
@@ -202,7 +207,10 @@ impl Draft {
                 let timeline = Timeline::from_message(message)?;
                 summary.profile.get_or_insert_default().add(&timeline);
             }
-            Topic::Examples => summary.examples.get_or_insert_default().add(message)?,
+            Topic::Examples => summary
+                .examples
+                .get_or_insert_default()
+                .add(message, record)?,
             Topic::Events => summary.events.get_or_insert_default().add(message)?,
             Topic::SizesOnly => {}
         }

@@ -4,6 +4,7 @@
 #[macro_use]
 mod support;
 
+mod choosing;
 mod convert;
 mod convert_records;
 mod damage;

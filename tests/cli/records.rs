@@ -142,7 +142,7 @@ fn an_unreadable_file_is_an_error_that_spares_the_others() {
     let files = Files::new();
     assert_run!(
         "records_verify_unreadable",
-        files.records("verify page.html . sound")
+        files.records("verify page.html absent-* sound")
     );
 }
 

@@ -1,6 +1,7 @@
 //! Tests of the library through its public API, in one binary, as each costs a link.
 
 mod checkpoint;
+mod conditions;
 mod detection;
 mod diff;
 mod engine;

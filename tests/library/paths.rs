@@ -176,17 +176,11 @@ fn a_misspelt_name_is_an_error_even_where_nothing_is_selected() {
 }
 
 #[test]
-fn a_slice_or_a_negation_is_not_taken_for_a_name() {
-    for path in ["node[1:3]", "node[op!=Const]"] {
-        let error = parse("GraphDef", "node {}").select(path).unwrap_err();
-        assert!(
-            error
-                .hint()
-                .unwrap()
-                .contains("no slice and no other comparison"),
-            "{path}"
-        );
-    }
+fn a_slice_is_not_taken_for_a_name() {
+    let error = parse("GraphDef", "node {}")
+        .select("node[1:3]")
+        .unwrap_err();
+    assert!(error.hint().unwrap().contains("no slice"));
 }
 
 #[test]

@@ -48,6 +48,7 @@ pub struct Messages {
     file: String,
     message_type: MessageType,
     holds_records: bool,
+    is_filtered: bool,
 }
 
 impl Messages {
@@ -57,6 +58,7 @@ impl Messages {
             file: input.name().to_owned(),
             message_type: input.message_type()?.clone(),
             holds_records: input.format().holds_records(),
+            is_filtered: input.is_filtered(),
             records: read(input)?,
         })
     }
@@ -151,7 +153,7 @@ fn search_records(
         first.get_or_insert(record.into_message());
     }
     // A file without records has all of itself shown by showing nothing.
-    let is_whole_file = path.parent().is_none();
+    let is_whole_file = path.parent().is_none() && !messages.is_filtered;
     if matched > 0 || is_whole_file {
         let gaps = first_gap.map(|first| Gaps {
             first,
@@ -165,6 +167,10 @@ fn search_records(
     let first = first.unwrap_or_else(|| messages.message_type.new_message());
     let file = &messages.file;
     path.select(&first).in_file(file)?;
+    if searched == 0 && messages.is_filtered {
+        let why = Failure::new("no record is selected");
+        return Ok(Search::Miss(why.in_file(file)));
+    }
     let mut why = Failure::new(format!("`{path}` matches nothing in any record"));
     // Other hints would be about the first record alone.
     if let Err(error) = path.select_nonempty(&first)

@@ -1,5 +1,7 @@
 //! A message with its source, which other releases may read otherwise.
 
+use std::path::{Path, PathBuf};
+
 use crate::codec::UnknownName;
 use crate::evolve::Report;
 use crate::open::{Format, Input, Record};
@@ -11,6 +13,7 @@ pub(super) struct Specimen {
     pub bytes: Bytes,
     /// Its number, if it is a record.
     pub index: Option<u64>,
+    shard: Option<PathBuf>,
     /// A field that its text gives by its number.
     pub numbered_field: Option<u32>,
     /// What its text has beyond the message, as the release that read it has no such names.
@@ -24,6 +27,7 @@ impl Specimen {
             format: record.format(),
             bytes: record.bytes().clone(),
             index: record.index(),
+            shard: record.shard().map(Path::to_owned),
             numbered_field: record.numbered_field(),
             unknown_names: Vec::new(),
         }
@@ -42,6 +46,7 @@ impl Specimen {
             format: Format::Text,
             bytes,
             index: None,
+            shard: None,
             numbered_field: None,
             unknown_names: text.unknown_names,
         })
@@ -70,7 +75,10 @@ impl Specimen {
     }
 
     /// Adds the report on this message to that on its file.
-    pub fn add_report(&self, own: Report, total: &mut Report) {
+    pub fn add_report(&self, mut own: Report, total: &mut Report) {
+        if let Some(shard) = &self.shard {
+            own.name_shard(shard);
+        }
         match self.index {
             Some(number) => total.add_record(number, own),
             None => *total = own,

@@ -111,12 +111,12 @@ impl Shards {
         let names = names.join(", ");
         match self.passed_over.len() {
             0 => None,
-            1 => Some(format!("passed over {names}, which is no shard")),
-            ..=MOST_NAMED => Some(format!("passed over {names}, which are no shards")),
+            1 => Some(format!("passed over {names}, which is not a shard")),
+            ..=MOST_NAMED => Some(format!("passed over {names}, which are not shards")),
             all => {
                 let more = Count((all - MOST_NAMED) as u64);
                 Some(format!(
-                    "passed over {names} and {more} more, which are no shards"
+                    "passed over {names} and {more} more, which are not shards"
                 ))
             }
         }
@@ -139,8 +139,8 @@ fn no_shards(path: &Path, others: &[PathBuf]) -> Error {
         return unrecognized("this pattern matches no record file")
             .with_hint("only record files are read as one input; name any other by itself");
     }
-    if others.iter().any(|other| sorting::is_event_file(other)) {
-        let events = inside("*tfevents*");
+    if let Some(pattern) = event_pattern(others) {
+        let events = inside(pattern);
         return unrecognized("this folder is a TensorBoard log, not a data set or a SavedModel")
             .with_hint(format!("the pattern '{events}' reads its events"));
     }
@@ -154,4 +154,16 @@ fn no_shards(path: &Path, others: &[PathBuf]) -> Error {
         return error.with_hint(format!("the pattern '{deeper}' looks in its subfolders"));
     }
     error
+}
+
+/// What matches the event files among `paths`, or in those of them that are the folders of runs.
+fn event_pattern(paths: &[PathBuf]) -> Option<&'static str> {
+    if paths.iter().any(|path| sorting::is_event_file(path)) {
+        return Some("*tfevents*");
+    }
+    let runs = paths.iter().flat_map(|path| Listing::of_folder(path));
+    let mut inside = runs.flat_map(|run| run.paths);
+    inside
+        .any(|path| sorting::is_event_file(&path))
+        .then_some("*/*tfevents*")
 }

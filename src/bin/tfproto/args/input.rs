@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use tfproto::Condition;
 use tfproto::open::{Input, OpenOptions, Shards};
 
 use super::format::InputFormat;
@@ -35,12 +36,22 @@ pub struct InputArgs {
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Records")]
 pub struct Selection {
+    /// Only the records that meet PATH OP VALUE, such as 'label<0'. A feature's name serves as a
+    /// path, and OP is =, !=, <, <=, >, >= or ~ for a glob; repeatable
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<String>,
     /// Pass over the first N records of a record file
     #[arg(long, value_name = "N")]
     pub skip: Option<u64>,
     /// Stop after N records
     #[arg(long, value_name = "N")]
     pub limit: Option<u64>,
+    /// A uniform sample of N records, in their order
+    #[arg(long, value_name = "N")]
+    sample: Option<u64>,
+    /// Another seed draws another sample
+    #[arg(long, value_name = "S", default_value_t = 0, requires = "sample")]
+    seed: u64,
     #[command(flatten)]
     pub bad: BadRecords,
 }
@@ -51,6 +62,23 @@ pub struct BadRecords {
     /// Go on past records that are damaged or of another type, and report them
     #[arg(long)]
     skip_bad: bool,
+}
+
+impl Selection {
+    /// What to say of a file of one message, if any flag needs records.
+    fn refusal(&self) -> Option<&'static str> {
+        if self.skip.is_some() || self.limit.is_some() {
+            Some("--skip and --limit select records, and this is no record file")
+        } else if !self.conditions.is_empty() || self.sample.is_some() {
+            Some("--where and --sample select records, and this is no record file")
+        } else {
+            None
+        }
+    }
+}
+
+pub fn parse_conditions(texts: &[String]) -> tfproto::Result<Vec<Condition>> {
+    texts.iter().map(|text| text.parse()).collect()
 }
 
 /// All records, for a command that would lose the others.
@@ -88,9 +116,9 @@ impl InputArgs {
     /// record is a warning, which is printed when the records are dropped.
     pub fn open_any(&self, file: &Path, selection: &Selection, bar: Bar) -> Result<Input> {
         let input = open(&self.options(file, selection, bar)?, file)?;
-        let selects = selection.skip.is_some() || selection.limit.is_some();
-        if selects && !input.format().holds_records() {
-            let message = "--skip and --limit select records, and this is no record file";
+        if let Some(message) = selection.refusal()
+            && !input.format().holds_records()
+        {
             return Err(Failure::new(message).in_file(input.name()));
         }
         report_remarks(&input);
@@ -105,6 +133,12 @@ impl InputArgs {
             .with_skip(selection.skip.unwrap_or(0))
             .with_limit(selection.limit.unwrap_or(u64::MAX))
             .defer_errors();
+        for condition in parse_conditions(&selection.conditions)? {
+            options = options.with_condition(condition);
+        }
+        if let Some(count) = selection.sample {
+            options = options.with_sample(count, selection.seed);
+        }
         if selection.bad.skip_bad {
             let faults = Arc::clone(&faults);
             options = options.skip_bad(move |fault| faults.skip(fault));

@@ -101,6 +101,11 @@ impl OutputArgs {
         let source = input.path().unwrap_or(Path::new("-"));
         // One shard is never replaced by the records of all.
         let is_replaced = input.shards().is_none() && inputs::allow_replacing(source, destination);
+        if is_replaced && input.is_filtered() {
+            let message = "replacing it would drop the records that --where or --sample leaves out";
+            let failure = Failure::new(message).in_file(input.name());
+            return Err(failure.with_hint("write to another file"));
+        }
         let format = self.format(Some(Origin { input, is_replaced }), fallback)?;
 
         // Whatever reads a compressed shard expects that of it, though its name does not say so.

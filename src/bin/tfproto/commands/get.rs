@@ -1,7 +1,7 @@
 //! `tfproto get`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tfproto::display::{quoted, sorted_entries};
@@ -15,9 +15,12 @@ use crate::args::input::{InputArgs, Selection};
 use crate::args::output::{Output, OutputArgs};
 use crate::failure::{Failure, Result};
 use crate::query::{self, Gaps, Messages};
-use crate::render::figures::grouped;
+use crate::render::figures::{counted, grouped};
 use crate::render::literal::{self, Syntax};
+use crate::terminal::destination::Destination;
+use crate::terminal::destination::folder::ValueFolder;
 use crate::terminal::printable::printable;
+use crate::terminal::progress::Bar;
 use crate::terminal::report;
 
 /// Print the values at a path, one per line
@@ -26,14 +29,19 @@ use crate::terminal::report;
 Examples:
   tfproto get graph.pb 'node[*].op'
   tfproto get graph.pb 'node[name=conv1].attr[strides].list.i'
-  tfproto get model 'meta_graphs[0].graph_def' -o graph.pb")]
+  tfproto get model 'meta_graphs[0].graph_def' -o graph.pb
+  tfproto get data 'features.feature[image].bytes_list.value' --where 'label<0' --output-dir images")]
 pub struct Get {
     /// The file, which may be compressed; a SavedModel folder; shards (a folder, a pattern or NAME@N); or `-` for standard input
     file: PathBuf,
     #[arg(
-        help = "Fields with dots between them; after a list or map, [0], [-1], [*], [KEY] or [FIELD=VALUE]"
+        help = "Fields with dots between them; after a list or map, [0], [-1], [*], [KEY] or a condition such as [FIELD=VALUE]"
     )]
     path: String,
+    /// Write each selected bytes value or string as a file in this folder, named by the numbers of
+    /// its shard, its record and itself
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "to"])]
+    output_dir: Option<PathBuf>,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -45,6 +53,9 @@ pub struct Get {
 impl Get {
     pub fn run(self) -> Result<Outcome> {
         let path: FieldPath = self.path.parse()?;
+        if let Some(folder) = &self.output_dir {
+            return self.write_files(&path, folder);
+        }
         let destination = self.output.destination();
         let output = self.output.for_values()?;
         let format = output.format;
@@ -86,6 +97,33 @@ impl Get {
         }
         Ok(answer.outcome)
     }
+
+    fn write_files(&self, path: &FieldPath, folder: &Path) -> Result<Outcome> {
+        let input = self
+            .input
+            .open_any(&self.file, &self.selection, Bar::Shown)?;
+        let mut files = ValueFolder::new(folder, &input);
+        let messages = Messages::new(input, Input::into_records)?;
+        let answer = query::run(messages, path, Destination::Stdout, |found, _| {
+            for (number, value) in found.places.iter().flat_map(elements).enumerate() {
+                let Some(bytes) = value.as_bytes() else {
+                    let message = format!(
+                        "--output-dir writes bytes and strings, and `{path}` selects something else"
+                    );
+                    let hint = "a feature's are at 'features.feature[NAME].bytes_list.value'";
+                    return Err(Failure::new(message).with_hint(hint));
+                };
+                files.write(found.record, number, bytes)?;
+            }
+            Ok(())
+        });
+        // Also after an error, as those files stay.
+        if files.files_written > 0 {
+            let written = counted(files.files_written, "file");
+            report::note(format!("wrote {written} to {}", folder.display()));
+        }
+        Ok(answer?.outcome)
+    }
 }
 
 /// Whoever pastes two outputs side by side would get the values of different records in one row.
@@ -97,6 +135,14 @@ fn warn_of_gaps(path: &FieldPath, gaps: &Gaps) {
         "`{path}` has no match in {count} of {records} records (first in {first}), \
          so the output does not line up with them"
     )));
+}
+
+/// The elements of a list, or else the one value.
+fn elements(place: &Match) -> Vec<Value<'_>> {
+    match place.value() {
+        Value::List(list) => list.iter().collect(),
+        value => vec![value],
+    }
 }
 
 /// How many values are printed for a place.

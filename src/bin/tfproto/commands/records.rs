@@ -57,6 +57,9 @@ struct Files {
     /// The arguments, with the files of shards in their place.
     #[arg(skip)]
     inputs: Vec<PathBuf>,
+    /// Why some arguments stand for no file.
+    #[arg(skip)]
+    unfound: Vec<tfproto::Error>,
     #[command(flatten)]
     output: OutputFile,
     #[command(flatten)]
@@ -118,7 +121,7 @@ impl Records {
 
 fn count(files: &Files) -> Result<Tally> {
     let scanner = files.scanner()?;
-    let has_several = files.inputs.len() > 1;
+    let has_several = files.count() > 1;
     files.output.destination().write(|out| {
         let total = files.scan_all(&scanner, |name, finding| match finding {
             Finding::Fault(fault) => warn(name, &fault),
@@ -153,6 +156,9 @@ fn verify(files: &Files, scanner: &Scanner) -> Result<Tally> {
 }
 
 fn salvage(files: &Files, compression: Option<Compression>) -> Result<Tally> {
+    if let Some(error) = files.unfound.first() {
+        return Err(error.clone().into());
+    }
     let scanner = files.scanner()?;
     let destination = files.output.destination();
     destination.refuse_terminal()?;
@@ -186,16 +192,23 @@ enum Finding {
 impl Files {
     fn find_shards(&mut self) -> Result<()> {
         for argument in &self.arguments {
-            let Some(shards) = shards(argument)? else {
-                self.inputs.push(argument.clone());
-                continue;
-            };
-            if let Some(note) = shards.note() {
-                report::note(note);
+            match shards(argument) {
+                Ok(None) => self.inputs.push(argument.clone()),
+                Ok(Some(shards)) => {
+                    if let Some(note) = shards.note() {
+                        report::note(note);
+                    }
+                    self.inputs.extend_from_slice(shards.files());
+                }
+                Err(error) if self.arguments.len() == 1 => return Err(error.into()),
+                Err(error) => self.unfound.push(error),
             }
-            self.inputs.extend_from_slice(shards.files());
         }
         Ok(())
+    }
+
+    fn count(&self) -> usize {
+        self.inputs.len() + self.unfound.len()
     }
 
     fn scanner(&self) -> Result<Scanner> {
@@ -216,7 +229,10 @@ impl Files {
         mut on_finding: impl FnMut(&str, Finding) -> tfproto::Result<()>,
     ) -> Result<Tally> {
         let mut total = Tally::default();
-        let mut unread = 0;
+        for error in &self.unfound {
+            report::error(&error.clone().into());
+        }
+        let mut unread = self.unfound.len();
         let mut on_event = |file: &Path, event| match event {
             Event::Fault(fault) => on_finding(&name_of(file), Finding::Fault(fault)),
             Event::Warning(warning) => on_finding(&name_of(file), Finding::Warning(warning)),
@@ -224,7 +240,7 @@ impl Files {
                 total += tally;
                 on_finding(&name_of(file), Finding::End(tally))
             }
-            Event::End(Err(error)) if self.inputs.len() == 1 => Err(error),
+            Event::End(Err(error)) if self.count() == 1 => Err(error),
             Event::End(Err(error)) => {
                 report::error(&error.into());
                 unread += 1;
@@ -242,7 +258,7 @@ impl Files {
             }
         }
         if unread > 0 {
-            let files = self.inputs.len();
+            let files = self.count();
             let message = format!("{unread} of {files} files could not be read");
             return Err(Failure::new(message));
         }

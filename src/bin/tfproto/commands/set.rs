@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use tfproto::evolve::{Report, new_wiring_faults};
 use tfproto::open::{Format, Input, Record};
-use tfproto::{DynamicMessage, Error, ErrorKind, JsonOptions};
+use tfproto::{Condition, DynamicMessage, Error, ErrorKind, JsonOptions};
 
 use super::Outcome;
 use crate::args::edits::{Edit, EditArgs};
 use crate::args::format::OutputFormat;
-use crate::args::input::{BadRecords, InputArgs, is_stdin};
+use crate::args::input::{BadRecords, InputArgs, is_stdin, parse_conditions};
 use crate::args::output::{Output, OutputArgs, suggest_lossy};
 use crate::failure::{Failure, Result};
 use crate::render::findings;
@@ -35,6 +35,10 @@ pub struct Set {
     /// Let an edit match nothing
     #[arg(long)]
     allow_no_match: bool,
+    /// Edit only the records that meet PATH OP VALUE, such as 'label<0', and keep the others as they
+    /// are; repeatable
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<String>,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -46,6 +50,7 @@ pub struct Set {
 impl Set {
     pub fn run(self) -> Result<Outcome> {
         let edits = self.edits.parse()?;
+        let conditions = parse_conditions(&self.conditions)?;
         let is_special = self.file.exists() && !self.file.is_dir() && !self.file.is_file();
         if self.in_place && (is_special || is_stdin(&self.file)) {
             let failure = Failure::new("--in-place needs a file that can be replaced");
@@ -66,7 +71,10 @@ impl Set {
             self.output.editing(&input)?
         };
         if input.format().holds_records() {
-            self.edit_records(input, &edits, &output)?;
+            self.edit_records(input, &conditions, &edits, &output)?;
+        } else if !conditions.is_empty() {
+            let message = "--where selects records, and this is no record file";
+            return Err(Failure::new(message).in_file(input.name()));
         } else {
             let original = input.into_record()?;
             let edited = self.edit_message(&original, &edits, &output)?;
@@ -114,7 +122,13 @@ impl Set {
         Ok(message)
     }
 
-    fn edit_records(&self, input: Input, edits: &[Edit], output: &Output<'_>) -> Result<()> {
+    fn edit_records(
+        &self,
+        input: Input,
+        conditions: &[Condition],
+        edits: &[Edit],
+        output: &Output<'_>,
+    ) -> Result<()> {
         let name = input.name().to_owned();
         let mut records = input.into_records()?;
         let mut matches = vec![Matches::NoRecord; edits.len()];
@@ -124,6 +138,8 @@ impl Set {
             for record in &mut records {
                 let record = record?;
                 let mut message = record.message().clone();
+                let is_chosen = meets_all(&record, conditions)?;
+                let edits = if is_chosen { edits } else { &[] };
                 for (edit, matches) in edits.iter().zip(&mut matches) {
                     let applied = edit.apply(&mut message);
                     if applied.is_ok() && !matches!(matches, Matches::Something) {
@@ -140,6 +156,9 @@ impl Set {
             warn_of_wiring(&wiring);
             if self.allow_no_match {
                 return Ok(());
+            }
+            if !conditions.is_empty() && matches!(matches[..], [Matches::NoRecord, ..]) {
+                return Err(Failure::new("no record meets the conditions of --where").in_file(name));
             }
             let required = matches.into_iter().try_for_each(Matches::require_one);
             required.map_err(|failure| failure.in_file(name))
@@ -161,6 +180,16 @@ impl Set {
         let options = JsonOptions::new().lossy(self.output.lossy);
         Ok(out.write_all(&original.patch_json(edited, options)?)?)
     }
+}
+
+fn meets_all(record: &Record, conditions: &[Condition]) -> tfproto::Result<bool> {
+    for condition in conditions {
+        let is_met = condition.is_met_by(record.message());
+        if !is_met.map_err(|error| record.blame(error))? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// What one edit has matched in the records so far.

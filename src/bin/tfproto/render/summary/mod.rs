@@ -44,7 +44,10 @@ fn print_files(summary: &Summary, page: &mut Page) {
     let files = summary.files.as_slice();
     match files {
         [only] => page.heading(&only.name),
-        _ => page.heading(&figures::counted(files.len() as u64, "file")),
+        _ => {
+            let count: usize = files.iter().map(|file| file.shards.unwrap_or(1)).sum();
+            page.heading(&figures::counted(count as u64, "file"));
+        }
     }
     let types = distinct(files, |file| file.message_type.full_name().to_owned());
     page.fact("type", &types);
@@ -56,6 +59,15 @@ fn print_files(summary: &Summary, page: &mut Page) {
     let total: Option<u64> = files.iter().map(|file| file.bytes).sum();
     if let Some(total) = total {
         page.fact("size", &figures::bytes(total));
+    }
+    if let [
+        FileSummary {
+            shards: Some(shards),
+            ..
+        },
+    ] = files
+    {
+        page.fact("shards", &grouped(*shards as u64));
     }
     if let Some(records) = summary.records() {
         page.fact("records", &grouped(records));

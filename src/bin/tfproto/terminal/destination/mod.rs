@@ -1,5 +1,6 @@
 //! Where results go. A file is replaced whole or not at all, and compressed if its name says so.
 
+pub mod folder;
 pub mod inputs;
 mod replace;
 
