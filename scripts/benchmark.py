@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
-from benchmarking import programs
+from benchmarking import checkpoints, programs
 from benchmarking.contest import Method, hold_contest
 from benchmarking.report import OURS, machine, section
 from benchmarking.rows import ROWS, Measure
@@ -19,6 +19,7 @@ from benchmarking.schema import file_of
 from benchmarking.workloads import WORKLOADS, Workload, messages_in
 
 PEERS = list(dict.fromkeys([OURS, *(peer for row in ROWS.values() for peer in row.peers)]))
+ALL_ROWS = [*ROWS, *checkpoints.ROWS]
 
 
 def some_of(choices: Collection[str]) -> Callable[[str], list[str]]:
@@ -41,7 +42,7 @@ def extra_workload(text: str) -> Workload:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    for option, choices in [("--rows", ROWS), ("--peers", PEERS), ("--workloads", WORKLOADS)]:
+    for option, choices in [("--rows", ALL_ROWS), ("--peers", PEERS), ("--workloads", WORKLOADS)]:
         parser.add_argument(option, type=some_of(choices), metavar="A,B", help=f"all, or of: {', '.join(choices)}")
     parser.add_argument(
         "--file",
@@ -58,14 +59,19 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_arguments()
+    chosen = options.rows or (list(ROWS) if options.file or options.workloads else ALL_ROWS)
+    checkpoint_rows = [name for name in chosen if name in checkpoints.ROWS]
     plan = []
-    for row in (ROWS[name] for name in options.rows or ROWS):
+    for row in (ROWS[name] for name in chosen if name in ROWS):
         peers = [OURS, *(peer for peer in row.peers if peer in (options.peers or PEERS))]
         names = options.workloads or ([] if options.file else row.workloads)
         plan.append((row, peers, [*(WORKLOADS[name] for name in names), *options.file]))
 
     # Everything is built before anything is measured.
-    programs.cpp()
+    if plan:
+        programs.cpp()
+    if checkpoint_rows:
+        checkpoints.prepare()
     for row, peers, _ in plan:
         for peer in peers:
             (programs.tfproto if row.measure is Measure.PROCESS_TIME else programs.WORKERS[peer])()
@@ -77,6 +83,8 @@ def main() -> int:
         outcomes = {workload.name: hold_contest(row, workload, peers, method) for workload in workloads}
         has_failed |= any(outcome.failures for outcome in outcomes.values())
         print(f"\n{section(row, peers, outcomes)}", flush=True)
+    if checkpoint_rows:
+        has_failed |= not checkpoints.print_section(checkpoint_rows, options.rounds)
     return int(has_failed)
 
 

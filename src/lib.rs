@@ -33,6 +33,7 @@ pub mod tensor;
 mod threads;
 #[cfg(feature = "typed")]
 pub mod typed;
+pub mod weights;
 mod wire;
 
 #[doc(no_inline)]

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+pub(crate) use crate::tensor::json_float;
+
 /// The entry under `key`, whose text is copied only when it is new.
 pub(crate) fn entry<'m, V: Default>(map: &'m mut BTreeMap<String, V>, key: &str) -> &'m mut V {
     if !map.contains_key(key) {
@@ -23,16 +25,6 @@ pub(crate) fn widen<T: Copy + PartialOrd>(range: &mut Option<[T; 2]>, value: T) 
         *low = value;
     } else if value > *high {
         *high = value;
-    }
-}
-
-/// JSON has no number for NaN or an infinity, so those are strings, as in ProtoJSON.
-pub(crate) fn json_float(value: f64) -> Value {
-    match value {
-        f64::INFINITY => "Infinity".into(),
-        f64::NEG_INFINITY => "-Infinity".into(),
-        _ if value.is_nan() => "NaN".into(),
-        _ => value.into(),
     }
 }
 

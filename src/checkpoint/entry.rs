@@ -8,9 +8,12 @@ use super::shard::Span;
 use super::slice::{self, Slice};
 use super::{file, object_graph, of_tensor, v1};
 use crate::error::{Error, ErrorKind, Result};
-use crate::tensor::{DType, Shape, Tensor, TensorType};
+use crate::tensor::{DType, Shape, Statistics, Tensor, TensorType};
+#[cfg(feature = "export")]
+use crate::tensor::{Export, Source};
 
-/// What a checkpoint's index says of one tensor. Only [`read`](Self::read) touches its data.
+/// What a checkpoint's index says of one tensor. Only [`read`](Self::read) and
+/// [`statistics`](Self::statistics) touch its data.
 ///
 /// ```
 /// let checkpoint = tfproto::checkpoint::Checkpoint::open("tests/fixtures/checkpoints/training")?;
@@ -131,6 +134,51 @@ impl Entry {
         self.read_pieces().map_err(|error| self.blame(error))
     }
 
+    /// The [statistics](Tensor::statistics) of the tensor, or `None` if it holds no numbers. Either
+    /// way its checksums are verified, in as little memory as
+    /// [`Checkpoint::verify`](super::Checkpoint::verify) takes.
+    ///
+    /// ```
+    /// let checkpoint = tfproto::checkpoint::Checkpoint::open("tests/fixtures/checkpoints/dtypes")?;
+    /// let statistics = checkpoint.entry("nonfinite")?.statistics()?.unwrap();
+    /// assert_eq!((statistics.nans(), statistics.max()), (1, Some(4.0)));
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn statistics(&self) -> Result<Option<Statistics>> {
+        if self.dtype().element_size().is_none() {
+            return self.verify().map(|()| None);
+        }
+        let mut total = Statistics::EMPTY;
+        let mut add = |part: &Tensor| {
+            total.merge(&part.statistics().unwrap_or(Statistics::EMPTY));
+            Ok(())
+        };
+        // The order does not matter, so slices need not be joined.
+        for piece in self.pieces().map_err(|error| self.blame(error))? {
+            piece.for_each_part(self, &mut add)?;
+        }
+        Ok(Some(total))
+    }
+
+    /// Checks, without reading any data, that the index makes sense of the tensor and that its files
+    /// are there and long enough.
+    pub fn check_files(&self) -> Result<()> {
+        let pieces = self.pieces().map_err(|error| self.blame(error))?;
+        for span in pieces.iter().filter_map(Piece::span) {
+            file::check_part(&span.file, span.offset, span.size)
+                .map_err(|error| self.blame(file::blame(error, &span.file)))?;
+        }
+        Ok(())
+    }
+
+    /// The memory that [`statistics`](Self::statistics) takes, beyond a small buffer.
+    pub(crate) fn working_memory(&self) -> u64 {
+        match self.pieces.as_deref() {
+            Ok([piece, ..]) if piece.span().is_none() => self.byte_size().unwrap_or(u64::MAX),
+            _ => 0,
+        }
+    }
+
     pub(super) fn verify(&self) -> Result<()> {
         let pieces = self.pieces().map_err(|error| self.blame(error))?;
         let verified = pieces.iter().try_for_each(|piece| piece.verify(self));
@@ -205,6 +253,23 @@ impl Piece {
         tensor.map_err(|error| self.blame(error))
     }
 
+    /// Hands over the elements in order: a bundle's numbers a few at a time, and others at once.
+    fn for_each_part(
+        &self,
+        entry: &Entry,
+        visit: &mut dyn FnMut(&Tensor) -> Result<()>,
+    ) -> Result<()> {
+        // An error of `visit` is no fault of the checkpoint.
+        let blame = |error| entry.blame(self.blame(error));
+        match self.span() {
+            Some(span) if entry.dtype().element_size().is_some() => {
+                let mut parts = span.parts(entry.dtype()).map_err(blame)?;
+                parts.try_for_each(|part| visit(&part.map_err(blame)?))
+            }
+            _ => visit(&self.read(entry).map_err(|error| entry.blame(error))?),
+        }
+    }
+
     fn verify(&self, entry: &Entry) -> Result<()> {
         let Some(span) = self.span() else {
             return self.read(entry).map(drop);
@@ -218,6 +283,38 @@ impl Piece {
             Place::Shard(span) => file::blame(error, &span.file),
             Place::V1(file) => file::blame(error, file.path()),
         }
+    }
+}
+
+#[cfg(feature = "export")]
+impl Source for Entry {
+    fn for_each_part(&self, visit: &mut dyn FnMut(&Tensor) -> Result<()>) -> Result<()> {
+        match self.pieces.as_deref() {
+            Ok([whole]) => whole.for_each_part(self, visit),
+            _ => visit(&self.read()?),
+        }
+    }
+}
+
+#[cfg(feature = "export")]
+impl Export {
+    /// Adds a tensor of a checkpoint under its key, as [`add`](Self::add) does. It is not kept in
+    /// memory, but read as it is written.
+    ///
+    /// ```
+    /// use tfproto::checkpoint::Checkpoint;
+    /// use tfproto::tensor::{Export, ExportFormat};
+    ///
+    /// let checkpoint = Checkpoint::open("tests/fixtures/checkpoints/training")?;
+    /// let mut export = Export::new(ExportFormat::Safetensors);
+    /// export.add_variable(checkpoint.entry("dense/kernel")?)?;
+    /// export.write(std::io::sink())?;
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn add_variable(&mut self, entry: &Entry) -> Result<()> {
+        entry.check_files()?;
+        let source = Arc::new(entry.clone());
+        self.add_source(entry.name(), entry.dtype(), entry.shape(), source)
     }
 }
 

@@ -19,8 +19,8 @@ pub(super) fn size(path: &Path) -> Result<u64> {
     Ok(metadata.len())
 }
 
-/// A reader of `length` bytes from `offset`, which the file is known to have.
-pub(super) fn open_part(path: &Path, offset: u64, length: u64) -> Result<Take<File>> {
+/// Checks that the file is there, and has `length` bytes from `offset`.
+pub(super) fn check_part(path: &Path, offset: u64, length: u64) -> Result<()> {
     let file_size = size(path)?;
     let end = offset.saturating_add(length);
     if length > 0 && end > file_size {
@@ -28,16 +28,26 @@ pub(super) fn open_part(path: &Path, offset: u64, length: u64) -> Result<Take<Fi
         let message = format!("the file is cut off: it has {file_size} bytes, and needs {end}");
         return Err(Error::new(ErrorKind::Truncated, message));
     }
+    Ok(())
+}
+
+/// A reader of `length` bytes from `offset`, which the file is known to have.
+pub(super) fn open_part(path: &Path, offset: u64, length: u64) -> Result<Take<File>> {
+    check_part(path, offset, length)?;
     let mut file = File::open(path)?;
     file.seek(SeekFrom::Start(offset))?;
     Ok(file.take(length))
 }
 
 pub(super) fn read_part(path: &Path, offset: u64, length: u64) -> Result<Vec<u8>> {
-    let mut reader = open_part(path, offset, length)?;
+    read_exactly(&mut open_part(path, offset, length)?, length)
+}
+
+/// The next `length` bytes of a part that has so many.
+pub(super) fn read_exactly(part: &mut Take<File>, length: u64) -> Result<Vec<u8>> {
     let mut bytes = with_room(length)?;
-    reader.read_to_end(&mut bytes)?;
-    if reader.limit() > 0 {
+    part.take(length).read_to_end(&mut bytes)?;
+    if (bytes.len() as u64) < length {
         return Err(io::Error::other("the file shrank while it was read").into());
     }
     Ok(bytes)

@@ -7,6 +7,7 @@ use std::{fs, io};
 use super::table::is_table;
 use super::{file, training};
 use crate::error::{Error, ErrorKind, Result};
+use crate::records::first_header;
 use crate::saved_model::ModelFolder;
 
 /// How a path leads to a checkpoint; see [`Checkpoint::detect`](super::Checkpoint::detect).
@@ -76,10 +77,22 @@ fn lead(path: &Path) -> (PathKind, Lead) {
 pub(super) fn detect(path: &Path) -> Option<PathKind> {
     let (kind, lead) = lead(path);
     let is_there = match lead {
+        Lead::Prefix(_) if kind == PathKind::Checkpoint && is_other_file(path) => false,
         Lead::Prefix(prefix) => at_prefix(&prefix).is_some(),
         Lead::Training(folder) => training::has_checkpoints(&folder),
     };
     is_there.then_some(kind)
+}
+
+/// Whether this is a file that at most shares its form of name with a checkpoint's, as the shards
+/// of a data set do. To look through the folder for each of those would take quadratic time.
+fn is_other_file(path: &Path) -> bool {
+    const RECORD_HEADER_SIZE: u64 = 12;
+    if !path.is_file() || is_table(path) {
+        return false;
+    }
+    let holds_records = || first_header(&file::start(path, RECORD_HEADER_SIZE)).is_some();
+    bundle_stem(name_of(path)).is_none() || holds_records()
 }
 
 pub(super) fn locate(path: &Path) -> Result<Location> {

@@ -64,6 +64,11 @@ pub struct Damage {
 }
 
 impl Damage {
+    pub(crate) fn new(entry: &Entry, error: Error) -> Self {
+        let name = entry.name().to_owned();
+        Self { name, error }
+    }
+
     /// The tensor's key.
     pub fn name(&self) -> &str {
         &self.name
@@ -164,11 +169,7 @@ impl Checkpoint {
     /// A tensor bundle passes through a small buffer. A V1 checkpoint takes the memory of its
     /// largest slice, as each is one message.
     pub fn verify(&self) -> Vec<Damage> {
-        let damage_of = |entry: &Entry| {
-            let error = entry.verify().err()?;
-            let name = entry.name().to_owned();
-            Some(Damage { name, error })
-        };
+        let damage_of = |entry: &Entry| Some(Damage::new(entry, entry.verify().err()?));
         self.entries.iter().filter_map(damage_of).collect()
     }
 

@@ -72,6 +72,16 @@ impl Span {
         Tensor::from_le_bytes(dtype, shape, bytes.into())
     }
 
+    /// A tensor of numbers as small vectors, one after the other.
+    pub fn parts(&self, dtype: DType) -> Result<Parts<'_>> {
+        Ok(Parts {
+            span: self,
+            dtype,
+            file: Some(file::open_part(&self.file, self.offset, self.size)?),
+            crc: 0,
+        })
+    }
+
     /// Checks all checksums, and keeps nothing.
     pub fn verify(&self, dtype: DType, elements: u64) -> Result<()> {
         let mut reader = Reader::open(self)?;
@@ -120,6 +130,41 @@ impl Span {
 
     fn damaged(&self, message: &str) -> Error {
         malformed(message).at_offset(self.offset)
+    }
+}
+
+/// The numbers of a span. The last part comes only once the checksum holds, so that damaged data
+/// never looks complete.
+pub(super) struct Parts<'a> {
+    span: &'a Span,
+    dtype: DType,
+    /// `None` after the last part, and after an error.
+    file: Option<Take<File>>,
+    crc: u32,
+}
+
+impl Parts<'_> {
+    fn read(&mut self, mut file: Take<File>) -> Result<Tensor> {
+        let length = file.limit().min(CHUNK_SIZE);
+        let mut bytes = file::read_exactly(&mut file, length)?;
+        self.crc = crc32c_append(self.crc, &bytes);
+        if file.limit() == 0 {
+            self.span.check(self.crc)?;
+        } else {
+            self.file = Some(file);
+        }
+        self.span.make_little_endian(self.dtype, &mut bytes);
+        let elements = bytes.len() / self.dtype.element_size().unwrap_or(1);
+        Tensor::from_le_bytes(self.dtype, &[elements as u64], bytes.into())
+    }
+}
+
+impl Iterator for Parts<'_> {
+    type Item = Result<Tensor>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let file = self.file.take()?;
+        Some(self.read(file))
     }
 }
 

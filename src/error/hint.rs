@@ -27,6 +27,8 @@ pub enum Control {
     RawRecords,
     /// Reads the fields of a message without a type.
     RawFields,
+    /// Reads the variables of a checkpoint.
+    Variables,
 }
 
 impl Control {
@@ -42,6 +44,7 @@ impl Control {
             Self::Salvage => "`records::Reader::salvage`",
             Self::RawRecords => "`records::Reader`",
             Self::RawFields => "`MessageRef::unknown_fields`",
+            Self::Variables => "`checkpoint::Checkpoint::open`",
         }
     }
 }

@@ -86,6 +86,13 @@ impl<'a> Constant<'a> {
         &self.name
     }
 
+    /// The same constant under a name that is not `taken`, numbered as any repeated name is.
+    pub(crate) fn renamed(mut self, is_taken: impl Fn(&str) -> bool) -> Self {
+        let mut numbered = (2_u64..).map(|count| format!("{}#{count}", self.name));
+        self.name = numbered.find(|name| !is_taken(name)).unwrap_or_default();
+        self
+    }
+
     /// The dtype and the shape that the constant declares.
     pub fn tensor_type(&self) -> TensorType {
         TensorType::from_proto(self.proto)

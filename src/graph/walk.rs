@@ -164,6 +164,12 @@ impl<'a> Graph<'a> {
         })
     }
 
+    /// The nodes that declare a variable, those in functions included.
+    pub fn variables(self) -> impl Iterator<Item = Node<'a>> {
+        const OPS: [&str; 3] = ["Variable", "VariableV2", "VarHandleOp"];
+        self.nodes().filter(|node| OPS.contains(&node.op()))
+    }
+
     /// Each constant with its `TensorProto`, function bodies included.
     pub fn constants(self) -> impl Iterator<Item = (Node<'a>, MessageRef<'a>)> {
         let nodes = self.nodes();

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::plugins::{Plugins, Sample};
 use super::series::Series;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::message::MessageRef;
 use crate::prelude::*;
 use crate::tally::{entry, json_float, json_range, widen};
@@ -82,6 +82,12 @@ impl Run {
     /// What the summaries hold, by tag.
     pub fn tags(&self) -> &BTreeMap<String, Tag> {
         &self.tags
+    }
+
+    /// What was odd about the scalars so far, such as an integer that is out of its dtype's range:
+    /// once for each tag.
+    pub fn warnings(&self) -> &[Error] {
+        self.plugins.warnings()
     }
 
     fn add_event(&mut self, event: Event<MessageRef<'_>>) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Every scalar of a run, one event at a time.
 
 use super::plugins::{Number, Plugins};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::message::MessageRef;
 use crate::prelude::*;
 use crate::tensor::Element;
@@ -59,6 +59,12 @@ impl ScalarReader {
             }
         }
         Ok(scalars)
+    }
+
+    /// What was odd about the scalars so far, such as an integer that is out of its dtype's range:
+    /// once for each tag.
+    pub fn warnings(&self) -> &[Error] {
+        self.plugins.warnings()
     }
 }
 

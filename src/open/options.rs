@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::stream::Stream;
-use super::{Format, Input, Schemas, Shards};
+use super::{Format, Input, Schemas, Shards, detect};
 use crate::records::OnProgress;
 use crate::{Condition, Error, Limits, Result, Schema};
 
@@ -142,6 +142,11 @@ impl OpenOptions {
     /// Opens a file, a SavedModel folder or [shards](Shards).
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Input> {
         let path = path.as_ref();
+        let opened = self.open_messages(path);
+        opened.map_err(|error| detect::point_to_variables(error, path))
+    }
+
+    fn open_messages(&self, path: &Path) -> Result<Input> {
         match Shards::find(path)? {
             Some(shards) => Input::of_shards(shards, self),
             None => Input::new(Stream::open(path)?, self),

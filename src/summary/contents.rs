@@ -11,10 +11,8 @@ use crate::message::MessageRef;
 use crate::tally::entry;
 use crate::tensor::{DType, Shape, Tensor, TensorType};
 
-/// How many constants are named.
-const LARGEST_KEPT: usize = 100;
-
-const VARIABLE_OPS: [&str; 3] = ["Variable", "VariableV2", "VarHandleOp"];
+/// How many constants or variables are named.
+pub(super) const LARGEST_KEPT: usize = 100;
 
 /// The variables that the nodes of a [`GraphSummary`](super::GraphSummary) declare.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -63,19 +61,17 @@ pub(super) fn count_ops(graph: Graph<'_>) -> BTreeMap<String, u64> {
 impl Variables {
     pub(super) fn of(graph: Graph<'_>) -> Self {
         let mut variables = Self::default();
-        for node in graph.nodes() {
-            if VARIABLE_OPS.contains(&node.op()) {
-                let elements = declared_shape(node).elements().unwrap_or(0);
-                variables.count += 1;
-                variables.elements = variables.elements.saturating_add(elements);
-            }
+        for node in graph.variables() {
+            let elements = declared_shape(node).elements().unwrap_or(0);
+            variables.count += 1;
+            variables.elements = variables.elements.saturating_add(elements);
         }
         variables
     }
 }
 
 impl Constants {
-    /// An invalid constant is a warning.
+    /// An invalid constant is a warning, and so is whatever is odd about a valid one.
     pub(super) fn of(graph: Graph<'_>, warnings: &mut Vec<Error>) -> Self {
         let mut constants = Self::default();
         for (node, value) in graph.constants() {
@@ -101,7 +97,10 @@ impl SizedConstant {
         // A resource or a variant has no size, and is no fault.
         if constant.tensor_type.dtype().has_values() {
             match Tensor::named(value, &constant.name) {
-                Ok(tensor) => constant.bytes = tensor.byte_size(),
+                Ok(tensor) => {
+                    constant.bytes = tensor.byte_size();
+                    warnings.extend_from_slice(tensor.warnings());
+                }
                 Err(error) => warnings.push(error),
             }
         }

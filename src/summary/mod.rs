@@ -17,6 +17,7 @@
 //! # Ok::<(), tfproto::Error>(())
 //! ```
 
+mod checkpoint;
 mod contents;
 mod control_flow;
 mod examples;
@@ -31,6 +32,7 @@ mod wiring;
 
 use serde::{Serialize, Serializer};
 
+pub use checkpoint::{AssetSummary, CheckpointSummary, NonFinite, SizedVariable};
 pub use contents::{Constants, SizedConstant, Variables};
 pub use control_flow::{Context, ContextKind, LoopVariable};
 pub use examples::{Examples, FeatureKind, FeatureUsage, FeatureValues, RecordPlace};
@@ -73,6 +75,10 @@ pub struct Summary {
     pub files: Vec<FileSummary>,
     /// Of one `SavedModel`, `MetaGraphDef` or `GraphDef`.
     pub model: Option<Model>,
+    /// Of a `SavedModel` that was read from its folder: the variables there, if there are any.
+    pub checkpoint: Option<CheckpointSummary>,
+    /// Of a `SavedModel` that was read from its folder: the assets that it names.
+    pub assets: Option<Vec<AssetSummary>>,
     /// Of one control-flow context: that context, unless it is empty.
     pub control_flow: Option<Vec<Context>>,
     /// Of one configuration of a session, a run or the converter, by field number.
@@ -114,6 +120,8 @@ impl Summary {
             message_type,
             files: Vec::new(),
             model: None,
+            checkpoint: None,
+            assets: None,
             control_flow: None,
             settings: None,
             profile: None,
@@ -139,6 +147,10 @@ struct Serialized<'a> {
     #[serde(flatten)]
     model: Option<&'a Model>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    checkpoint: Option<&'a CheckpointSummary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assets: Option<&'a [AssetSummary]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     control_flow: Option<&'a [Context]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     settings: Option<Vec<&'a Setting>>,
@@ -161,6 +173,8 @@ impl Serialize for Summary {
             records: self.records(),
             files: &self.files,
             model: self.model.as_ref(),
+            checkpoint: self.checkpoint.as_ref(),
+            assets: self.assets.as_deref(),
             control_flow: self.control_flow.as_deref(),
             settings: self.settings.as_deref().map(without_sections),
             profile: self.profile.as_ref(),

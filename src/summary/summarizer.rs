@@ -3,12 +3,14 @@
 use super::control_flow::Context;
 use super::settings::settings_in;
 use super::sizes::SizeCounter;
-use super::{Examples, FileSummary, Model, Summary};
+use super::{AssetSummary, CheckpointSummary, Examples, FileSummary, Model, Summary};
+use crate::checkpoint::Checkpoint;
 use crate::error::Result;
 use crate::logs::Run;
 use crate::message::MessageRef;
 use crate::open::{Input, Record, Records};
 use crate::profile::{Profile, Timeline};
+use crate::saved_model::ModelFolder;
 use crate::schema::MessageType;
 
 /// Summarizes several inputs. Timed steps share one [`Summary`], and so do shards of examples;
@@ -46,6 +48,7 @@ impl Summarizer {
             return Ok(());
         }
         let file = FileSummary::of(&input)?;
+        let folder = input.path().and_then(ModelFolder::around);
         let records = input.into_records_up_to_fault()?;
         let topic = Topic::of_file(&file);
         let shared = |draft: &Draft| draft.topic == topic && topic.spans_files();
@@ -56,7 +59,7 @@ impl Summarizer {
                 self.drafts.len() - 1
             }
         };
-        self.drafts[index].add_file(file, records)
+        self.drafts[index].add_file(file, records, folder)
     }
 
     /// The summaries, in the order of their first inputs.
@@ -88,7 +91,8 @@ pub(super) fn of_message(message: MessageRef<'_>) -> Result<Summary> {
 pub(super) fn of_input(input: Input) -> Result<Summary> {
     let file = FileSummary::of(&input)?;
     let mut draft = Draft::new(&file.message_type, Topic::of_file(&file));
-    draft.add_file(file, input.into_records()?)?;
+    let folder = input.path().and_then(ModelFolder::around);
+    draft.add_file(file, input.into_records()?, folder)?;
     Ok(draft.finish())
 }
 
@@ -163,15 +167,52 @@ impl Draft {
         }
     }
 
-    fn add_file(&mut self, mut file: FileSummary, mut records: Records) -> Result<()> {
+    fn add_file(
+        &mut self,
+        mut file: FileSummary,
+        mut records: Records,
+        folder: Option<ModelFolder>,
+    ) -> Result<()> {
         let added = records.try_for_each(|record| {
             let record = record?;
             file.count(record.bytes().len());
             self.add_record(&record)
-                .map_err(|error| record.blame(error))
+                .map_err(|error| record.blame(error))?;
+            match &folder {
+                Some(folder) if self.topic == Topic::Model => {
+                    self.add_folder(folder, record.message().as_view())
+                }
+                _ => Ok(()),
+            }
         });
         self.summary.files.push(file);
         added
+    }
+
+    /// Adds the assets and the variables. What is wrong with those is only a warning, as all else
+    /// about the model still holds.
+    fn add_folder(&mut self, folder: &ModelFolder, model: MessageRef<'_>) -> Result<()> {
+        if model.type_name() != "tensorflow.SavedModel" {
+            return Ok(());
+        }
+        let summary = &mut self.summary;
+        summary.assets = Some(folder.assets(model)?.iter().map(AssetSummary::of).collect());
+
+        let prefix = folder.variables_prefix();
+        if Checkpoint::detect(&prefix).is_none() {
+            return Ok(());
+        }
+        match Checkpoint::open(prefix) {
+            Ok(checkpoint) => {
+                let variables = CheckpointSummary::of(&checkpoint);
+                let first_damage = variables.damaged.first().map(|it| it.error().clone());
+                summary.warnings.extend_from_slice(checkpoint.warnings());
+                summary.warnings.extend(first_damage);
+                summary.checkpoint = Some(variables);
+            }
+            Err(error) => summary.warnings.push(error),
+        }
+        Ok(())
     }
 
     fn add_record(&mut self, record: &Record) -> Result<()> {
@@ -211,7 +252,12 @@ impl Draft {
                 .examples
                 .get_or_insert_default()
                 .add(message, record)?,
-            Topic::Events => summary.events.get_or_insert_default().add(message)?,
+            Topic::Events => {
+                let run = summary.events.get_or_insert_default();
+                let known = run.warnings().len();
+                run.add(message)?;
+                summary.warnings.extend_from_slice(&run.warnings()[known..]);
+            }
             Topic::SizesOnly => {}
         }
         Ok(())

@@ -2,6 +2,7 @@
 //! them.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use super::minifloat::{MiniFloat, Specials};
 
@@ -32,6 +33,11 @@ pub(super) enum Encoding {
 }
 
 pub(super) const FLOAT16: Encoding = mini(5, 10, 15, Specials::Ieee);
+pub(super) const BFLOAT16: Encoding = mini(8, 7, 127, Specials::Ieee);
+pub(super) const FLOAT8_E5M2: Encoding = mini(5, 2, 15, Specials::Ieee);
+pub(super) const FLOAT8_E4M3FN: Encoding = mini(4, 3, 7, Specials::AllOnesIsNan);
+pub(super) const FLOAT8_E4M3FNUZ: Encoding = mini(4, 3, 8, Specials::NegativeZeroIsNan);
+pub(super) const FLOAT8_E5M2FNUZ: Encoding = mini(5, 2, 16, Specials::NegativeZeroIsNan);
 
 /// A reference type has the number of its base type plus this.
 const REFERENCE_OFFSET: i32 = 100;
@@ -61,7 +67,7 @@ const TYPES: [(&str, Option<Encoding>); 34] = [
     ("qint8", Some(Encoding::Signed { bits: 8 })),
     ("quint8", Some(Encoding::Unsigned { bits: 8 })),
     ("qint32", Some(Encoding::Signed { bits: 32 })),
-    ("bfloat16", Some(mini(8, 7, 127, Specials::Ieee))),
+    ("bfloat16", Some(BFLOAT16)),
     ("qint16", Some(Encoding::Signed { bits: 16 })),
     ("quint16", Some(Encoding::Unsigned { bits: 16 })),
     ("uint16", Some(Encoding::Unsigned { bits: 16 })),
@@ -71,20 +77,14 @@ const TYPES: [(&str, Option<Encoding>); 34] = [
     ("variant", None),
     ("uint32", Some(Encoding::Unsigned { bits: 32 })),
     ("uint64", Some(Encoding::Unsigned { bits: 64 })),
-    ("float8_e5m2", Some(mini(5, 2, 15, Specials::Ieee))),
-    ("float8_e4m3fn", Some(mini(4, 3, 7, Specials::AllOnesIsNan))),
-    (
-        "float8_e4m3fnuz",
-        Some(mini(4, 3, 8, Specials::NegativeZeroIsNan)),
-    ),
+    ("float8_e5m2", Some(FLOAT8_E5M2)),
+    ("float8_e4m3fn", Some(FLOAT8_E4M3FN)),
+    ("float8_e4m3fnuz", Some(FLOAT8_E4M3FNUZ)),
     (
         "float8_e4m3b11fnuz",
         Some(mini(4, 3, 11, Specials::NegativeZeroIsNan)),
     ),
-    (
-        "float8_e5m2fnuz",
-        Some(mini(5, 2, 16, Specials::NegativeZeroIsNan)),
-    ),
+    ("float8_e5m2fnuz", Some(FLOAT8_E5M2FNUZ)),
     ("int4", Some(Encoding::Signed { bits: 4 })),
     ("uint4", Some(Encoding::Unsigned { bits: 4 })),
     ("int2", Some(Encoding::Signed { bits: 2 })),
@@ -161,17 +161,33 @@ impl DType {
         encoding
     }
 
+    /// For a float of 16 bits or fewer, the value of each pattern of its bytes; for any other type
+    /// nothing. Looking a value up is several times as fast as working it out.
+    pub(super) fn float_table(self) -> &'static [f32] {
+        static TABLES: [OnceLock<Vec<f32>>; TYPES.len()] = [const { OnceLock::new() }; TYPES.len()];
+        let (Some(index), Some(Encoding::Mini(format))) = (self.index(), self.encoding()) else {
+            return &[];
+        };
+        let patterns = 0..1 << format.bits().next_multiple_of(8);
+        TABLES[index].get_or_init(|| patterns.map(|bits| format.widen(bits)).collect())
+    }
+
     fn is_reference(self) -> bool {
         self.0 > REFERENCE_OFFSET
     }
 
     fn entry(self) -> Option<(&'static str, Option<Encoding>)> {
+        TYPES.get(self.index()?).copied()
+    }
+
+    /// Where the type, or the one that it refers to, would be in [`TYPES`].
+    fn index(self) -> Option<usize> {
         let base = if self.is_reference() {
             self.0 - REFERENCE_OFFSET
         } else {
             self.0
         };
-        TYPES.get(usize::try_from(base).ok()?).copied()
+        usize::try_from(base).ok()
     }
 }
 
@@ -219,11 +235,6 @@ impl Encoding {
     /// The bytes of one number in `tensor_content`. Types narrower than a byte are not packed.
     pub fn width(self) -> usize {
         self.bits().div_ceil(8) as usize
-    }
-
-    /// Whether an element is one number or a bool.
-    pub fn is_real(self) -> bool {
-        !matches!(self, Self::Complex64 | Self::Complex128 | Self::String)
     }
 
     /// How many numbers make one element.

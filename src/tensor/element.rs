@@ -2,6 +2,9 @@
 
 use std::fmt::{self, Write};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Serialize, Serializer};
+
 use super::dtype::Encoding;
 use crate::error::Escaped;
 
@@ -132,6 +135,36 @@ impl fmt::Display for Element<'_> {
             Self::Complex128(parts) => write_complex(f, parts.map(Self::Float64)),
             Self::String(bytes) => write_string(f, bytes),
         }
+    }
+}
+
+/// A bool or a number, with NaN and the infinities as the strings that ProtoJSON has for them. A
+/// complex number is a list of its two parts. A string is text if it is UTF-8, and otherwise an
+/// object with the key `base64`.
+impl Serialize for Element<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Bool(value) => value.serialize(serializer),
+            Self::Integer(value) => value.serialize(serializer),
+            Self::Float32(value) => json_float(value.into()).serialize(serializer),
+            Self::Float64(value) => json_float(value).serialize(serializer),
+            Self::Complex64(parts) => parts.map(Self::Float32).serialize(serializer),
+            Self::Complex128(parts) => parts.map(Self::Float64).serialize(serializer),
+            Self::String(bytes) => match str::from_utf8(bytes) {
+                Ok(text) => text.serialize(serializer),
+                Err(_) => serializer.collect_map([("base64", BASE64_STANDARD.encode(bytes))]),
+            },
+        }
+    }
+}
+
+/// JSON has no number for NaN or an infinity, so those are strings, as in ProtoJSON.
+pub(crate) fn json_float(value: f64) -> serde_json::Value {
+    match value {
+        f64::INFINITY => "Infinity".into(),
+        f64::NEG_INFINITY => "-Infinity".into(),
+        _ if value.is_nan() => "NaN".into(),
+        _ => value.into(),
     }
 }
 

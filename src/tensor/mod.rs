@@ -35,8 +35,12 @@ pub use convert::{FromElement, IntoElement};
 pub use dtype::DType;
 use dtype::Encoding;
 pub use element::Element;
+#[cfg(feature = "typed")]
+pub(crate) use element::json_float;
 #[cfg(feature = "export")]
-pub use export::Export;
+pub(crate) use export::Source;
+#[cfg(feature = "export")]
+pub use export::{Export, ExportFormat};
 pub use line::Detail;
 pub use shape::{Shape, TensorType};
 pub use statistics::Statistics;

@@ -23,3 +23,4 @@ mod records;
 mod shards;
 mod tensor;
 mod trace;
+mod variables;

@@ -31,7 +31,7 @@ fn printed(proto: &str) -> String {
 }
 
 /// The header and the data of an `.npy` file.
-fn npy(file: &[u8]) -> (String, Vec<u8>) {
+pub fn npy(file: &[u8]) -> (String, Vec<u8>) {
     assert_eq!(&file[..8], b"\x93NUMPY\x01\x00");
     let start = 10 + usize::from(u16::from_le_bytes([file[8], file[9]]));
     assert_eq!((start % 64, file[start - 1]), (0, b'\n'));
@@ -44,7 +44,7 @@ fn npy(file: &[u8]) -> (String, Vec<u8>) {
     )
 }
 
-fn npz(file: Vec<u8>) -> BTreeMap<String, (String, Vec<u8>)> {
+pub fn npz(file: Vec<u8>) -> BTreeMap<String, (String, Vec<u8>)> {
     let mut archive = zip::ZipArchive::new(Cursor::new(file)).unwrap();
     let indices = 0..archive.len();
     let entry = |index| {

@@ -1,6 +1,7 @@
 //! Checkpoints: those that `scripts/make_checkpoints.py` had TensorFlow write, and forged ones.
 
 mod forge;
+mod mutations;
 
 use std::collections::HashMap;
 use std::fs;
@@ -127,6 +128,67 @@ fn slices_are_joined_in_both_formats() {
         assert_words(&tensor("words"));
         assert!(checkpoint.verify().is_empty());
     }
+}
+
+#[test]
+fn a_saved_model_gives_all_its_tensors() -> tfproto::Result<()> {
+    let model = fixtures().join("tiny_saved_model");
+    let mut elements = 0;
+    let checkpoint = Checkpoint::open(model)?;
+    for name in checkpoint.names() {
+        let weights = checkpoint.tensor(name)?;
+        elements += weights.elements();
+    }
+    // A kernel of 4 by 3, its bias, a counter and the object graph.
+    assert_eq!(elements, 12 + 3 + 1 + 1);
+    Ok(())
+}
+
+#[test]
+fn a_tensor_larger_than_the_buffer_is_streamed() {
+    const COUNT: u32 = 200_001;
+    let data = Vec::from_iter((0..COUNT).flat_map(|number| (number as f32).to_be_bytes()));
+    let shape = format!("shape {{ dim {{ size: {COUNT} }} }}");
+    let crc = forge::masked_crc(&data);
+    let entry = format!("dtype: DT_FLOAT {shape} size: {} crc32c: {crc}", data.len());
+    let (folder, prefix) = forged("endianness: BIG", &[(b"t", entry)], &data);
+    let checkpoint = Checkpoint::open(prefix).unwrap();
+    let entry = checkpoint.entry("t").unwrap();
+
+    let statistics = entry.statistics().unwrap().unwrap();
+    assert_eq!(statistics.max(), Some(200_000.0));
+    assert_eq!(statistics.mean(), Some(100_000.0));
+
+    #[cfg(feature = "export")]
+    {
+        use tfproto::tensor::{Export, ExportFormat};
+
+        let mut export = Export::new(ExportFormat::Npy);
+        export.add_variable(entry).unwrap();
+        let mut file = Vec::new();
+        export.write(&mut file).unwrap();
+        let swapped = (0..COUNT).flat_map(|number| (number as f32).to_le_bytes());
+        assert!(file[128..].iter().copied().eq(swapped));
+
+        // Damage at the start shows only at the end, but then the file is not completed.
+        let data_file = folder.path().join("b.data-00000-of-00001");
+        edit(&data_file, |bytes| bytes[9] ^= 1);
+        let mut damaged = Vec::new();
+        let error = export.write(&mut damaged).unwrap_err();
+        assert_eq!(error.file(), data_file.to_str());
+        assert!(damaged.len() < file.len());
+    }
+    drop(folder);
+}
+
+#[test]
+fn records_that_are_named_like_data_files_are_no_checkpoint() {
+    let folder = TempDir::new().unwrap();
+    let file = folder.path().join("train.data-00000-of-00001");
+    let mut writer = tfproto::records::Writer::new(Vec::new());
+    writer.write(b"record").unwrap();
+    fs::write(&file, writer.finish().unwrap()).unwrap();
+    assert_eq!(Checkpoint::detect(&file), None);
 }
 
 #[test]
@@ -407,49 +469,6 @@ fn slices_have_to_make_up_the_whole() {
     }
 }
 
-#[test]
-fn mutated_checkpoints_are_read_or_refused() {
-    let data = |name: &str| fixture(&format!("checkpoints/{name}"));
-    let seeds = [
-        (
-            0,
-            "dtypes.index",
-            data("dtypes.data-00000-of-00001"),
-            vec![],
-        ),
-        (
-            0,
-            "iterator.index",
-            data("iterator.data-00000-of-00001"),
-            vec![],
-        ),
-        (
-            0,
-            "sliced.index",
-            data("sliced.data-00000-of-00002"),
-            data("sliced.data-00001-of-00002"),
-        ),
-        (1, "single.ckpt", vec![], vec![]),
-    ];
-    let folder = TempDir::new().unwrap();
-    let mut random = fastrand::Rng::with_seed(14);
-    for (mode, table, first, second) in seeds {
-        let block = data_block(table);
-        let lengths = [block.len(), first.len()].map(|length| (length as u16).to_le_bytes());
-        let seed = [&[mode], lengths.as_flattened(), &block, &first, &second].concat();
-        assert!(forge::read_forged(folder.path(), &seed) >= 2, "{table}");
-        for _ in 0..500 {
-            let mut input = seed.clone();
-            for _ in 0..random.usize(1..4) {
-                let byte = &mut input[random.usize(5..5 + block.len())];
-                let choices = [0, 0x7F, 0xFF, byte.wrapping_add(1), random.u8(..)];
-                *byte = random.choice(choices).unwrap();
-            }
-            forge::read_forged(folder.path(), &input);
-        }
-    }
-}
-
 /// The rows of a table of the test data, without its header.
 fn rows(table: &Path) -> Vec<Vec<String>> {
     let text = fs::read_to_string(table).unwrap();
@@ -527,4 +546,24 @@ fn the_latest_is_the_one_that_tensorflow_recorded() {
         );
         assert_eq!(checkpoint.warnings().is_empty(), row[2] != "None");
     }
+}
+
+#[test]
+#[ignore = "needs TFPROTO_TEST_DATA"]
+fn nans_and_infinities_are_those_that_numpy_counts() {
+    let folder = test_data("models/checkpoints");
+    let checkpoint = Checkpoint::open(folder.join("tf2_nonfinite/ckpt")).unwrap();
+    let mut found = Vec::new();
+    for entry in checkpoint.entries() {
+        let Some(statistics) = entry.statistics().unwrap() else {
+            continue;
+        };
+        let counts = [statistics.nans(), statistics.infinities()];
+        if counts != [0, 0] {
+            let [nans, infinities] = counts.map(|count| count.to_string());
+            let prefix = "tf2_nonfinite/ckpt".to_owned();
+            found.push(vec![prefix, entry.name().to_owned(), nans, infinities]);
+        }
+    }
+    assert_eq!(found, rows(&folder.join("nonfinite.tsv")));
 }

@@ -248,6 +248,36 @@ fn statistics_are_those_of_the_finite_numbers() {
 }
 
 #[test]
+fn an_unusual_number_is_noticed_wherever_it_stands() {
+    const LENGTH: usize = 4200;
+    let count = LENGTH as f64;
+    for position in (0..20).chain([2047, 2048, 3001]).chain(LENGTH - 10..LENGTH) {
+        let with = |unusual: f64| {
+            let mut values = vec![2.0; LENGTH];
+            values[position] = unusual;
+            let wide = Tensor::from_slice(&[LENGTH as u64], &values).unwrap();
+            let values = Vec::from_iter(values.iter().map(|&value| value as f32));
+            let narrow = Tensor::from_slice(&[LENGTH as u64], &values).unwrap();
+            [wide, narrow].map(|tensor| tensor.statistics().unwrap())
+        };
+        for statistics in with(f64::NAN) {
+            assert_eq!((statistics.nans(), statistics.mean()), (1, Some(2.0)));
+        }
+        for statistics in with(f64::NEG_INFINITY) {
+            assert_eq!((statistics.infinities(), statistics.min()), (1, Some(2.0)));
+        }
+        for statistics in with(2.0 - count) {
+            assert_eq!(statistics.min(), Some(2.0 - count));
+            assert_eq!(statistics.max(), Some(2.0));
+            assert_eq!(statistics.mean(), Some(1.0));
+        }
+    }
+    let huge = Tensor::from_slice(&[100], &[f64::MAX; 100]).unwrap();
+    let mean = huge.statistics().unwrap().mean().unwrap();
+    assert!((mean / f64::MAX - 1.0).abs() < 1e-12, "{mean}");
+}
+
+#[test]
 fn a_line_elides_the_middle_unless_it_is_full() {
     let ten = Tensor::from_slice(&[10], &Vec::from_iter(0..10)).unwrap();
     assert_eq!(ten.to_string(), "int32[10] [0, 1, 2, …, 7, 8, 9]");
@@ -280,19 +310,23 @@ fn strings_are_read_from_tensor_content_and_escaped() {
 #[cfg(feature = "export")]
 #[test]
 fn an_export_refuses_what_it_cannot_write() {
-    use tfproto::tensor::Export;
+    use tfproto::tensor::{Export, ExportFormat};
 
-    let mut export = Export::new();
+    let empty = Export::new(ExportFormat::Npy);
+    assert!(empty.write(Vec::new()).is_err());
+    let mut without_strings = Export::new(ExportFormat::Safetensors);
+    assert!(without_strings.add("a", pair("dtype: DT_STRING")).is_err());
+
+    let mut export = Export::new(ExportFormat::Npz);
     export.add("a", pair("dtype: DT_BOOL")).unwrap();
     assert!(export.add("a", pair("dtype: DT_BOOL")).is_err());
     export.add("b", pair("dtype: DT_BOOL")).unwrap();
-    assert!(export.write_npy(Vec::new()).is_err());
 
-    let too_small = export.write_npz(&mut [0; 100][..]).unwrap_err();
+    let too_small = export.write(&mut [0; 100][..]).unwrap_err();
     assert_eq!(too_small.kind(), ErrorKind::Io);
 
     export.leave_out("handle", DType::from_number(20));
-    let loss = export.write_npz(Vec::new()).unwrap_err();
+    let loss = export.write(Vec::new()).unwrap_err();
     assert_eq!(loss.kind(), ErrorKind::DataLoss);
 }
 

@@ -1,15 +1,20 @@
 //! Says in plain words what a file is that turned out to be no message.
 
+use std::path::Path;
+
 use memchr::memmem;
 
 use super::fields::first_fault;
 use super::outline::start_of;
 use super::unrecognized;
+use crate::checkpoint::{Checkpoint, PathKind};
 use crate::records::{first_header, snappy};
-use crate::{Control, Error};
+use crate::wire::read_varint;
+use crate::{Control, Error, ErrorKind};
 
 const UNPACK: &str = "unpack it, and name the file or the SavedModel folder inside";
 const DECOMPRESS: &str = "only gzip and zlib are read directly; decompress it first";
+const READ_VARIABLES: &str = "{} reads the variables";
 const FIND_GRAPH: &str = "the graph is in the saved_model.pb or the .meta file that goes with it";
 
 /// Bytes that mark a kind of file.
@@ -145,8 +150,11 @@ fn markup(bytes: &[u8]) -> Option<Error> {
 fn without_signature(bytes: &[u8], name: &str) -> Option<Error> {
     const CHECKPOINT_DATA: &str =
         "the data file of a checkpoint, which holds the raw values of variables";
-    let of_checkpoint = |kind| Some(this_is(kind).with_hint(FIND_GRAPH));
+    let of_checkpoint = |kind| Some(not_a_message(kind));
     if bytes.ends_with(&TABLE_FOOTER) {
+        if starts_as_v1_checkpoint(bytes) {
+            return of_checkpoint("a V1 checkpoint, which is a table of tensors");
+        }
         return of_checkpoint("the index of a checkpoint, which is a table of its tensors");
     }
     let shard = name.rsplit_once(".data-").map(|(_, shard)| shard);
@@ -167,6 +175,35 @@ fn without_signature(bytes: &[u8], name: &str) -> Option<Error> {
         return of_checkpoint("raw numbers, as in the data file of a checkpoint");
     }
     None
+}
+
+/// The error for a checkpoint or a part of one, where a message was asked for.
+fn not_a_message(kind: &str) -> Error {
+    this_is(kind)
+        .pointing_to(Control::Variables, READ_VARIABLES)
+        .adding_hint(FIND_GRAPH)
+}
+
+/// Says what reads `path` if it names a checkpoint, and has failed to open before its content
+/// could show that: as a prefix, as a folder, or by its size.
+pub fn point_to_variables(error: Error, path: &Path) -> Error {
+    let is_identified = path.is_file() && error.kind() == ErrorKind::Unrecognized;
+    match Checkpoint::detect(path) {
+        Some(PathKind::Checkpoint) if !path.exists() => {
+            not_a_message("the prefix of a checkpoint").in_file(path.display())
+        }
+        Some(PathKind::Checkpoint | PathKind::TrainingFolder) if !is_identified => {
+            error.pointing_to(Control::Variables, READ_VARIABLES)
+        }
+        _ => error,
+    }
+}
+
+/// The first row of its table has an empty key, and a value that starts with a message. An index
+/// has a number there.
+fn starts_as_v1_checkpoint(bytes: &[u8]) -> bool {
+    let value = read_varint(bytes, 2).and_then(|(_, start)| bytes.get(start));
+    bytes.starts_with(&[0, 0]) && value == Some(&0x0A)
 }
 
 /// A model or an object graph that is cut off also holds the keys of a checkpoint.

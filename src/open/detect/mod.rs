@@ -23,6 +23,7 @@ mod rules;
 mod unsure;
 
 pub(super) use container::record_format;
+pub(super) use foreign::point_to_variables;
 pub(super) use message::{Found, message};
 pub(super) use outline::{first_numbered_field, quoted_length};
 

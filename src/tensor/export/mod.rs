@@ -1,35 +1,69 @@
-//! Tensors as NumPy's files.
+//! Tensors as NumPy's and safetensors' files.
 
+mod array;
 mod npy;
 mod npz;
 mod rehearsal;
+mod safetensors;
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::io::Write;
+use std::sync::Arc;
 
-use npy::Array;
+use array::Array;
+pub(crate) use array::Source;
 
-use super::{DType, Tensor};
-use crate::error::{Control, Error, ErrorKind, Printable, Result};
+use super::{DType, Layout, Tensor};
+use crate::error::{Control, Count, Error, ErrorKind, Printable, Result};
 use crate::schema::Limits;
 
-/// Named tensors, to be written as an `.npy` or `.npz` file that `numpy.load` reads without
-/// `allow_pickle`. It needs the feature `export`.
+/// The kind of file that an [`Export`] makes. `numpy.load` needs no `allow_pickle` for NumPy's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ExportFormat {
+    /// NumPy's file of one array.
+    Npy,
+    /// NumPy's archive of arrays, which can be read as a stream too.
+    Npz,
+    /// It keeps bfloat16 and float8 as they are, and has no strings and no complex128.
+    Safetensors,
+}
+
+impl ExportFormat {
+    /// Whether it can hold the values of `dtype`, if need be in a wider type.
+    pub fn holds(self, dtype: DType) -> bool {
+        match self {
+            Self::Npy | Self::Npz => dtype.has_values(),
+            Self::Safetensors => safetensors::holds(dtype),
+        }
+    }
+
+    /// The name of the library that the format is from.
+    pub fn library(self) -> &'static str {
+        match self {
+            Self::Npy | Self::Npz => "NumPy",
+            Self::Safetensors => "safetensors",
+        }
+    }
+}
+
+/// Named tensors, to be written as one file. It needs the feature `export`.
 ///
 /// ```
-/// use tfproto::tensor::{Export, Tensor};
+/// use tfproto::tensor::{Export, ExportFormat, Tensor};
 ///
-/// let mut export = Export::new();
+/// let mut export = Export::new(ExportFormat::Npz);
 /// export.add("dense/bias", Tensor::from_slice(&[2], &[0.5_f32, 1.5])?)?;
 /// let mut file = Vec::new();
-/// export.write_npz(&mut file)?;
+/// export.write(&mut file)?;
 /// assert!(file.starts_with(b"PK"));
 /// # Ok::<(), tfproto::Error>(())
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Export {
+    format: ExportFormat,
     entries: Vec<Entry>,
     names: HashSet<String>,
     /// What would be lost, each as the object of a sentence.
@@ -44,10 +78,20 @@ struct Entry {
     array: Array,
 }
 
+/// An error names no more losses than this.
+const LOSSES_NAMED: usize = 5;
+
 impl Export {
     /// An export without tensors, which allows no loss.
-    pub fn new() -> Self {
-        Self::default()
+    pub fn new(format: ExportFormat) -> Self {
+        Self {
+            format,
+            entries: Vec::new(),
+            names: HashSet::new(),
+            losses: Vec::new(),
+            is_lossy: false,
+            limits: Limits::new(),
+        }
     }
 
     /// Allows losses, which become [warnings](Self::warnings): tensors that are
@@ -66,20 +110,64 @@ impl Export {
         self
     }
 
-    /// Adds a tensor. It is an error if the name is taken, or if NumPy could not load the shape.
+    /// The kind of file that it makes.
+    pub fn format(&self) -> ExportFormat {
+        self.format
+    }
+
+    /// Adds a tensor. It is an error if the name is taken, or if the format cannot
+    /// [hold](ExportFormat::holds) the dtype or the shape.
     pub fn add(&mut self, name: &str, tensor: Tensor) -> Result<()> {
+        self.check_dtype(name, tensor.dtype())?;
+        let layout = tensor.layout.clone();
+        let stored = tensor.stored_elements();
+        let array = Array::new(self.format, layout, stored, Arc::new(tensor))?;
+        self.add_array(name, array)
+    }
+
+    /// As [`add`](Self::add), for a tensor that is read only as it is written.
+    pub(crate) fn add_source(
+        &mut self,
+        name: &str,
+        dtype: DType,
+        shape: &[u64],
+        source: Arc<dyn Source>,
+    ) -> Result<()> {
+        self.check_dtype(name, dtype)?;
+        let layout = Layout::new(dtype, shape)?;
+        let stored = layout.elements;
+        let array = Array::new(self.format, layout, stored, source)?;
+        self.add_array(name, array)
+    }
+
+    fn check_dtype(&self, name: &str, dtype: DType) -> Result<()> {
+        if self.format.holds(dtype) {
+            return Ok(());
+        }
+        let library = self.format.library();
+        let name = Printable(name);
+        let message = format!("`{name}` cannot be exported, as {library} has no {dtype}");
+        Err(Error::new(ErrorKind::InvalidValue, message))
+    }
+
+    fn add_array(&mut self, name: &str, array: Array) -> Result<()> {
         let shown = Printable(name);
-        let array = Array::new(tensor);
         if !array.has_loadable_shape() {
-            let ty = array.tensor.tensor_type();
-            let message = format!("`{shown}` is {ty}, too large a shape for NumPy");
+            let ty = &array.layout.ty;
+            let library = self.format.library();
+            let message = format!("`{shown}` is {ty}, too large a shape for {library}");
             return Err(Error::new(ErrorKind::LimitExceeded, message));
         }
         if !self.names.insert(name.to_owned()) {
             let message = format!("the export has a tensor `{shown}` already");
             return Err(Error::new(ErrorKind::InvalidValue, message));
         }
-        if array.loses_trailing_nuls() {
+        if self.format == ExportFormat::Safetensors && name == safetensors::RESERVED_NAME {
+            let loss = format!("`{shown}`, as safetensors has its own use for that name");
+            self.losses.push(loss);
+            return Ok(());
+        }
+        if array.has_trailing_nuls {
             self.losses.push(format!(
                 "the NUL bytes that end strings of `{shown}`, which NumPy takes for padding"
             ));
@@ -89,22 +177,37 @@ impl Export {
         Ok(())
     }
 
-    /// Counts as a loss a tensor that cannot be added, as its dtype
-    /// [has no values](DType::has_values).
+    /// Counts as a loss a tensor that cannot be added, as the format does not
+    /// [hold](ExportFormat::holds) its dtype.
     pub fn leave_out(&mut self, name: &str, dtype: DType) {
         let name = Printable(name);
-        self.losses
-            .push(format!("`{name}`, as NumPy has no {dtype}"));
+        let library = self.format.library();
+        let loss = format!("`{name}`, as {library} has no {dtype}");
+        self.losses.push(loss);
     }
 
-    /// Fails if the export is over its limit, or has a loss that is not allowed. Writing does this
-    /// first; call it to know before a file is made.
+    /// Fails if the export is over its limit, has a loss that is not allowed, or is to be an `.npy`
+    /// file and has not exactly one tensor. Writing does this first; call it to know before a file
+    /// is made.
     pub fn check(&self) -> Result<()> {
+        let count = self.entries.len();
+        if self.format == ExportFormat::Npy && count != 1 {
+            let message = format!("an .npy file holds one array, and the export has {count}");
+            return Err(Error::new(ErrorKind::InvalidValue, message));
+        }
         self.check_filling()?;
+        self.check_losses()
+    }
+
+    fn check_losses(&self) -> Result<()> {
         if self.losses.is_empty() || self.is_lossy {
             return Ok(());
         }
-        let message = format!("the export would lose {}", self.losses.join("; "));
+        let (named, others) = self.losses.split_at(self.losses.len().min(LOSSES_NAMED));
+        let mut message = format!("the export would lose {}", named.join("; "));
+        if !others.is_empty() {
+            message += &format!("; and {} more", Count(others.len() as u64));
+        }
         let error = Error::new(ErrorKind::DataLoss, message);
         Err(error.pointing_to(Control::Lossy, "{} allows that"))
     }
@@ -125,7 +228,7 @@ impl Export {
                     rounded_size(total),
                     rounded_size(limit),
                     Printable(&largest.name),
-                    largest.array.tensor.tensor_type()
+                    largest.array.layout.ty
                 );
                 Err(Error::new(ErrorKind::LimitExceeded, message))
             }
@@ -139,41 +242,37 @@ impl Export {
         self.losses.iter().map(warn).collect()
     }
 
-    /// Each dtype of the export that NumPy lacks, with the wider one that holds its values exactly.
+    /// Each dtype of the export that the format lacks, with the wider one that holds its values
+    /// exactly.
     pub fn widenings(&self) -> Vec<(DType, DType)> {
         let mut widenings = BTreeSet::new();
         for Entry { array, .. } in &self.entries {
             if let Some(wider) = array.widened_to {
-                widenings.insert((array.tensor.dtype(), wider));
+                widenings.insert((array.layout.ty.dtype(), wider));
             }
         }
         widenings.into_iter().collect()
     }
 
-    /// Each name, with its key in an `.npz` file. The two are the same for TensorFlow's own names.
-    /// One that could lead out of the folder that the archive is unpacked in, or that ends in
-    /// `.npy`, is percent-encoded.
+    /// Each name, with its key in the file. The two differ only in an `.npz` file, and not for
+    /// TensorFlow's own names: one that could lead out of the folder that the archive is unpacked
+    /// in, or that ends in `.npy`, is percent-encoded.
     pub fn keys(&self) -> impl Iterator<Item = (&str, Cow<'_, str>)> {
         let names = self.entries.iter().map(|entry| entry.name.as_str());
-        names.map(|name| (name, npz::key(name)))
+        names.map(|name| match self.format {
+            ExportFormat::Npz => (name, npz::key(name)),
+            ExportFormat::Npy | ExportFormat::Safetensors => (name, name.into()),
+        })
     }
 
-    /// Writes an `.npy` file, for which the export has to have exactly one tensor.
-    pub fn write_npy(&self, mut out: impl Write) -> Result<()> {
-        let [entry] = &self.entries[..] else {
-            let count = self.entries.len();
-            let message = format!("an .npy file holds one array, and the export has {count}");
-            return Err(Error::new(ErrorKind::InvalidValue, message));
-        };
+    /// Writes the file. If a variable turns out to be damaged, the file is left incomplete.
+    pub fn write(&self, mut out: impl Write) -> Result<()> {
         self.check()?;
-        entry.array.write(&mut out)?;
-        Ok(out.flush()?)
-    }
-
-    /// Writes an `.npz` file of all tensors, which can be read as a stream too.
-    pub fn write_npz(&self, mut out: impl Write) -> Result<()> {
-        self.check()?;
-        npz::write(&self.entries, &mut out)?;
+        match self.format {
+            ExportFormat::Npy => npy::write(&self.entries[0].array, &mut out)?,
+            ExportFormat::Npz => npz::write(&self.entries, &mut out)?,
+            ExportFormat::Safetensors => safetensors::write(&self.entries, &mut out)?,
+        }
         Ok(out.flush()?)
     }
 }
@@ -194,6 +293,7 @@ fn rounded_size(bytes: u64) -> String {
 impl fmt::Debug for Export {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Export")
+            .field("format", &self.format)
             .field("tensors", &self.entries.len())
             .field("losses", &self.losses.len())
             .finish_non_exhaustive()

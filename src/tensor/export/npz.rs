@@ -6,13 +6,14 @@ use std::io::{self, Seek, Write};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use super::{Entry, rehearsal};
+use super::{Entry, npy, rehearsal};
+use crate::error::Result;
 
-pub(super) fn write(entries: &[Entry], out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(entries: &[Entry], out: &mut dyn Write) -> Result<()> {
     rehearsal::stream(out, |file| write_archive(entries, file))
 }
 
-fn write_archive(entries: &[Entry], file: impl Write + Seek) -> io::Result<()> {
+fn write_archive(entries: &[Entry], file: impl Write + Seek) -> Result<()> {
     let mut archive = ZipWriter::new(file).set_auto_large_file();
     for Entry { name, array } in entries {
         // Weights hardly shrink, but a repeated value does.
@@ -25,10 +26,13 @@ fn write_archive(entries: &[Entry], file: impl Write + Seek) -> io::Result<()> {
         let options = SimpleFileOptions::DEFAULT
             .compression_method(method)
             .large_file(array.size() > i32::MAX as u64);
-        archive.start_file(format!("{}.npy", key(name)), options)?;
-        array.write(&mut archive)?;
+        let file_name = format!("{}.npy", key(name));
+        archive
+            .start_file(file_name, options)
+            .map_err(io::Error::from)?;
+        npy::write(array, &mut archive)?;
     }
-    archive.finish()?;
+    archive.finish().map_err(io::Error::from)?;
     Ok(())
 }
 

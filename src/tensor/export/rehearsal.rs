@@ -8,11 +8,13 @@
 use std::collections::BTreeMap;
 use std::io::{self, Seek, SeekFrom, Write};
 
+use crate::error::Result;
+
 /// Sends to `out` what `write` leaves in a file. It has to write the same each time.
 pub(super) fn stream(
     out: &mut dyn Write,
-    write: impl Fn(&mut Stage<'_>) -> io::Result<()>,
-) -> io::Result<()> {
+    write: impl Fn(&mut Stage<'_>) -> Result<()>,
+) -> Result<()> {
     let mut rehearsal = Stage::default();
     write(&mut rehearsal)?;
     write(&mut Stage {

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use tfproto::checkpoint::Checkpoint;
+use tfproto::tensor::Statistics;
 
 pub const UNCOMPRESSED: u8 = 0;
 pub const SNAPPY: u8 = 1;
@@ -93,11 +94,20 @@ pub fn read_forged(folder: &Path, input: &[u8]) -> usize {
     let mut readable = 0;
     for entry in checkpoint.entries() {
         let is_damaged = damage.iter().any(|damage| damage.name() == entry.name());
+        let statistics = entry.statistics();
+        assert_eq!(statistics.is_err(), is_damaged, "{entry:?}");
+        assert!(entry.check_files().is_ok() || is_damaged, "{entry:?}");
         match entry.read() {
             Ok(tensor) => {
                 assert!(!is_damaged, "{entry:?}");
                 assert_eq!(tensor.tensor_type(), entry.tensor_type());
                 assert_eq!(tensor.stored_elements(), entry.elements());
+                // Slices are summed in another order than the whole, so the means may differ.
+                let exact = |it: Statistics| (it.min(), it.max(), it.nans(), it.infinities());
+                assert_eq!(
+                    statistics.unwrap().map(exact),
+                    tensor.statistics().map(exact)
+                );
                 readable += 1;
             }
             Err(error) => {

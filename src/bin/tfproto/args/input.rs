@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tfproto::Condition;
+use tfproto::checkpoint::{Checkpoint, PathKind};
 use tfproto::open::{Input, OpenOptions, Shards};
 
 use super::format::InputFormat;
@@ -123,6 +124,18 @@ impl InputArgs {
         }
         report_remarks(&input);
         Ok(input)
+    }
+
+    /// How `file` leads to a checkpoint, if it does. A file whose type or format is given is taken
+    /// for a message, whatever it looks like.
+    pub fn detect_checkpoint(&self, file: &Path) -> Option<PathKind> {
+        if is_stdin(file) {
+            return None;
+        }
+        let is_described = self.type_name.is_some() || self.from.is_some();
+        let kind = Checkpoint::detect(file)?;
+        let is_message = is_described && kind == PathKind::Checkpoint && file.is_file();
+        (!is_message).then_some(kind)
     }
 
     fn options(&self, file: &Path, selection: &Selection, bar: Bar) -> Result<OpenOptions> {

@@ -1,5 +1,6 @@
 //! The flags that several commands share, and what they ask of the library.
 
+pub mod checkpoint;
 pub mod edits;
 pub mod format;
 pub mod input;

@@ -35,6 +35,7 @@ fn flag_of(control: Control) -> &'static str {
         Control::Salvage => "`tfproto records salvage`",
         Control::RawRecords => "`tfproto records`",
         Control::RawFields => "`tfproto show`",
+        Control::Variables => "`tfproto tensor`",
         other => other.rust_name(),
     }
 }

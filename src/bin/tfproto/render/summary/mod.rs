@@ -1,5 +1,6 @@
 //! What `inspect` prints: what a file is, the part that suits its type, and its size by field.
 
+pub mod checkpoint;
 mod control_flow;
 pub mod csv;
 mod events;
@@ -21,6 +22,12 @@ pub fn print(summary: &Summary, page: &mut Page) {
     print_files(summary, page);
     if let Some(model) = &summary.model {
         model::print(model, page);
+    }
+    if let Some(variables) = &summary.checkpoint {
+        checkpoint::print(variables, page);
+    }
+    if let Some(assets) = &summary.assets {
+        checkpoint::print_assets(assets, page);
     }
     if let Some(contexts) = &summary.control_flow {
         control_flow::print(contexts, page);

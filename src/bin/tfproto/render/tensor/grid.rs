@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use tfproto::tensor::{Detail, Element, Tensor};
 
 /// A tensor with more elements is elided, and a longer run of one value is given by its count.
-const MANY: u64 = 1000;
+pub const MANY: u64 = 1000;
 /// How many rows or cells stand on each side of an elision.
 const EDGE: u64 = 3;
 /// With more dimensions even the corners of a tensor are too many to print.
