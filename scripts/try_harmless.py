@@ -2,7 +2,7 @@
 """Try the attrs and fields of src/evolve/harmless.rs on real releases.
 
     python scripts/try_harmless.py write FOLDER     # with the latest TensorFlow
-    python scripts/try_harmless.py run FOLDER       # with an older one, such as 2.13, 2.10, 2.6 or 2.4
+    python scripts/try_harmless.py run FOLDER       # with an older one, such as 2.13 or 2.4
 
 `write` saves some files, and what the latest release computes from each. `run` migrates them for the installed release,
 has it compute the same, and names each attr and field that was left out on the way. It fails if a result differs, and
@@ -38,17 +38,27 @@ class Variables(tf.Module):
         return x * self.scale + self.total
 
 
+@tf.function(autograph=False)
 def pipeline(x: tf.Tensor) -> tf.Tensor:
-    """Uses each op whose `metadata` is harmless."""
+    """Uses each op whose `metadata` is harmless. Without a name, that attr would hold its default.
+
+    Outside a function, `cache` would use an older op.
+    """
     data = tf.data.Dataset
-    values = data.from_tensor_slices(x).concatenate(data.from_tensors(9.0)).cache().repeat(3)
-    values = data.zip((values, data.range(100))).map(lambda value, index: value * tf.cast(index, tf.float32))
-    values = values.filter(lambda value: value > 1).skip(1).take(11).shard(2, 1)
-    values = values.flat_map(lambda value: data.from_tensors(value).repeat(2))
-    values = values.interleave(lambda value: data.from_tensors(value + 1), cycle_length=2)
-    values = values.map(tf.square, num_parallel_calls=2).batch(3).padded_batch(2).unbatch().unbatch().prefetch(1)
+    values = data.from_tensor_slices(x, name="slices")
+    values = values.concatenate(data.from_tensors(9.0, name="nine"), name="concatenate")
+    values = values.cache(name="cache").repeat(3, name="repeat")
+    values = data.zip((values, data.range(100, name="range")), name="zip")
+    values = values.map(lambda value, index: value * tf.cast(index, tf.float32), name="map")
+    values = values.filter(lambda value: value > 1, name="filter")
+    values = values.skip(1, name="skip").take(11, name="take").shard(2, 1, name="shard")
+    values = values.flat_map(lambda value: data.from_tensors(value).repeat(2), name="flat_map")
+    values = values.interleave(lambda value: data.from_tensors(value + 1), cycle_length=2, name="interleave")
+    values = values.map(tf.square, num_parallel_calls=2, name="parallel_map")
+    values = values.batch(3, name="batch").padded_batch(2, name="padded_batch")
+    values = values.unbatch(name="unbatch").unbatch().prefetch(1, name="prefetch")
     # The sum depends on the order of the values.
-    return values.reduce(0.0, lambda total, value: total / 2 + value)
+    return values.reduce(0.0, lambda total, value: total / 2 + value, name="reduce")
 
 
 def running_sums(x: tf.Tensor) -> tf.Tensor:
@@ -63,7 +73,8 @@ def write_graph(function: Callable[[tf.Tensor], tf.Tensor], path: Path) -> None:
     with tf.Graph().as_default() as graph:
         x = tf.compat.v1.placeholder(tf.float32, [4], name="x")
         tf.identity(function(x), name="y")
-    graph_def = graph.as_graph_def()
+    # With shapes, the arguments of functions get their `handle_data`.
+    graph_def = graph.as_graph_def(add_shapes=True)
     graph_def.debug_info.files.append(Path(__file__).name)
     path.write_bytes(graph_def.SerializeToString())
 
