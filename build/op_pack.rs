@@ -17,4 +17,7 @@ struct PackedOp {
     /// The places, among the bundled releases, of those that define the op so.
     #[prost(uint32, repeated, tag = "3")]
     releases: Vec<u32>,
+    /// Whether only the GPU builds of those releases have it.
+    #[prost(bool, tag = "4")]
+    needs_gpu_build: bool,
 }

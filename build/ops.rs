@@ -45,18 +45,22 @@ fn pack(releases: &[Release]) -> Result<OpPack> {
     // In order of name, so that the versions of an op are within deflate's window of each other.
     let mut versions = BTreeMap::<_, Vec<u32>>::new();
     for (place, release) in (0..).zip(releases) {
-        let op_list = OpList::decode(release.read("ops.binpb")?.as_slice())?;
-        for definition in op_list.op {
-            let name = OpDef::decode(definition.as_slice())?.name;
-            versions.entry((name, definition)).or_default().push(place);
+        for (file, needs_gpu_build) in [("ops.binpb", false), ("gpu_ops.binpb", true)] {
+            let op_list = OpList::decode(release.read(file)?.as_slice())?;
+            for definition in op_list.op {
+                let name = OpDef::decode(definition.as_slice())?.name;
+                let version = (name, definition, needs_gpu_build);
+                versions.entry(version).or_default().push(place);
+            }
         }
     }
     let mut ops = Vec::new();
-    for ((name, definition), releases) in versions {
+    for ((name, definition, needs_gpu_build), releases) in versions {
         ops.push(PackedOp {
             name,
             definition: definition.into(),
             releases,
+            needs_gpu_build,
         });
     }
     Ok(OpPack { ops })

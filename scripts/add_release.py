@@ -2,7 +2,8 @@
 """Add a TensorFlow release to descriptors/: its schema, its op definitions and their provenance.
 
 The schema is read out of the wheel without running it. The op definitions exist only in the running
-library, so the wheel is also installed, into a virtualenv that is deleted afterwards.
+library, so the wheel is also installed, into a virtualenv that is deleted afterwards. That wheel is the CPU build.
+The ops that only the GPU build has come from the library in the full wheel, which takes Linux but no GPU.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from __future__ import annotations
 import argparse
 import csv
 import hashlib
+import json
 import re
 import shlex
 import shutil
@@ -17,11 +19,12 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 PROJECT = Path(__file__).resolve().parent.parent
 DESCRIPTORS = PROJECT / "descriptors"
 PROVENANCE = DESCRIPTORS / "provenance.tsv"
-COLUMNS = ["release", "graph_def_version", "wheel", "sha256"]
+COLUMNS = ["release", "graph_def_version", "wheel", "sha256", "gpu_wheel", "gpu_sha256"]
 
 
 def numbers(version: str) -> tuple[int, ...]:
@@ -34,10 +37,10 @@ def full_version(text: str) -> str:
     return text
 
 
-def download_wheel(python: Path, version: str, folder: Path) -> Path:
-    """Prefers the CPU build: it is smaller, and not every release has one."""
+def download_wheel(python: Path, packages: list[str], version: str, folder: Path) -> Path:
+    """Downloads the first of the packages that has the release."""
     complaints = ""
-    for package in ("tensorflow-cpu", "tensorflow"):
+    for package in packages:
         options = ["--no-deps", "--only-binary", ":all:", "--dest", str(folder)]
         command = [str(python), "-m", "pip", "download", *options, f"{package}=={version}"]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -61,6 +64,67 @@ def dump_ops(python: Path, wheel: Path, version: str, output: Path) -> str:
     return subprocess.run(dump, check=True, stdout=subprocess.PIPE, text=True).stdout.split()[-1]
 
 
+def sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def add_cpu_build(python: Path, version: str, tfproto: list[str], release: Path) -> dict[str, str]:
+    """Writes the schema and the ops into `release`, and returns their provenance."""
+    with tempfile.TemporaryDirectory() as temporary:
+        work = Path(temporary)
+        subprocess.run([str(python), "-m", "venv", str(work / "venv")], check=True)
+        python = work / "venv" / "bin" / "python"
+        # Before 2.1, the plain name is the CPU build.
+        wheel = download_wheel(python, ["tensorflow-cpu", "tensorflow"], version, work / "wheel")
+        importer = [*tfproto, "schema", "import", str(wheel), "-o", str(release / "schema.binpb")]
+        subprocess.run(importer, check=True, cwd=PROJECT)
+        return {
+            "release": version,
+            "graph_def_version": dump_ops(python, wheel, version, release / "ops.binpb"),
+            "wheel": wheel.name,
+            "sha256": sha256(wheel),
+        }
+
+
+def strip_prose(op: dict[str, Any]) -> None:
+    """As dump_ops.py does, for an op in JSON."""
+    op.pop("summary", None)
+    for part in (op, *op.get("inputArg", []), *op.get("outputArg", []), *op.get("attr", [])):
+        part.pop("description", None)
+
+
+def add_gpu_build(python: Path, version: str, tfproto: list[str], release: Path) -> dict[str, str]:
+    """Writes the ops that the CPU build lacks into `release`, and returns their provenance."""
+    convert = [*tfproto, "convert", "--type", "tensorflow.OpList", "--schema", str(release / "schema.binpb")]
+
+    def read_ops(path: Path) -> Any:
+        return json.loads(subprocess.check_output([*convert, str(path), "--to", "json"], cwd=PROJECT))["op"]
+
+    package = "tensorflow-gpu" if numbers(version) < (2, 1) else "tensorflow"
+    with tempfile.TemporaryDirectory() as temporary:
+        wheel = download_wheel(python, [package], version, Path(temporary))
+        dump = Path(temporary) / "ops.binpb"
+        dumper = PROJECT / "scripts" / "dump_library_ops.py"
+        subprocess.run([str(python), str(dumper), str(wheel), str(dump)], check=True)
+
+        cpu_names = {op["name"] for op in read_ops(release / "ops.binpb")}
+        gpu_ops = sorted((op for op in read_ops(dump) if op["name"] not in cpu_names), key=lambda op: op["name"])
+        for op in gpu_ops:
+            strip_prose(op)
+        write = [*convert, "-", "--from", "json", "-o", str(release / "gpu_ops.binpb")]
+        subprocess.run(write, input=json.dumps({"op": gpu_ops}), text=True, check=True, cwd=PROJECT)
+        return {"gpu_wheel": wheel.name, "gpu_sha256": sha256(wheel)}
+
+
+def recorded(version: str) -> dict[str, str]:
+    """The provenance of a release that is already there."""
+    with PROVENANCE.open(newline="") as file:
+        for row in csv.DictReader(file, delimiter="\t"):
+            if row["release"] == version:
+                return row
+    sys.exit(f"{version} has not been added yet; leave out --gpu-only.")
+
+
 def record(row: dict[str, str]) -> None:
     """Adds the row in place of any other patch of the same release, whose folder goes too."""
     with PROVENANCE.open(newline="") as file:
@@ -81,23 +145,23 @@ def main() -> None:
     parser.add_argument("version", type=full_version, help="the release, such as 2.22.0")
     parser.add_argument("--python", default=sys.executable, help="a Python that the release has a wheel for")
     parser.add_argument("--tfproto", default="cargo run --quiet --", help="the command that runs tfproto")
+    parser.add_argument("--gpu-only", action="store_true", help="only redo the GPU ops of a release that is there")
     args = parser.parse_args()
+    python = Path(args.python)
+    tfproto = shlex.split(args.tfproto)
 
+    # The build reads every folder in descriptors/, so the release moves in only once it is whole.
     with tempfile.TemporaryDirectory() as temporary:
-        work = Path(temporary)
-        subprocess.run([args.python, "-m", "venv", str(work / "venv")], check=True)
-        python = work / "venv" / ("Scripts" if sys.platform == "win32" else "bin") / "python"
-        wheel = download_wheel(python, args.version, work / "wheel")
-
-        # The build reads every folder in descriptors/, so the release moves in only once it is whole.
-        release = work / "release"
-        release.mkdir()
-        importer = [*shlex.split(args.tfproto), "schema", "import", str(wheel), "-o", str(release / "schema.binpb")]
-        subprocess.run(importer, check=True, cwd=PROJECT)
-        graph_def_version = dump_ops(python, wheel, args.version, release / "ops.binpb")
-        digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
+        release = Path(temporary) / "release"
+        if args.gpu_only:
+            row = recorded(args.version)
+            shutil.copytree(DESCRIPTORS / args.version, release)
+        else:
+            release.mkdir()
+            row = add_cpu_build(python, args.version, tfproto, release)
+        row.update(add_gpu_build(python, args.version, tfproto, release))
         shutil.copytree(release, DESCRIPTORS / args.version, dirs_exist_ok=True)
-        record(dict(zip(COLUMNS, [args.version, graph_def_version, wheel.name, digest])))
+        record(row)
     print(f"Added {args.version}. Run `cargo insta test --all-features --review` to review what it changes.")
 
 

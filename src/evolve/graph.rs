@@ -129,6 +129,10 @@ impl<'a> Adapter<'a> {
         let Some(op) = target.ops.get(node.op()) else {
             return self.unknown_op(node);
         };
+        if target.ops.needs_gpu_build(node.op()) {
+            let words = "needs a GPU build".to_owned();
+            self.note_op(node, FindingKind::GpuOp, words);
+        }
         self.deprecation(node, op);
 
         for (attr, value) in node.attrs() {
@@ -273,6 +277,7 @@ impl<'a> Adapter<'a> {
         let path = join(&self.root_path, path);
         let verdict = match kind {
             FindingKind::Stripped | FindingKind::DefaultWritten => Verdict::Migratable,
+            FindingKind::GpuOp => Verdict::Compatible,
             _ => Verdict::Incompatible,
         };
         Finding::new(path, words, kind, verdict)

@@ -244,6 +244,9 @@ pub enum FindingKind {
     /// The graph does not hang together, as where an input names no node or has the wrong type. It
     /// is left as it is.
     Wiring,
+    /// The target's GPU build has the op, and its CPU build does not. This does not count against
+    /// the verdict.
+    GpuOp,
 }
 
 /// The name in snake case, such as `default_written`.

@@ -45,7 +45,8 @@ static CATALOG: Lazy<HashMap<String, Vec<Version>>> = Lazy::new(|| {
 /// Op definitions: those of a bundled release, and any that are added to them.
 ///
 /// Each is a `tensorflow.OpDef`. Those of a release are messages of [`Schema::latest`], whichever
-/// release it is, and have no documentation.
+/// release it is, and have no documentation. They include the few that
+/// [only its GPU build has](Self::needs_gpu_build).
 ///
 /// ```
 /// use tfproto::{Schema, graph::OpDefs};
@@ -105,6 +106,21 @@ impl OpDefs {
         }
     }
 
+    /// Whether the op is one that the release's GPU build has and its CPU build lacks. An op that
+    /// was added is taken to be there in any build.
+    ///
+    /// ```
+    /// let ops = tfproto::graph::OpDefs::of(&tfproto::Schema::tensorflow("2.13")?);
+    /// assert!(ops.needs_gpu_build("TRTEngineOp"));
+    /// assert!(!ops.needs_gpu_build("MatMul"));
+    /// # Ok::<(), tfproto::Error>(())
+    /// ```
+    pub fn needs_gpu_build(&self, name: &str) -> bool {
+        let is_added = self.added.as_ref().is_some_and(|it| it.contains_key(name));
+        let version = self.release.and_then(|release| version_in(release, name));
+        !is_added && version.is_some_and(|it| it.packed.needs_gpu_build)
+    }
+
     /// All definitions, in the order of their names.
     pub fn iter(&self) -> impl Iterator<Item = MessageRef<'_>> {
         let added = self.added.iter().flat_map(HashMap::keys);
@@ -139,9 +155,13 @@ impl fmt::Debug for OpDefs {
     }
 }
 
-fn bundled_op(release: usize, name: &str) -> Option<MessageRef<'static>> {
+fn version_in(release: usize, name: &str) -> Option<&'static Version> {
     let mut versions = CATALOG.get(name)?.iter();
-    let version = versions.find(|version| version.packed.releases.contains(&(release as u32)))?;
+    versions.find(|version| version.packed.releases.contains(&(release as u32)))
+}
+
+fn bundled_op(release: usize, name: &str) -> Option<MessageRef<'static>> {
+    let version = version_in(release, name)?;
     let decoded = version.decoded.get_or_try_init(|| {
         let op_def = Schema::latest().message("tensorflow.OpDef")?;
         op_def.decode(version.packed.definition.clone())
@@ -157,14 +177,19 @@ mod tests {
     fn every_release_has_the_ops_that_were_dumped_from_it() {
         let op_list = Schema::latest().message("OpList").unwrap();
         for version in Schema::releases() {
-            let root = env!("CARGO_MANIFEST_DIR");
-            let dump = std::fs::read(format!("{root}/descriptors/{version}/ops.binpb")).unwrap();
-            let dump = op_list.decode(dump).unwrap();
-            let mut dumped: Vec<_> = messages(dump.as_view(), "op").collect();
-            dumped.sort_by_key(|op| text(*op, "name"));
-
             let ops = OpDefs::of(&Schema::tensorflow(version).unwrap());
-            assert!(ops.iter().eq(dumped), "{version}");
+            for (file, needs_gpu_build) in [("ops.binpb", false), ("gpu_ops.binpb", true)] {
+                let root = env!("CARGO_MANIFEST_DIR");
+                let dump = std::fs::read(format!("{root}/descriptors/{version}/{file}")).unwrap();
+                let dump = op_list.decode(dump).unwrap();
+                let mut dumped: Vec<_> = messages(dump.as_view(), "op").collect();
+                dumped.sort_by_key(|op| text(*op, "name"));
+
+                let bundled = ops
+                    .iter()
+                    .filter(|op| ops.needs_gpu_build(text(*op, "name")) == needs_gpu_build);
+                assert!(bundled.eq(dumped), "{version}/{file}");
+            }
         }
     }
 }

@@ -613,3 +613,29 @@ fn set_warns_only_of_the_wiring_that_its_edit_breaks() {
          record 0: node[1].input[0]: an input names ^a, which is no node (node b and 1 more)\n"
     );
 }
+
+#[test]
+fn an_op_of_the_gpu_build_is_compatible_and_says_what_it_needs() {
+    let graph = b"node { name: 'handle' op: 'CreateTRTResourceHandle'
+                         attr { key: 'resource_name' value { s: 'engine' } } }";
+    let check = |flags: &str| {
+        let mut check = command(&format!("check - --type GraphDef {flags}"));
+        run_with(&mut check, graph)
+    };
+    let needs = "op CreateTRTResourceHandle needs a GPU build";
+    let (status, report) = status_and_json(check("--target 2.13 --json"));
+    assert_eq!(status, 0);
+    assert_eq!(report["findings"][0]["kind"], "gpu_op");
+    assert_eq!(report["findings"][0]["message"], needs);
+
+    // TensorRT left the wheels in 2.18.
+    let (status, report) = status_and_json(check("--target 2.18 --json"));
+    assert_eq!(status, 1);
+    assert_eq!(report["findings"][0]["kind"], "unsupported");
+
+    let (status, survey) = status_and_json(check("--json"));
+    assert_eq!(status, 0);
+    assert_eq!(survey["custom_ops"], json!([]));
+    assert_eq!(survey["gpu_ops"], json!([needs]));
+    assert!(text(check("")).contains(needs));
+}

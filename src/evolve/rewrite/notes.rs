@@ -14,6 +14,7 @@ impl Rewriter<'_> {
             Dropped | Unsupported | CustomOp | Unrecognized | Wiring => {
                 (kind, Verdict::Incompatible)
             }
+            GpuOp => (kind, Verdict::Compatible),
             Renamed => (kind, migratable_if(reads_names)),
             Renumbered => (kind, migratable_if(!reads_names)),
             Converted | Stripped | DefaultWritten | Ambiguous => (kind, Verdict::Migratable),

@@ -82,6 +82,9 @@ pub fn write_survey(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
     for words in custom_ops {
         writeln!(out, "needs a library: {words}")?;
     }
+    for words in survey.messages(FindingKind::GpuOp) {
+        writeln!(out, "{words}")?;
+    }
     write_scope(survey.out_of_scope(), out)?;
     if let Some((release, report)) = survey.newest_obstacle() {
         writeln!(out, "\nWhy not {release}:")?;
@@ -92,6 +95,10 @@ pub fn write_survey(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
 
 pub fn write_survey_json(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
     let mut json = json!({ "custom_ops": survey.messages(FindingKind::CustomOp) });
+    let gpu_ops = survey.messages(FindingKind::GpuOp);
+    if !gpu_ops.is_empty() {
+        json["gpu_ops"] = gpu_ops.into();
+    }
     if !survey.out_of_scope().is_empty() {
         json["out_of_scope"] = survey.out_of_scope().into();
     }
