@@ -26,19 +26,19 @@ PROJECT = Path(__file__).resolve().parent.parent
 INPUT = [1.0, 2.0, 3.0, 4.0]
 
 
-class Variables(tf.Module):
+class Variables(tf.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.scale = tf.Variable([0.5, 1.5, 2.5, 3.5], name="scale")
         self.total = tf.Variable(0.0, name="total")
 
-    @tf.function(input_signature=[tf.TensorSpec([4])])
+    @tf.function(input_signature=[tf.TensorSpec([4])])  # type: ignore[untyped-decorator]
     def __call__(self, x: tf.Tensor) -> tf.Tensor:
         self.total.assign_add(tf.reduce_sum(x * self.scale))
         return x * self.scale + self.total
 
 
-@tf.function(autograph=False)
+@tf.function(autograph=False)  # type: ignore[untyped-decorator]
 def pipeline(x: tf.Tensor) -> tf.Tensor:
     """Uses each op whose `metadata` is harmless. Without a name, that attr would hold its default.
 
@@ -136,7 +136,7 @@ def agrees(tfproto: str, path: Path, expected: Any) -> bool:
             shutil.copytree(path, migrated, ignore=shutil.ignore_patterns("*.pb"))
             output = migrated / "saved_model.pb"
         subprocess.run([tfproto, "migrate", str(path), *target, "-o", str(output)], capture_output=True, check=True)
-        is_same = compute(migrated) == expected
+        is_same: bool = compute(migrated) == expected
     print(f"{path.name}: {'the same' if is_same else 'DIFFERENT'} results")
     for message in sorted({finding["message"] for finding in report["findings"]}):
         if "cannot change a result" in message:

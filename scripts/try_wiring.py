@@ -51,7 +51,7 @@ def refusal(use: Callable[[Any], None], message: Any) -> str | None:
         with tf.Graph().as_default():
             use(message)
     except tf.errors.OpError as error:
-        return error.message.strip().splitlines()[-1]
+        return str(error.message).strip().splitlines()[-1]
     except (KeyError, ValueError) as error:
         return str(error).splitlines()[0]
     return None
