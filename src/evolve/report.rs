@@ -145,6 +145,7 @@ pub struct Finding {
     pub(super) node: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) record: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) shard: Option<String>,
 }
 

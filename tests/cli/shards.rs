@@ -232,6 +232,19 @@ fn no_output_replaces_a_shard() {
 }
 
 #[test]
+fn a_finding_of_check_names_its_shard() {
+    let set = DataSet::new();
+    // Field 99, which no release has.
+    let unknown = record_file(&[b"\x98\x06\x01"], Compression::None);
+    set.write("data/train-00003-of-00004", &unknown);
+    let report = portable(set.run("check data --type Example --target 1.15").stdout);
+    assert!(
+        report.contains("record 0 of data/train-00003-of-00004"),
+        "{report}"
+    );
+}
+
+#[test]
 fn the_records_command_lists_each_shard() {
     let counts = DataSet::new().stdout("records count data");
     assert!(counts.starts_with("0\tdata/train-00000-of-00004\n4\t"));
@@ -243,6 +256,7 @@ fn what_is_no_data_set_is_called_by_its_name() {
     let set = DataSet::new();
     set.write("log/events.out.tfevents.1", &fixture("training.tfevents"));
     set.assert_fails("convert log", "is a TensorBoard log");
+    set.assert_fails("convert .", "'./*/*tfevents*' reads its events");
     assert!(set.stdout("get log/*tfevents* step").contains("2900"));
     set.write("config.pb", &fixture("config.pb"));
     set.assert_fails("convert *.pb", "matches no record file");

@@ -112,7 +112,7 @@ impl Shards {
         match self.passed_over.len() {
             0 => None,
             1 => Some(format!("passed over {names}, which is not a shard")),
-            ..=MOST_NAMED => Some(format!("passed over {names}, which are not shards")),
+            2..=MOST_NAMED => Some(format!("passed over {names}, which are not shards")),
             all => {
                 let more = Count((all - MOST_NAMED) as u64);
                 Some(format!(
