@@ -52,8 +52,9 @@ pub(super) fn children<'a>(
     Ok(list.into_iter().flatten().filter_map(Value::as_message))
 }
 
+/// What is stored are values, so a reference type stands for the type that it refers to.
 pub(super) fn dtype(message: MessageRef<'_>, field: &str) -> Result<DType> {
-    Ok(DType::from_number(integer(message, field)? as i32))
+    Ok(DType::from_number(integer(message, field)? as i32).base())
 }
 
 /// The sizes in the field `shape`, which are all known and whose product can be counted.

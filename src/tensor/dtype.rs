@@ -180,14 +180,19 @@ impl DType {
         TYPES.get(self.index()?).copied()
     }
 
-    /// Where the type, or the one that it refers to, would be in [`TYPES`].
-    fn index(self) -> Option<usize> {
-        let base = if self.is_reference() {
-            self.0 - REFERENCE_OFFSET
+    /// The type that it refers to, if it is a reference type, and otherwise itself.
+    pub(crate) fn base(self) -> Self {
+        let referred = Self(self.0.saturating_sub(REFERENCE_OFFSET));
+        if self.is_reference() && !referred.is_reference() {
+            referred
         } else {
-            self.0
-        };
-        usize::try_from(base).ok()
+            self
+        }
+    }
+
+    /// Where its [base](Self::base) would be in [`TYPES`].
+    fn index(self) -> Option<usize> {
+        usize::try_from(self.base().0).ok()
     }
 }
 

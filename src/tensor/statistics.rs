@@ -1,7 +1,5 @@
 //! The range and the mean of a tensor's numbers.
 
-use std::array;
-
 use super::dtype::Encoding;
 use super::{DType, Element, Tensor};
 
@@ -30,7 +28,7 @@ const HUGE: f64 = 1e280;
 /// A power of two, by which division is exact, and more than any count of elements.
 const SCALE: f64 = (1_u128 << 65) as f64;
 
-/// So many numbers are taken side by side, which the compiler turns into vector instructions.
+/// So many numbers are taken side by side, so that no addition waits for the one before it.
 const LANES: usize = 8;
 /// So many numbers are summed up at once, and gone through again if one of them is unusual.
 const BLOCK: usize = 2048;
@@ -104,14 +102,17 @@ impl Statistics {
         }
     }
 
-    fn add_all<const WIDTH: usize, T>(&mut self, bytes: &[u8], decode: impl Fn([u8; WIDTH]) -> T)
-    where
+    fn add_all<const WIDTH: usize, T>(
+        &mut self,
+        bytes: &[u8],
+        decode: impl Fn([u8; WIDTH]) -> T + Copy,
+    ) where
         T: Copy + PartialOrd + Into<f64>,
     {
         let (numbers, _) = bytes.as_chunks();
         for block in numbers.chunks(BLOCK) {
             let (rows, mut one_by_one) = block.as_chunks();
-            match Self::of_usual(rows, &decode) {
+            match Self::of_usual(rows, decode) {
                 Some(statistics) => self.merge(&statistics),
                 None => one_by_one = block,
             }
@@ -125,23 +126,24 @@ impl Statistics {
     /// not look out for those, as the results give them away.
     fn of_usual<const WIDTH: usize, T>(
         rows: &[[[u8; WIDTH]; LANES]],
-        decode: impl Fn([u8; WIDTH]) -> T,
+        decode: impl Fn([u8; WIDTH]) -> T + Copy,
     ) -> Option<Self>
     where
         T: Copy + PartialOrd + Into<f64>,
     {
-        let mut lows = rows.first()?.map(&decode);
+        let mut lows = [decode(rows.first()?[0]); LANES];
         let mut highs = lows;
         let mut sums = [0.0; LANES];
         // Each is one instruction. `min` and `max` are several, as they mind NaNs.
         let lesser = |a: T, b: T| if a < b { a } else { b };
         let greater = |a: T, b: T| if a > b { a } else { b };
         for row in rows {
-            let numbers = row.map(&decode);
-            // One loop over the lanes for all three would not be vectorized.
-            lows = array::from_fn(|lane| lesser(lows[lane], numbers[lane]));
-            highs = array::from_fn(|lane| greater(highs[lane], numbers[lane]));
-            sums = array::from_fn(|lane| sums[lane] + numbers[lane].into());
+            for lane in 0..LANES {
+                let number = decode(row[lane]);
+                lows[lane] = lesser(lows[lane], number);
+                highs[lane] = greater(highs[lane], number);
+                sums[lane] += number.into();
+            }
         }
         let statistics = Self {
             finite: (rows.len() * LANES) as u64,

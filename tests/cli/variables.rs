@@ -95,6 +95,12 @@ fn statistics_are_listed() {
 }
 
 #[test]
+fn the_largest_float_is_not_rounded_to_infinity() {
+    let table = success(run("tensor consts.pb float64_special --stats"));
+    assert!(String::from_utf8(table).unwrap().contains("1.798e308"));
+}
+
+#[test]
 fn a_variable_is_printed_by_any_of_its_names() {
     for name in [KERNEL, "layer/kernel", "dense/kernel:0"] {
         let output = run(&format!("tensor checkpoints/training/checkpoint {name}"));

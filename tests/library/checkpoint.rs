@@ -399,6 +399,18 @@ fn a_big_endian_bundle_is_swapped_after_it_is_verified() {
 }
 
 #[test]
+fn a_reference_type_is_read_as_its_base() {
+    let no_lengths = forge::masked_crc(&[]).to_le_bytes();
+    let crc = forge::masked_crc(&no_lengths);
+    let entry = format!("dtype: DT_STRING_REF shape {{ dim {{}} }} size: 4 crc32c: {crc}");
+    let (_folder, prefix) = forged("", &[(b"t", entry)], &no_lengths);
+    let checkpoint = Checkpoint::open(prefix).unwrap();
+    let entry = checkpoint.entry("t").unwrap();
+    assert_eq!(entry.dtype(), DType::STRING);
+    assert_eq!(entry.read().unwrap().tensor_type(), entry.tensor_type());
+}
+
+#[test]
 fn no_claim_of_the_index_is_trusted() {
     const HUGE: u64 = 1 << 60;
     let vector = |dtype, size| format!("dtype: {dtype} shape {{ dim {{ size: {size} }} }}");

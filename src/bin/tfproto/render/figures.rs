@@ -62,6 +62,8 @@ pub fn rounded(value: f64) -> String {
         size if size.is_nan() => "nan".into(),
         size if size == 0.0 || (1e3..1e7).contains(&size) => format!("{value:.0}"),
         size if (1e-3..1e3).contains(&size) => rounded.to_string(),
+        // The largest floats round up to more than a float holds.
+        _ if rounded.is_infinite() => format!("{value:.3e}"),
         _ => format!("{rounded:e}"),
     }
 }
