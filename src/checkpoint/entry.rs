@@ -179,7 +179,7 @@ impl Entry {
         }
     }
 
-    pub(super) fn verify(&self) -> Result<()> {
+    pub(crate) fn verify(&self) -> Result<()> {
         let pieces = self.pieces().map_err(|error| self.blame(error))?;
         let verified = pieces.iter().try_for_each(|piece| piece.verify(self));
         verified.map_err(|error| self.blame(error))

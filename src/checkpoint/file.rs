@@ -73,10 +73,14 @@ pub(super) fn with_room<T>(count: u64) -> Result<Vec<T>> {
 
 /// Names the file that an error is about. A clone without Git LFS is a common cause of one.
 pub(super) fn blame(error: Error, path: &Path) -> Error {
-    const LFS_POINTER: &[u8] = b"version https://git-lfs";
     let error = error.in_file(path.display());
-    if start(path, LFS_POINTER.len() as u64) == LFS_POINTER {
+    if is_lfs_pointer(path) {
         return error.with_hint("it is a Git LFS pointer; `git lfs pull` fetches the file");
     }
     error
+}
+
+pub(crate) fn is_lfs_pointer(path: &Path) -> bool {
+    const LFS_POINTER: &[u8] = b"version https://git-lfs";
+    start(path, LFS_POINTER.len() as u64) == LFS_POINTER
 }

@@ -26,6 +26,7 @@ mod v1;
 use std::path::{Path, PathBuf};
 
 pub use entry::Entry;
+pub(crate) use file::is_lfs_pointer;
 use locate::Layout;
 pub use locate::PathKind;
 

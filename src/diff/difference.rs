@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Serialize, Serializer};
+
 use super::differ::Side;
 use crate::message::{DynamicMessage, Value};
 use crate::schema::{EnumId, EnumType, Schema};
@@ -9,7 +11,8 @@ use crate::schema::{EnumId, EnumType, Schema};
 /// One place at which two messages differ.
 ///
 /// It prints as one line without its path: `1 -> 2`, `added { name: "b" }`, or
-/// `float32[3, 3], 2 of 9 elements changed, by at most 0.5`. That is safe for a terminal.
+/// `float32[3, 3], 2 of 9 elements changed, by at most 0.5`. That is safe for a terminal. It
+/// serializes as `path`, `kind`, `description` and, among records, `record`.
 ///
 /// ```
 /// use tfproto::diff::DifferenceKind;
@@ -24,19 +27,24 @@ use crate::schema::{EnumId, EnumType, Schema};
 /// assert_eq!(difference.new_value().unwrap().as_i64(), Some(2));
 /// # Ok::<(), tfproto::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Serialize)]
 pub struct Difference {
-    pub(super) kind: DifferenceKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) record: Option<u64>,
     /// Empty for the message itself.
+    #[serde(serialize_with = "serialize_path")]
     pub(super) path: String,
+    pub(super) kind: DifferenceKind,
     pub(super) description: String,
+    #[serde(skip)]
     pub(super) old: Option<OwnedValue>,
+    #[serde(skip)]
     pub(super) new: Option<OwnedValue>,
 }
 
 /// What has happened at the place of a [`Difference`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DifferenceKind {
     /// Only the new message has a value there.
@@ -47,9 +55,24 @@ pub enum DifferenceKind {
     Changed,
     /// The elements of a list, which are matched by name, stand in another order.
     Reordered,
+    /// The names that TensorFlow generates anew for each export differ, or the order of the
+    /// functions does. One difference, the last, sums them all up.
+    GeneratedNames,
 }
 
 impl Difference {
+    /// A difference that is not between two values of messages.
+    pub(super) fn at(path: String, kind: DifferenceKind, description: String) -> Self {
+        Self {
+            record: None,
+            path,
+            kind,
+            description,
+            old: None,
+            new: None,
+        }
+    }
+
     /// What has happened.
     pub fn kind(&self) -> DifferenceKind {
         self.kind
@@ -57,26 +80,25 @@ impl Difference {
 
     /// Where, as a [`FieldPath`](crate::FieldPath) is spelt: `node[name=conv1].op`, or `.` for
     /// the message itself. An index is that in the new list, unless only the old one has the
-    /// element. Unknown fields go by their number.
+    /// element. Unknown fields go by their number, and functions by their new names. Beside a
+    /// model's message there are `variables[KEY]` and `assets[NAME]`.
     pub fn path(&self) -> &str {
-        if self.path.is_empty() {
-            "."
-        } else {
-            &self.path
-        }
+        spelt(&self.path)
     }
 
-    /// In [streams of records](super::DiffOptions::records), the position of the two, from 0.
+    /// In [streams of records](super::DiffOptions::records), the number of the two, from 0.
     pub fn record(&self) -> Option<u64> {
         self.record
     }
 
-    /// The value in the old message. An addition has none, and neither have unknown fields.
+    /// The value in the old message. An addition has none, and neither have unknown fields,
+    /// variables and assets.
     pub fn old_value(&self) -> Option<Value<'_>> {
         self.old.as_ref()?.as_value()
     }
 
-    /// The value in the new message. A removal has none, and neither have unknown fields.
+    /// The value in the new message. A removal has none, and neither have unknown fields,
+    /// variables and assets.
     pub fn new_value(&self) -> Option<Value<'_>> {
         self.new.as_ref()?.as_value()
     }
@@ -87,12 +109,20 @@ impl Difference {
     }
 }
 
+fn spelt(path: &str) -> &str {
+    if path.is_empty() { "." } else { path }
+}
+
+fn serialize_path<S: Serializer>(path: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(spelt(path))
+}
+
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let verb = match self.kind {
             DifferenceKind::Added => "added ",
             DifferenceKind::Removed => "removed ",
-            DifferenceKind::Changed | DifferenceKind::Reordered => "",
+            _ => "",
         };
         write!(f, "{verb}{}", self.description)
     }

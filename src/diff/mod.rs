@@ -1,4 +1,4 @@
-//! How two messages differ in content.
+//! How two messages, files, models or checkpoints differ in content.
 //!
 //! ```
 //! let ty = tfproto::Schema::latest().message("GraphDef")?;
@@ -20,22 +20,36 @@
 //! Embedded messages are compared field by field, and tensors by their values. The order of a
 //! map, how a tensor is stored and the bits of a NaN make no difference; presence and unknown
 //! fields do. The messages may be of two releases, whose fields are matched by name.
+//!
+//! A graph's functions are matched by what they are, whatever numbers an export has given them.
+//! Those [generated names](DifferenceKind::GeneratedNames) are one difference together.
 
 mod assert;
+mod comparison;
 mod differ;
 mod difference;
+mod folder;
+mod generated;
 mod ignore;
+mod inputs;
 mod lists;
 mod pairing;
+mod records;
 mod wording;
+
+use std::path::Path;
 
 #[doc(hidden)]
 pub use assert::mismatch as __mismatch;
+pub use comparison::Comparison;
 use differ::Differ;
 pub use difference::{Difference, DifferenceKind};
+use generated::Generated;
+use records::{RecordDifferences, in_turn};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::{DynamicMessage, MessageRef};
+use crate::open::{Input, OpenOptions};
 use crate::path::FieldPath;
 use crate::schema::{Field, MessageType};
 use crate::tensor::Detail;
@@ -46,6 +60,20 @@ pub fn messages<'a, 'b>(
     new: impl Into<MessageRef<'b>>,
 ) -> Result<Vec<Difference>> {
     DiffOptions::new().messages(old, new)
+}
+
+/// The differences between two files, SavedModel folders or checkpoints; see
+/// [`DiffOptions::paths`].
+///
+/// ```
+/// let (old, new) = ("tests/fixtures/models/first", "tests/fixtures/models/nan");
+/// let differences = tfproto::diff::paths(old, new)?.collect::<Result<Vec<_>, _>>()?;
+/// assert!(differences[0].path().starts_with("variables["));
+/// assert!(differences[0].description().contains("to or from nan"));
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+pub fn paths(old: impl AsRef<Path>, new: impl AsRef<Path>) -> Result<Comparison> {
+    DiffOptions::new().paths(old, new)
 }
 
 /// Whether two types are one, which a release may have moved or renamed: `toco.TocoFlags` lives on
@@ -80,6 +108,7 @@ pub fn can_compare(old: &MessageType, new: &MessageType) -> bool {
 pub struct DiffOptions {
     ignored: Vec<FieldPath>,
     ignores_order: bool,
+    ignores_generated_names: bool,
     detail: Detail,
 }
 
@@ -104,6 +133,14 @@ impl DiffOptions {
         self
     }
 
+    /// Lets [generated names](DifferenceKind::GeneratedNames) be no difference, so that a model
+    /// which is exported twice equals itself.
+    #[must_use]
+    pub fn ignore_generated_names(mut self, ignore: bool) -> Self {
+        self.ignores_generated_names = ignore;
+        self
+    }
+
     /// With [`Detail::Full`], values are described entirely, and each changed number of a list is
     /// a difference of its own.
     #[must_use]
@@ -124,6 +161,32 @@ impl DiffOptions {
         let old = old.into().to_message();
         let new = new.into().to_message();
         self.compare(Some(old), Some(new), None)
+    }
+
+    /// The differences between what two paths name.
+    ///
+    /// - Two SavedModel folders are compared with their variables and assets. If either path is the
+    ///   file inside, only the messages are.
+    /// - If either is a [checkpoint](crate::checkpoint::Checkpoint::open), the variables are.
+    /// - Records are paired by their index.
+    ///
+    /// A file whose type cannot be detected is read as the other's type.
+    pub fn paths(&self, old: impl AsRef<Path>, new: impl AsRef<Path>) -> Result<Comparison> {
+        self.paths_with(old, new, |path, type_name| match type_name {
+            Some(name) => OpenOptions::new().with_type(name).open(path),
+            None => crate::open(path),
+        })
+    }
+
+    /// As [`paths`](Self::paths), with a way of the caller's to open messages and records. `open`
+    /// may get a path a second time, with the name of the type that the other has.
+    pub fn paths_with<E: From<Error>>(
+        &self,
+        old: impl AsRef<Path>,
+        new: impl AsRef<Path>,
+        mut open: impl FnMut(&Path, Option<&str>) -> Result<Input, E>,
+    ) -> Result<Comparison, E> {
+        Comparison::between(self, old.as_ref(), new.as_ref(), &mut open)
     }
 
     /// The differences between two streams of records, which are compared in turn and read only as
@@ -153,22 +216,29 @@ impl DiffOptions {
         Old: IntoIterator<Item = Result<DynamicMessage, E>>,
         New: IntoIterator<Item = Result<DynamicMessage, E>>,
     {
-        RecordDifferences {
-            options: self.clone(),
-            old: old.into_iter().fuse(),
-            new: new.into_iter().fuse(),
-            next_record: 0,
-            pending: Vec::new().into_iter(),
-            has_ended: false,
-        }
+        RecordDifferences::new(self, in_turn(old), in_turn(new))
     }
 
     /// Either message may be missing, as a record can be.
     fn compare(
         &self,
+        old: Option<DynamicMessage>,
+        new: Option<DynamicMessage>,
+        record: Option<u64>,
+    ) -> Result<Vec<Difference>> {
+        let mut generated = Generated::default();
+        let mut differences = self.compare_aligned(old, new, record, &mut generated)?;
+        differences.extend(self.summary(&generated, record));
+        Ok(differences)
+    }
+
+    /// The differences but for the generated names, which are added to `generated`.
+    fn compare_aligned(
+        &self,
         mut old: Option<DynamicMessage>,
         mut new: Option<DynamicMessage>,
         record: Option<u64>,
+        generated: &mut Generated,
     ) -> Result<Vec<Difference>> {
         if let (Some(old), Some(new)) = (&old, &new) {
             check_types(old.message_type(), new.message_type())?;
@@ -176,7 +246,20 @@ impl DiffOptions {
         for path in &self.ignored {
             ignore::leave_out(path, old.iter_mut().chain(&mut new))?;
         }
+        if let (Some(old), Some(new)) = (&mut old, &new) {
+            generated.align(old, new)?;
+        }
         Ok(Differ::new(self, record).run(old.as_ref(), new.as_ref()))
+    }
+
+    /// The one difference for all generated names, if they make any.
+    fn summary(&self, generated: &Generated, record: Option<u64>) -> Option<Difference> {
+        if self.ignores_generated_names {
+            return None;
+        }
+        let description = generated.summary(self.ignores_order)?;
+        let summary = Difference::at(String::new(), DifferenceKind::GeneratedNames, description);
+        Some(Difference { record, ..summary })
     }
 }
 
@@ -186,53 +269,4 @@ fn check_types(old: &MessageType, new: &MessageType) -> Result<()> {
     }
     let message = format!("a {old} cannot be compared with a {new}");
     Err(Error::new(ErrorKind::InvalidValue, message))
-}
-
-struct RecordDifferences<Old, New> {
-    options: DiffOptions,
-    old: Old,
-    new: New,
-    next_record: u64,
-    /// What is left of the last pair's differences.
-    pending: std::vec::IntoIter<Difference>,
-    has_ended: bool,
-}
-
-impl<E, Old, New> RecordDifferences<Old, New>
-where
-    E: From<Error>,
-    Old: Iterator<Item = Result<DynamicMessage, E>>,
-    New: Iterator<Item = Result<DynamicMessage, E>>,
-{
-    fn compare_next_pair(&mut self) -> Result<(), E> {
-        let old = self.old.next().transpose()?;
-        let new = self.new.next().transpose()?;
-        self.has_ended = old.is_none() && new.is_none();
-        let differences = self.options.compare(old, new, Some(self.next_record))?;
-        self.pending = differences.into_iter();
-        self.next_record += 1;
-        Ok(())
-    }
-}
-
-impl<E, Old, New> Iterator for RecordDifferences<Old, New>
-where
-    E: From<Error>,
-    Old: Iterator<Item = Result<DynamicMessage, E>>,
-    New: Iterator<Item = Result<DynamicMessage, E>>,
-{
-    type Item = Result<Difference, E>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        while !self.has_ended {
-            if let Some(difference) = self.pending.next() {
-                return Some(Ok(difference));
-            }
-            if let Err(error) = self.compare_next_pair() {
-                self.has_ended = true;
-                return Some(Err(error));
-            }
-        }
-        None
-    }
 }

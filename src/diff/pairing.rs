@@ -114,7 +114,7 @@ impl<'a> Names<'a> {
     }
 }
 
-fn name_of<'a>(element: Value<'a>, field: &str) -> Option<&'a [u8]> {
+pub(super) fn name_of<'a>(element: Value<'a>, field: &str) -> Option<&'a [u8]> {
     let mut value = element;
     for step in field.split('.') {
         value = value.as_message()?.get(step).ok()?;

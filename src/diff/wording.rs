@@ -101,3 +101,9 @@ fn distance(old: Value<'_>, new: Value<'_>) -> Option<f64> {
     };
     Some((number(old)? - number(new)?).abs())
 }
+
+/// `1 byte`, `2 bytes`.
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", Count(count))
+}

@@ -55,7 +55,7 @@ impl Report {
     }
 
     /// What else decides whether the message works, and is never checked: for a graph, its shapes
-    /// and its kernels.
+    /// and its kernels; for a SavedModel that was not opened by its folder, its variables and assets.
     pub fn out_of_scope(&self) -> &[&'static str] {
         self.out_of_scope
     }
@@ -102,6 +102,11 @@ impl Report {
     /// Says that the report is on a graph, among other things.
     pub(super) fn cover_graph(&mut self) {
         self.out_of_scope = &["shapes", "kernels"];
+    }
+
+    /// Says that the report is on a SavedModel's message, without the rest of its folder.
+    pub(super) fn cover_model_without_folder(&mut self) {
+        self.out_of_scope = &["shapes", "kernels", "variables", "assets"];
     }
 
     pub(super) fn skip(&mut self, what: &'static str) {
@@ -248,6 +253,8 @@ pub enum FindingKind {
     /// The target's GPU build has the op, and its CPU build does not. This does not count against
     /// the verdict.
     GpuOp,
+    /// A variable or an asset in a model's folder is missing or damaged. No migration repairs that.
+    Damaged,
 }
 
 /// The name in snake case, such as `default_written`.

@@ -60,3 +60,9 @@ pub(crate) fn entries<'a>(
     let entries = map.into_iter().flat_map(|map| map.iter());
     entries.filter_map(|(key, value)| Some((key.as_str()?, value)))
 }
+
+/// The node or the argument that an input names: `x` for `x:1`, `x:output:0` and `^x`.
+pub(crate) fn node_name(input: &str) -> &str {
+    let input = input.strip_prefix('^').unwrap_or(input);
+    input.split_once(':').map_or(input, |(name, _)| name)
+}

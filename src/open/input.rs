@@ -15,6 +15,7 @@ use super::{
 };
 use crate::error::Escaped;
 use crate::records::Compression;
+use crate::saved_model::ModelFolder;
 use crate::{Bytes, DynamicMessage, Error, ErrorKind, MessageType, Result};
 
 /// A file, a reader or shards that are open: one message, or a stream of records.
@@ -35,6 +36,9 @@ pub struct Input {
     name: String,
     path: Option<PathBuf>,
     shards: Option<Shards>,
+    pub(super) model_folder: Option<ModelFolder>,
+    /// How many records the caller has asked to pass over.
+    pub(crate) skipped: u64,
     size: Option<u64>,
     format: Format,
     compression: Compression,
@@ -135,6 +139,8 @@ impl Input {
             name: stream.name.clone(),
             path: stream.path.clone(),
             shards: None,
+            model_folder: None,
+            skipped: options.skip,
             size: stream.size,
             format: found.format,
             compression,
@@ -202,6 +208,8 @@ impl Input {
             name: name.to_owned(),
             path: None,
             shards: None,
+            model_folder: None,
+            skipped: options.skip,
             size: None,
             format,
             compression: Compression::None,
@@ -231,6 +239,11 @@ impl Input {
     /// reader and for shards.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
+    }
+
+    /// The SavedModel's folder, if it was opened by that and not by the file inside it.
+    pub fn model_folder(&self) -> Option<&ModelFolder> {
+        self.model_folder.as_ref()
     }
 
     /// The files that are read, if it was opened by a folder of records, a pattern or `name@N`.
@@ -293,6 +306,14 @@ impl Input {
         &self.notes
     }
 
+    /// As [`into_message`](Self::into_message), for a look at it.
+    pub(crate) fn message(&self) -> Result<&DynamicMessage> {
+        match &self.content {
+            Content::Message { message, .. } => message.as_ref().map_err(Error::clone),
+            _ => Err(not_one_message(&self.name)),
+        }
+    }
+
     /// Its one message.
     ///
     /// # Errors
@@ -306,9 +327,7 @@ impl Input {
     pub fn into_record(self) -> Result<Record> {
         let origin = self.origin();
         let Content::Message { bytes, message } = self.content else {
-            let message = "this is a file of records, not one message";
-            let error = Error::new(ErrorKind::InvalidValue, message).in_file(self.name);
-            return Err(error.with_hint("`Input::into_messages` reads them"));
+            return Err(not_one_message(&self.name));
         };
         Ok(Record {
             message: message?,
@@ -376,6 +395,12 @@ impl Input {
             Content::Records(payloads) | Content::NoRecords(payloads) => payloads,
         }
     }
+}
+
+fn not_one_message(name: &str) -> Error {
+    let message = "this is a file of records, not one message";
+    let error = Error::new(ErrorKind::InvalidValue, message).in_file(name);
+    error.with_hint("`Input::into_messages` reads them")
 }
 
 impl fmt::Debug for Input {

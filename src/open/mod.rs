@@ -24,6 +24,7 @@ mod lines;
 mod literal;
 mod matching;
 mod memory;
+mod model;
 mod options;
 mod parallel;
 mod payloads;
@@ -42,6 +43,7 @@ use std::path::Path;
 
 pub use format::Format;
 pub use input::Input;
+pub(crate) use model::Model;
 pub use options::OpenOptions;
 pub use payloads::{Payload, Payloads};
 pub use record::Record;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::stream::Stream;
 use super::{Format, Input, Schemas, Shards, detect};
 use crate::records::OnProgress;
+use crate::saved_model::ModelFolder;
 use crate::{Condition, Error, Limits, Result, Schema};
 
 pub(super) type OnFault = Arc<dyn Fn(Error) + Send + Sync>;
@@ -147,10 +148,12 @@ impl OpenOptions {
     }
 
     fn open_messages(&self, path: &Path) -> Result<Input> {
-        match Shards::find(path)? {
-            Some(shards) => Input::of_shards(shards, self),
-            None => Input::new(Stream::open(path)?, self),
+        if let Some(shards) = Shards::find(path)? {
+            return Input::of_shards(shards, self);
         }
+        let mut input = Input::new(Stream::open(path)?, self)?;
+        input.model_folder = ModelFolder::open(path).ok();
+        Ok(input)
     }
 
     /// Opens what `reader` yields. Errors call it `name`, which detection takes as a file's name.

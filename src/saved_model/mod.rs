@@ -1,6 +1,7 @@
 //! The folder of a SavedModel: where its message, its variables and its assets are.
 
 mod assets;
+pub(crate) mod listing;
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +11,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::message::MessageRef;
 
 /// The names of the file with the message, in the order in which TensorFlow looks for them.
-const MESSAGE_FILES: [&str; 2] = ["saved_model.pb", "saved_model.pbtxt"];
+pub(crate) const MESSAGE_FILES: [&str; 2] = ["saved_model.pb", "saved_model.pbtxt"];
+pub(crate) const FINGERPRINT_FILE: &str = "fingerprint.pb";
 
 /// The folder of a SavedModel. It knows where the parts belong, and reads none of them.
 ///

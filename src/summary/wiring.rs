@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::contents::{declared_dtype, declared_shape};
+use crate::graph::reading::node_name;
 use crate::graph::reading::{messages, text};
 use crate::graph::{Function, Graph, Node};
 use crate::tensor::{Shape, TensorType};
@@ -97,7 +98,7 @@ pub(super) fn likely_inputs(graph: Graph<'_>) -> Vec<LikelyInput> {
 
 pub(super) fn likely_outputs(graph: Graph<'_>) -> Vec<LikelyOutput> {
     let inputs = graph.own_nodes().flat_map(Node::inputs);
-    let used: HashSet<_> = inputs.map(node_of).collect();
+    let used: HashSet<_> = inputs.map(node_name).collect();
     let mut outputs = Vec::new();
     for node in graph.own_nodes() {
         if !used.contains(node.name()) && may_be_output(node) {
@@ -135,7 +136,7 @@ fn dangling_among<'a>(
     let mut dangling = Vec::new();
     for node in nodes {
         for input in node.inputs() {
-            if !names.contains(node_of(input)) {
+            if !names.contains(node_name(input)) {
                 dangling.push(DanglingInput {
                     node: node.qualified_name(),
                     input: input.to_owned(),
@@ -155,10 +156,4 @@ fn names_in(function: Function<'_>) -> HashSet<&str> {
         }
     }
     names
-}
-
-/// An input is `node`, `node:1` or `^node`; in a function also `argument` or `node:output:0`.
-fn node_of(input: &str) -> &str {
-    let input = input.strip_prefix('^').unwrap_or(input);
-    input.split_once(':').map_or(input, |(node, _)| node)
 }

@@ -67,6 +67,10 @@ impl Tensor {
             return None;
         }
         let mut changes = Changes::among(self.elements());
+        // Most of a model's weights are unchanged, and bytes compare far faster than elements.
+        if self.numbers() == other.numbers() && self.strings() == other.strings() {
+            return Some(changes);
+        }
         let stored = self.stored_elements().max(other.stored_elements());
         for index in 0..stored {
             let old = self.element(index);

@@ -2,7 +2,10 @@
 
 use std::fs;
 
-use crate::support::{failure, run_with, success, tfproto};
+use tfproto::records::Compression;
+
+use crate::overwriting::Folder;
+use crate::support::{failure, record_file, run_with, success, tfproto};
 
 /// The differences, having checked that the status agrees with them.
 #[track_caller]
@@ -91,20 +94,38 @@ fn format_map_order_and_encoding_make_no_difference() {
 }
 
 #[test]
-fn weights_that_are_not_compared_get_a_note() {
-    let model = tempfile::tempdir().unwrap();
-    fs::write(
-        model.path().join("saved_model.pb"),
-        include_bytes!("../fixtures/tiny_saved_model/saved_model.pb"),
-    )
-    .unwrap();
-    fs::create_dir(model.path().join("variables")).unwrap();
-    let output = tfproto(["diff", "tiny_saved_model"])
-        .arg(model.path())
-        .output()
-        .unwrap();
-    assert!(String::from_utf8_lossy(&output.stderr).contains("variables folder are not compared"));
-    assert_eq!(success(output), b"");
+fn a_record_that_is_skipped_does_not_shift_the_rest() {
+    let event = |step: u8| vec![0x10, step];
+    let whole = record_file(&[1, 2, 3, 4].map(event), Compression::None);
+    let changed = record_file(&[1, 2, 3, 9].map(event), Compression::None);
+    let record_size = changed.len() / 4;
+    // The length of record 1, its payload, and then a payload that is no message.
+    let mut damaged = vec![changed.clone(), changed];
+    damaged[0][record_size] ^= 0xFF;
+    damaged[1][record_size + 12] ^= 0xFF;
+    let payloads = [event(1), vec![0xFF], event(3), event(9)];
+    damaged.push(record_file(&payloads, Compression::None));
+    for file in damaged {
+        assert_eq!(
+            diff("Event", &whole, &file, &["--skip-bad"]),
+            "- record 1: { step: 2 }\n~ record 3: step: 4 -> 9\n"
+        );
+    }
+
+    let shards = Folder::with(&[
+        ("whole", &whole),
+        (
+            "shards/0.tfrecord",
+            &record_file(&payloads[..2], Compression::None),
+        ),
+        (
+            "shards/1.tfrecord",
+            &record_file(&payloads[2..], Compression::None),
+        ),
+    ]);
+    let output = shards.run("diff shards whole --type Event --skip-bad --skip 1");
+    let expected = "+ record 1: { step: 2 }\n~ record 3: step: 9 -> 4\n";
+    assert_eq!(String::from_utf8(output.stdout).unwrap(), expected);
 }
 
 #[test]

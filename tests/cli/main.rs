@@ -16,6 +16,7 @@ mod evolve;
 mod help;
 mod inspect;
 mod literals;
+mod models;
 mod output_files;
 mod overwriting;
 mod query;

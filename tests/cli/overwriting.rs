@@ -10,10 +10,10 @@ use tfproto::records::Compression;
 use crate::support::{command, failure, fixture, gzip, success};
 
 /// A folder to run commands in.
-struct Folder(TempDir);
+pub struct Folder(TempDir);
 
 impl Folder {
-    fn with(files: &[(&str, &[u8])]) -> Self {
+    pub fn with(files: &[(&str, &[u8])]) -> Self {
         let folder = Self(TempDir::new().unwrap());
         for (name, content) in files {
             let file = folder.path(name);
@@ -23,7 +23,7 @@ impl Folder {
         folder
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
@@ -33,20 +33,20 @@ impl Folder {
         command
     }
 
-    fn run(&self, line: &str) -> Output {
+    pub fn run(&self, line: &str) -> Output {
         self.command(line).output().unwrap()
     }
 
     /// The standard error of a run that has to succeed.
     #[track_caller]
-    fn remarks(&self, line: &str) -> String {
+    pub fn remarks(&self, line: &str) -> String {
         let output = self.run(line);
         let remarks = String::from_utf8(output.stderr.clone()).unwrap();
         success(output);
         remarks
     }
 
-    fn read(&self, name: &str) -> Vec<u8> {
+    pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
     }
 }

@@ -4,6 +4,7 @@ mod checkpoint;
 mod conditions;
 mod detection;
 mod diff;
+mod diff_generated;
 mod engine;
 mod errors;
 #[cfg(feature = "import")]

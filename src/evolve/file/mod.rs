@@ -97,6 +97,8 @@ impl Checker {
     /// A target that knows all of a message is taken for its writer, unless the
     /// [schemas](Self::with_schemas) leave no choice. See [`Report::depends_on_writer`].
     ///
+    /// Of a SavedModel that was opened by its folder, the variables and the assets are checked too.
+    ///
     /// The names in a text that no schema knows are findings too, if it was opened with
     /// [`defer_errors`](crate::open::OpenOptions::defer_errors).
     ///

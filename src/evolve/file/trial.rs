@@ -2,6 +2,7 @@
 
 use super::names;
 use super::specimen::Specimen;
+use crate::evolve::folder::Folder;
 use crate::evolve::{Report, Target, Verdict, diff_reachable};
 use crate::graph::wiring::may_hold_graph;
 use crate::open::{Input, Schemas};
@@ -59,6 +60,15 @@ impl Trial {
 
 /// Adds the findings on all of `input` to each trial.
 pub(super) fn run(trials: &mut [Trial], input: Input, writers: &Schemas) -> Result<()> {
+    let folder = Folder::check(&input)?;
+    try_messages(trials, input, writers)?;
+    for trial in trials {
+        folder.add_to(&mut trial.report);
+    }
+    Ok(())
+}
+
+fn try_messages(trials: &mut [Trial], input: Input, writers: &Schemas) -> Result<()> {
     let name = input.name().to_owned();
     if let Some(error) = input.deferred_error().cloned() {
         let specimen = Specimen::of_partial_text(input).ok_or(error)?;

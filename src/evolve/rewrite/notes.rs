@@ -11,7 +11,7 @@ impl Rewriter<'_> {
             // A target skips the numbers that it does not know, but not the names.
             Dropped | Stripped if place.is_advisory => (Stripped, migratable_if(reads_names)),
             Unrecognized if place.is_advisory => (kind, Verdict::Compatible),
-            Dropped | Unsupported | CustomOp | Unrecognized | Wiring => {
+            Dropped | Unsupported | CustomOp | Unrecognized | Wiring | Damaged => {
                 (kind, Verdict::Incompatible)
             }
             GpuOp => (kind, Verdict::Compatible),

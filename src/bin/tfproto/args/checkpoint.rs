@@ -11,6 +11,24 @@ use crate::terminal::report;
 /// Opens a checkpoint, keeps outputs off its files, and reports its warnings.
 pub fn open(path: &Path) -> Result<Checkpoint> {
     let checkpoint = Checkpoint::open(path)?;
+    protect_files(path, &checkpoint);
+    for warning in checkpoint.warnings() {
+        report::warning(&warning.clone().into());
+    }
+    Ok(checkpoint)
+}
+
+/// Keeps outputs off the checkpoint that `path` leads to, if any, for a command that leaves it to
+/// the library to open it.
+pub fn protect(path: &Path) {
+    if Checkpoint::detect(path).is_some()
+        && let Ok(checkpoint) = Checkpoint::open(path)
+    {
+        protect_files(path, &checkpoint);
+    }
+}
+
+fn protect_files(path: &Path, checkpoint: &Checkpoint) {
     for file in checkpoint.files() {
         inputs::protect(file);
     }
@@ -19,8 +37,4 @@ pub fn open(path: &Path) -> Result<Checkpoint> {
     if state_file.is_file() {
         inputs::protect(&state_file);
     }
-    for warning in checkpoint.warnings() {
-        report::warning(&warning.clone().into());
-    }
-    Ok(checkpoint)
 }

@@ -66,6 +66,26 @@ impl OutputArgs {
         output.fit_for(input)
     }
 
+    /// The output for the message in a new model's folder, and its format: binary or text.
+    pub fn for_model(&self, input: &Input) -> Result<(Output<'_>, Format)> {
+        let format = match self.to.unwrap_or(input.format().into()) {
+            OutputFormat::Binary => Format::Binary,
+            OutputFormat::Text => Format::Text,
+            _ => {
+                let failure = Failure::new("TensorFlow reads a model only as binary or as text");
+                return Err(failure.with_hint("choose with --to binary or --to text"));
+            }
+        };
+        let output = Output {
+            args: self,
+            destination: self.destination(),
+            format: format.into(),
+            compression: Compression::None,
+            replaces_input: false,
+        };
+        Ok((output, format))
+    }
+
     /// The output that replaces `file`, from which `input` was read.
     pub fn in_place<'a>(&'a self, input: &Input, file: &'a Path) -> Result<Output<'a>> {
         if input.shards().is_some() {

@@ -88,6 +88,10 @@ impl Check {
                 "the verdict may be worse if {reader} wrote the file; --tf says which release did"
             ));
         }
+        let lacks_folder = |report: &&Report| report.out_of_scope().contains(&"variables");
+        if reports.iter().any(lacks_folder) {
+            report::note("name the model's folder to have its variables and assets checked");
+        }
         let has_gaps = reports.iter().any(|report| !report.unchecked().is_empty());
         if has_gaps && !self.details.has_ops() {
             report::note("--ops takes the target's op definitions, as an OpList");

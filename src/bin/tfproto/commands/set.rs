@@ -1,7 +1,7 @@
 //! `tfproto set`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use tfproto::evolve::{Report, new_wiring_faults};
 use tfproto::open::{Format, Input, Record};
@@ -80,7 +80,7 @@ impl Set {
             let edited = self.edit_message(&original, &edits, &output)?;
             if edited != *original.message() {
                 warn_of_wiring(&new_wiring_faults(original.message(), &edited));
-                note_stale_fingerprint(&file);
+                report::stale_fingerprint(&file);
             }
         }
         Ok(Outcome::Success)
@@ -242,16 +242,5 @@ fn warn_of_wiring(new_faults: &Report) {
     }
     if lines.next().is_some() {
         report::note("there are more such faults; `tfproto check` on the result lists them all");
-    }
-}
-
-/// `file` has been edited.
-fn note_stale_fingerprint(file: &Path) {
-    let fingerprint = file.with_file_name("fingerprint.pb");
-    if file.file_stem().is_some_and(|it| it == "saved_model") && fingerprint.is_file() {
-        report::note(format!(
-            "{} is stale for the edited model: it has the hashes from before the edit",
-            fingerprint.display()
-        ));
     }
 }

@@ -54,10 +54,11 @@ pub fn write_report(report: &Report, target: &Target, out: &mut dyn Write) -> io
 }
 
 fn write_scope(out_of_scope: &[&str], out: &mut dyn Write) -> io::Result<()> {
-    if out_of_scope.is_empty() {
-        return Ok(());
+    match out_of_scope {
+        [] => Ok(()),
+        [only] => writeln!(out, "not checked: {only}"),
+        [most @ .., last] => writeln!(out, "not checked: {} and {last}", most.join(", ")),
     }
-    writeln!(out, "not checked: {}", out_of_scope.join(" and "))
 }
 
 pub fn write_report_json(report: &Report, target: &Target, out: &mut dyn Write) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use tfproto::{Control, Error, Excerpt};
@@ -21,6 +22,17 @@ pub fn warning(failure: &Failure) {
 
 pub fn note(message: impl Into<String>) {
     print(Level::NOTE, &Failure::new(message));
+}
+
+/// For a `file` that has been written with changes, and may be a model's.
+pub fn stale_fingerprint(file: &Path) {
+    let fingerprint = file.with_file_name("fingerprint.pb");
+    if file.file_stem().is_some_and(|it| it == "saved_model") && fingerprint.is_file() {
+        note(format!(
+            "{} is stale for the edited model: it has the hashes from before the edit",
+            fingerprint.display()
+        ));
+    }
 }
 
 /// What the command line calls each of the library's controls.

@@ -2,6 +2,7 @@
 
 pub mod folder;
 pub mod inputs;
+pub mod new_folder;
 mod replace;
 
 use std::fs::File;
