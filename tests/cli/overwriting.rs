@@ -27,7 +27,7 @@ impl Folder {
         self.0.path().join(name)
     }
 
-    fn command(&self, line: &str) -> Command {
+    pub fn command(&self, line: &str) -> Command {
         let mut command = command(line);
         command.current_dir(self.0.path());
         command

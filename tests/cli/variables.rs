@@ -6,8 +6,8 @@ use std::process::{Command, Output};
 
 use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
+use crate::overwriting::Folder;
 use crate::support::{command, failure, fixtures, run_with, success};
 use crate::tensor::npz;
 
@@ -25,35 +25,11 @@ fn stderr(output: &Output) -> String {
     String::from_utf8_lossy(&output.stderr).into_owned()
 }
 
-/// A temporary folder, in which commands run on a copy of a folder among the fixtures.
-struct Scratch(TempDir);
-
-impl Scratch {
-    fn with(fixture: &str, name: &str) -> Self {
-        let scratch = Self(TempDir::new().unwrap());
-        copy(&fixtures().join(fixture), &scratch.0.path().join(name));
-        scratch
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = command(line);
-        command.current_dir(self.0.path());
-        command
-    }
-
-    fn run(&self, line: &str) -> Output {
-        self.command(line).output().unwrap()
-    }
-
-    fn read(&self, name: &str) -> Option<Vec<u8>> {
-        fs::read(self.0.path().join(name)).ok()
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        let file = self.0.path().join(name);
-        fs::create_dir_all(file.parent().unwrap()).unwrap();
-        fs::write(file, bytes).unwrap();
-    }
+/// A folder to run commands in, which holds a copy of a fixture under another name.
+fn folder_with(fixture: &str, name: &str) -> Folder {
+    let folder = Folder::with(&[]);
+    copy(&fixtures().join(fixture), &folder.path(name));
+    folder
 }
 
 fn copy(from: &Path, to: &Path) {
@@ -150,9 +126,9 @@ fn an_export_without_the_variables_says_so() {
     assert!(stderr(&beside).contains("name tiny_saved_model to read the variables"));
     assert_eq!(npz(success(beside)).len(), 21);
 
-    let scratch = Scratch::with("tiny_saved_model", "model");
-    fs::remove_dir_all(scratch.0.path().join("model/variables")).unwrap();
-    let absent = scratch.run("tensor model -o w.npz");
+    let folder = folder_with("tiny_saved_model", "model");
+    fs::remove_dir_all(folder.path("model/variables")).unwrap();
+    let absent = folder.run("tensor model -o w.npz");
     assert!(stderr(&absent).contains("but not the variables"));
     success(absent);
 }
@@ -172,13 +148,13 @@ fn slices_are_exported_whole() {
 
 #[test]
 fn safetensors_keeps_narrow_floats_and_has_no_strings() {
-    let scratch = Scratch::with("checkpoints", "c");
-    let refusal = failure(scratch.run("tensor c/dtypes -o w.safetensors"));
+    let folder = folder_with("checkpoints", "c");
+    let refusal = failure(folder.run("tensor c/dtypes -o w.safetensors"));
     assert!(refusal.contains("`string`, as safetensors has no string"));
-    assert_eq!(scratch.read("w.safetensors"), None);
+    assert!(!folder.path("w.safetensors").exists());
 
-    success(scratch.run("tensor c/dtypes -o w.safetensors --lossy"));
-    let file = scratch.read("w.safetensors").unwrap();
+    success(folder.run("tensor c/dtypes -o w.safetensors --lossy"));
+    let file = folder.read("w.safetensors");
     let tensors = SafeTensors::deserialize(&file).unwrap();
     assert_eq!(tensors.len(), 11);
     for (name, dtype, data) in [
@@ -199,8 +175,8 @@ fn safetensors_keeps_narrow_floats_and_has_no_strings() {
 
 #[test]
 fn the_strings_of_the_saver_are_no_loss_but_others_are() {
-    let scratch = Scratch::with("tiny_saved_model", "model");
-    let output = scratch.run("tensor model -o w.safetensors");
+    let folder = folder_with("tiny_saved_model", "model");
+    let output = folder.run("tensor model -o w.safetensors");
     assert!(stderr(&output).contains("saver are left out: 6 strings"));
     success(output);
 
@@ -214,7 +190,7 @@ fn the_strings_of_the_saver_are_no_loss_but_others_are() {
         constant("__metadata__", "dtype: DT_BOOL"),
     ] {
         let graph = lost + &constant("flag", "dtype: DT_BOOL");
-        let mut export = scratch.command("tensor - --type GraphDef -o g.safetensors");
+        let mut export = folder.command("tensor - --type GraphDef -o g.safetensors");
         let refusal = failure(run_with(&mut export, graph.as_bytes()));
         assert!(refusal.contains("would lose"), "{refusal}");
     }
@@ -222,10 +198,10 @@ fn the_strings_of_the_saver_are_no_loss_but_others_are() {
 
 #[test]
 fn a_constant_with_the_key_of_a_variable_is_numbered() {
-    let scratch = Scratch::with("tiny_saved_model", "model");
+    let folder = folder_with("tiny_saved_model", "model");
     let rename = "meta_graphs[0].graph_def.node[name=Const].name=w/.ATTRIBUTES/VARIABLE_VALUE";
-    success(scratch.run(&format!("set model/saved_model.pb {rename} --in-place")));
-    let arrays = npz(success(scratch.run("tensor model -o - --lossy")));
+    success(folder.run(&format!("set model/saved_model.pb {rename} --in-place")));
+    let arrays = npz(success(folder.run("tensor model -o - --lossy")));
     assert!(arrays["w/.ATTRIBUTES/VARIABLE_VALUE.npy"].0.contains("<f4"));
     assert!(
         arrays["w/.ATTRIBUTES/VARIABLE_VALUE#2.npy"]
@@ -237,40 +213,40 @@ fn a_constant_with_the_key_of_a_variable_is_numbered() {
 #[test]
 fn damage_is_an_error_that_names_the_file_and_the_tensor() {
     const DATA: &str = "run/ckpt-10.data-00000-of-00001";
-    let scratch = Scratch::with("checkpoints/training", "run");
-    let mut data = scratch.read(DATA).unwrap();
+    let folder = folder_with("checkpoints/training", "run");
+    let mut data = folder.read(DATA);
     let five = data.windows(4).position(|it| it == 5_f32.to_le_bytes());
     data[five.unwrap()] ^= 1;
-    scratch.write(DATA, data);
+    fs::write(folder.path(DATA), data).unwrap();
 
     for arguments in ["--stats", "dense/kernel", "-o w.npz", "-o w.safetensors"] {
-        let error = failure(scratch.run(&format!("tensor run {arguments}")));
+        let error = failure(folder.run(&format!("tensor run {arguments}")));
         assert!(error.contains(KERNEL), "{error}");
         assert!(error.contains("ckpt-10.data-00000-of-00001"), "{error}");
     }
-    assert_eq!(fs::read_dir(scratch.0.path()).unwrap().count(), 1);
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 1);
 
-    let report = scratch.run("inspect run --json");
+    let report = folder.run("inspect run --json");
     assert_eq!(report.status.code(), Some(2));
     let report: Value = serde_json::from_slice(&report.stdout).unwrap();
     assert_eq!(report["checkpoint"]["damaged"], json!([KERNEL]));
 
     // The index alone is enough for a list.
-    scratch.write(DATA, []);
-    let list = scratch.run("tensor run");
+    fs::write(folder.path(DATA), []).unwrap();
+    let list = folder.run("tensor run");
     assert!(stderr(&list).contains("4 more cannot be read either"));
     success(list);
 }
 
 #[test]
 fn no_output_replaces_a_file_of_the_checkpoint() {
-    let scratch = Scratch::with("checkpoints/training", "run");
+    let folder = folder_with("checkpoints/training", "run");
     for line in [
         "tensor run -o run/checkpoint",
         "inspect run/ckpt-9 -o run/ckpt-9.index",
         "inspect run -o run/ckpt-10.data-00000-of-00001",
     ] {
-        let error = failure(scratch.run(line));
+        let error = failure(folder.run(line));
         assert!(error.contains("this input is also the output"), "{error}");
     }
 }
@@ -292,22 +268,23 @@ fn inspect_sums_up_a_checkpoint() {
 
 #[test]
 fn inspect_shows_the_log_of_a_training_folder_too() {
-    let scratch = Scratch::with("checkpoints/training", "run");
+    let folder = folder_with("checkpoints/training", "run");
     let events = fs::read(fixtures().join("training.tfevents")).unwrap();
-    scratch.write("run/events.out.tfevents.1.host", events);
-    let report = String::from_utf8(success(scratch.run("inspect run"))).unwrap();
+    fs::write(folder.path("run/events.out.tfevents.1.host"), events).unwrap();
+    let report = String::from_utf8(success(folder.run("inspect run"))).unwrap();
     assert!(report.contains("Largest variables") && report.contains("accuracy"));
 }
 
 #[test]
 fn inspect_lists_the_assets_of_a_model() {
-    let scratch = Scratch(TempDir::new().unwrap());
-    scratch.write("model/assets/words.txt", "a\nb\n");
     let assets = "asset_file_def { filename: 'words.txt' } asset_file_def { filename: 'gone.txt' }";
     let model = format!("saved_model_schema_version: 1 meta_graphs {{ {assets} }}");
-    scratch.write("model/saved_model.pbtxt", model);
+    let folder = Folder::with(&[
+        ("model/saved_model.pbtxt", model.as_bytes()),
+        ("model/assets/words.txt", b"a\nb\n"),
+    ]);
     assert_eq!(
-        json_of(scratch.command("inspect model"))["assets"],
+        json_of(folder.command("inspect model"))["assets"],
         json!([
             { "name": "gone.txt", "bytes": null, "missing": true },
             { "name": "words.txt", "bytes": 4, "missing": false },
