@@ -9,7 +9,9 @@
 pub(crate) mod attrs;
 mod constants;
 mod ops;
+mod order;
 pub(crate) mod reading;
+mod scope;
 mod walk;
 pub(crate) mod wiring;
 

@@ -3,22 +3,20 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use hashbrown::HashMap;
-
 use super::cycles::{self, Edge};
-use super::names::{Naming, split_index};
+use super::names::Naming;
 use super::ports::{Declaration, Declarations, Mismatch, Ports};
 use super::{Faults, Rule};
 use crate::Value;
 use crate::error::{Count, Printable};
 use crate::graph::reading::{message, values};
+use crate::graph::scope::{Reference, Scope, Target, split_index};
 use crate::graph::{Function, Graph, Node};
 
 /// Nodes that can name each other.
 pub(super) struct Body<'a> {
     pub members: Vec<Member<'a>>,
-    /// The first member of each name.
-    indexes: HashMap<&'a str, usize>,
+    scope: Scope<'a>,
     /// `None` for a graph's own nodes.
     pub signature: Option<Signature<'a>>,
 }
@@ -63,7 +61,7 @@ impl Miss {
 
 impl<'a> Body<'a> {
     pub fn of_graph(graph: Graph<'a>, declarations: &mut Declarations<'a>) -> Self {
-        Self::new(graph.own_nodes(), declarations)
+        Self::new(graph.own_nodes(), Scope::of_graph(graph), declarations)
     }
 
     pub fn of_function(function: Function<'a>, declarations: &mut Declarations<'a>) -> Self {
@@ -75,19 +73,21 @@ impl<'a> Body<'a> {
         };
         Self {
             signature: Some(signature),
-            ..Self::new(function.nodes(), declarations)
+            ..Self::new(function.nodes(), Scope::of_function(function), declarations)
         }
     }
 
-    fn new(nodes: impl Iterator<Item = Node<'a>>, declarations: &mut Declarations<'a>) -> Self {
+    fn new(
+        nodes: impl Iterator<Item = Node<'a>>,
+        scope: Scope<'a>,
+        declarations: &mut Declarations<'a>,
+    ) -> Self {
         let mut members = Vec::new();
-        let mut indexes = HashMap::new();
         for node in nodes {
             let declaration = declarations.get(node.op());
             let outputs = declaration
                 .as_ref()
                 .and_then(|it| it.outputs.ports(|name| it.attr_of(node, name)));
-            indexes.entry(node.name()).or_insert(members.len());
             members.push(Member {
                 node,
                 declaration,
@@ -96,13 +96,13 @@ impl<'a> Body<'a> {
         }
         Self {
             members,
-            indexes,
+            scope,
             signature: None,
         }
     }
 
     pub fn has_node(&self, name: &str) -> bool {
-        self.indexes.contains_key(name)
+        self.scope.node(name).is_some()
     }
 
     /// Whether the body is that of a function with such an attr.
@@ -111,49 +111,25 @@ impl<'a> Body<'a> {
         signature.is_some_and(|it| it.declaration.attrs.contains_key(name))
     }
 
-    fn argument(&self, name: &str) -> Option<usize> {
-        self.signature.as_ref()?.declaration.inputs.index_of(name)
-    }
-
     /// What a data input names.
     pub fn resolve(&self, input: &str) -> Result<Source<'_>, Miss> {
-        let (name, index) = split_index(input);
-        if let Some(signature) = &self.signature {
-            return self.resolve_in_function(signature, name, index);
+        let Reference { target, index } = self.scope.resolve(input).ok_or(Miss::NoNode)?;
+        match target {
+            Target::Argument(argument) => {
+                let inputs = self.signature.as_ref().and_then(|it| it.inputs.as_deref());
+                let all = inputs.map(|ports| (ports, ports.of_argument(argument)));
+                Source::select(None, all, index)
+            }
+            Target::Node { position, output } if self.signature.is_some() => {
+                let all = self.members[position].output_named(output)?;
+                Source::select(Some(position), all, index)
+            }
+            Target::Node { position, .. } => {
+                let outputs = self.members[position].outputs.as_deref();
+                let all = outputs.map(|ports| (ports, 0..ports.count()));
+                Source::select(Some(position), all, index.or(Some(0)))
+            }
         }
-        let member = *self.indexes.get(name).ok_or(Miss::NoNode)?;
-        let outputs = self.members[member].outputs.as_deref();
-        let all = outputs.map(|ports| (ports, 0..ports.count()));
-        Source::select(Some(member), all, index.or(Some(0)))
-    }
-
-    /// `name` is an argument, or `node:output`. Without an index it means all tensors of that.
-    fn resolve_in_function<'b>(
-        &'b self,
-        signature: &'b Signature<'a>,
-        name: &str,
-        index: Option<u64>,
-    ) -> Result<Source<'b>, Miss> {
-        if let Some(argument) = self.argument(name) {
-            let inputs = signature.inputs.as_deref();
-            let all = inputs.map(|ports| (ports, ports.of_argument(argument)));
-            return Source::select(None, all, index);
-        }
-        let (node, output) = name.split_once(':').unwrap_or((name, ""));
-        let member = *self.indexes.get(node).ok_or(Miss::NoNode)?;
-        let Member {
-            declaration,
-            outputs,
-            ..
-        } = &self.members[member];
-        let mut all = None;
-        if let Some(declaration) = declaration {
-            let argument = declaration.outputs.index_of(output);
-            let argument = argument.ok_or(Miss::NoOutput)?;
-            let outputs = outputs.as_deref();
-            all = outputs.map(|ports| (ports, ports.of_argument(argument)));
-        }
-        Source::select(Some(member), all, index)
     }
 
     pub fn check(&self, naming: Naming, faults: &mut Faults) {
@@ -182,10 +158,10 @@ impl<'a> Body<'a> {
                 _ => format!("`{}` is not a valid name for a node", Printable(name)),
             };
             faults.add_at(Rule::NodeName, node, "name", words);
-        } else if self.indexes[name] != index {
+        } else if self.scope.node(name) != Some(index) {
             let words = format!("an earlier node is also called {name}");
             faults.add_at(Rule::UniqueName, node, "name", words);
-        } else if self.argument(name).is_some() {
+        } else if self.scope.argument(name).is_some() {
             let words = format!("an argument of the function is also called {name}");
             faults.add_at(Rule::UniqueName, node, "name", words);
         }
@@ -275,9 +251,9 @@ impl<'a> Body<'a> {
                 continue;
             };
             follows_control = true;
-            match self.indexes.get(name) {
-                Some(&member) => edges.push(Edge::Control(member)),
-                None if self.argument(name).is_some() => {}
+            match self.scope.node(name) {
+                Some(member) => edges.push(Edge::Control(member)),
+                None if self.scope.argument(name).is_some() => {}
                 None => note_miss(node, position, input, Miss::NoNode, faults),
             }
         }
@@ -298,6 +274,18 @@ impl<'a> Body<'a> {
                 faults.add_at(Rule::Colocation, node, "attr[_class]", words);
             }
         }
+    }
+}
+
+impl Member<'_> {
+    /// The ports of one of the op's output arguments, if they are known.
+    fn output_named(&self, name: &str) -> Result<Option<(&Ports, Range<u64>)>, Miss> {
+        let Some(declaration) = &self.declaration else {
+            return Ok(None);
+        };
+        let argument = declaration.outputs.index_of(name).ok_or(Miss::NoOutput)?;
+        let outputs = self.outputs.as_deref();
+        Ok(outputs.map(|ports| (ports, ports.of_argument(argument))))
     }
 }
 

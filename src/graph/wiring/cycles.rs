@@ -4,6 +4,7 @@
 use super::{Faults, Rule};
 use crate::error::{Count, Printable};
 use crate::graph::Node;
+use crate::graph::order::stuck_vertices;
 
 /// An input of a node, with the index of the node that it comes from.
 #[derive(Clone, Copy)]
@@ -108,17 +109,8 @@ impl Network<'_> {
                 consumers[source].push(node);
             }
         }
-        let mut awaited: Vec<_> = indexes.clone().map(|node| self.awaited(node)).collect();
-        let mut ready: Vec<_> = indexes.filter(|&node| awaited[node] == 0).collect();
-        while let Some(node) = ready.pop() {
-            for &consumer in &consumers[node] {
-                if awaited[consumer] == 1 {
-                    ready.push(consumer);
-                }
-                awaited[consumer] = awaited[consumer].saturating_sub(1);
-            }
-        }
-        awaited.into_iter().map(|count| count > 0).collect()
+        let awaited = indexes.map(|node| self.awaited(node)).collect();
+        stuck_vertices(&consumers, awaited)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The syntax of the names of nodes and of their outputs.
+//! The syntax of the names of nodes.
 
 /// Who is to take a graph, which decides what its nodes may be called.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,15 +21,5 @@ impl Naming {
             let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || b"-./_".contains(byte);
             starts_well && rest.iter().all(is_allowed)
         })
-    }
-}
-
-/// `("node", Some(1))` from `node:1`. Anything but digits after the last colon is part of the name.
-pub(super) fn split_index(tensor: &str) -> (&str, Option<u64>) {
-    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    match tensor.rsplit_once(':') {
-        // A number too large to parse is past any node's outputs too.
-        Some((name, index)) if is_number(index) => (name, Some(index.parse().unwrap_or(u64::MAX))),
-        _ => (tensor, None),
     }
 }
