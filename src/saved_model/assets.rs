@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::Result;
-use crate::message::{MessageRef, Value};
+use crate::message::{DynamicMessage, MessageRef, Value};
 
 /// Where TensorFlow listed the assets before there was `asset_file_def`.
 const COLLECTION: &str = "collection_def[saved_model_assets].any_list.value[*]";
@@ -40,7 +40,7 @@ impl Asset {
 }
 
 /// Whether `name` is that of something inside a folder, however deep.
-fn stays_inside(name: &Path) -> bool {
+pub(crate) fn stays_inside(name: &Path) -> bool {
     let mut steps = name.components().filter(|step| *step != Component::CurDir);
     let is_name = |step| matches!(step, Component::Normal(_));
     steps.next().is_some_and(is_name) && steps.all(is_name)
@@ -50,23 +50,24 @@ pub(super) fn names_in(model: MessageRef<'_>) -> Result<BTreeSet<String>> {
     let mut names = BTreeSet::new();
     let meta_graphs = model.get("meta_graphs")?.as_list().into_iter().flatten();
     for meta_graph in meta_graphs.filter_map(Value::as_message) {
-        let mut definitions = meta_graph.select("asset_file_def[*]")?;
-        if definitions.is_empty() {
-            definitions = meta_graph.select(COLLECTION)?;
-        }
-        for definition in &definitions {
-            if let Some(definition) = definition.value().as_message() {
-                names.insert(file_name(definition)?);
-            }
+        for definition in asset_definitions(meta_graph)? {
+            let name = definition.get("filename")?.as_str();
+            names.insert(name.unwrap_or_default().to_owned());
         }
     }
     Ok(names)
 }
 
-/// The name in an `AssetFileDef`, or in an `Any` that holds one.
-fn file_name(definition: MessageRef<'_>) -> Result<String> {
-    let unpacked = definition.unpack_any().transpose()?;
-    let definition = unpacked.as_ref().map_or(definition, MessageRef::from);
-    let name = definition.get("filename")?.as_str();
-    Ok(name.unwrap_or_default().to_owned())
+/// The `AssetFileDef`s of a `MetaGraphDef`, in order.
+pub(crate) fn asset_definitions(meta_graph: MessageRef<'_>) -> Result<Vec<DynamicMessage>> {
+    let mut selected = meta_graph.select("asset_file_def[*]")?;
+    if selected.is_empty() {
+        selected = meta_graph.select(COLLECTION)?;
+    }
+    let mut definitions = Vec::new();
+    for definition in selected.iter().filter_map(|it| it.value().as_message()) {
+        let unpacked = definition.unpack_any().transpose()?;
+        definitions.push(unpacked.unwrap_or_else(|| definition.to_message()));
+    }
+    Ok(definitions)
 }

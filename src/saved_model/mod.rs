@@ -6,6 +6,7 @@ pub(crate) mod listing;
 use std::path::{Path, PathBuf};
 
 pub use assets::Asset;
+pub(crate) use assets::{asset_definitions, stays_inside};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::MessageRef;

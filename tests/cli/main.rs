@@ -13,6 +13,7 @@ mod diff;
 mod docs;
 mod edit;
 mod evolve;
+mod graph;
 mod help;
 mod inspect;
 mod literals;

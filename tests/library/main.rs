@@ -1,10 +1,12 @@
 //! Tests of the library through its public API, in one binary, as each costs a link.
 
+mod audit;
 mod checkpoint;
 mod conditions;
 mod detection;
 mod diff;
 mod diff_generated;
+mod drawing;
 mod engine;
 mod errors;
 #[cfg(feature = "import")]
@@ -20,6 +22,7 @@ mod profile;
 mod records;
 mod records_scan;
 mod saved_model;
+mod subgraph;
 #[cfg(feature = "typed")]
 mod summary;
 mod support;

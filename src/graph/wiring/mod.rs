@@ -11,6 +11,7 @@ mod cycles;
 mod library;
 mod meta_graph;
 mod names;
+mod outputs;
 mod ports;
 mod search;
 
@@ -18,6 +19,7 @@ use super::{Graph, Node, OpDefs};
 use attrs::Filler;
 use body::Body;
 use names::Naming;
+pub(super) use outputs::OutputTypes;
 use ports::Declarations;
 pub(crate) use search::{faults_in, may_hold_graph};
 

@@ -97,6 +97,12 @@ impl Ports {
         None
     }
 
+    /// The type of the values at a port, which is not that of a reference.
+    pub fn value_type(&self, port: u64) -> Option<i32> {
+        let DataType(number) = self.run_at(port)?.dtype?;
+        Some(number % REFERENCE_OFFSET)
+    }
+
     fn run_at(&self, port: u64) -> Option<&Run> {
         let index = self.runs.partition_point(|run| run.end <= port);
         self.runs.get(index)

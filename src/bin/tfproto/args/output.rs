@@ -41,6 +41,16 @@ pub struct Output<'a> {
 }
 
 impl OutputArgs {
+    /// For a command that has flags of its own in place of these.
+    pub fn new(to: OutputFormat, file: OutputFile, lossy: bool) -> Self {
+        Self {
+            to: Some(to),
+            file,
+            canonical: false,
+            lossy,
+        }
+    }
+
     pub fn destination(&self) -> Destination<'_> {
         self.file.destination()
     }

@@ -1,10 +1,12 @@
 //! The commands, one file each.
 
+mod audit;
 mod check;
 mod completions;
 mod convert;
 mod diff;
 mod get;
+mod graph;
 mod inspect;
 mod migrate;
 mod new;
@@ -28,6 +30,8 @@ pub enum Command {
     Inspect(inspect::Inspect),
     Tensor(tensor::TensorCommand),
     Trace(trace::TraceCommand),
+    Graph(graph::GraphCommand),
+    Audit(audit::AuditCommand),
     Check(check::Check),
     Migrate(migrate::Migrate),
     #[command(subcommand)]
@@ -56,6 +60,8 @@ impl Command {
             Self::Inspect(command) => command.run(),
             Self::Tensor(command) => command.run(),
             Self::Trace(command) => command.run(),
+            Self::Graph(command) => command.run(),
+            Self::Audit(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Migrate(command) => command.run(),
             Self::Schema(command) => command.run(),

@@ -1,5 +1,6 @@
 //! Words and tables for people, made of the values that the library returns.
 
+pub mod audit;
 pub mod diff;
 pub mod display;
 pub mod figures;
