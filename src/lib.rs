@@ -27,6 +27,8 @@ pub mod saved_model;
 mod schema;
 #[cfg(feature = "typed")]
 pub mod summary;
+#[cfg(feature = "table")]
+pub mod table;
 #[cfg(feature = "typed")]
 mod tally;
 pub mod tensor;

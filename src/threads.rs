@@ -10,7 +10,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 const MOST_BYTES_AHEAD: usize = 16 << 20;
 const MOST_JOBS_AHEAD_PER_THREAD: usize = 4;
 /// As much as a main thread has, for messages nested as deeply as the limit can allow.
-const STACK_SIZE: usize = 8 << 20;
+pub(crate) const STACK_SIZE: usize = 8 << 20;
 
 /// Not rayon's global pool, whose stacks are too small and which is the program's to set up.
 /// `None` if there is one core, or the system has no thread to spare.

@@ -29,6 +29,12 @@ pub enum Control {
     RawFields,
     /// Reads the variables of a checkpoint.
     Variables,
+    /// Chooses the columns of a table.
+    Columns,
+    /// Sets the type of a column.
+    ColumnType,
+    /// Chooses the messages that become the rows of a table.
+    Rows,
 }
 
 impl Control {
@@ -45,6 +51,9 @@ impl Control {
             Self::RawRecords => "`records::Reader`",
             Self::RawFields => "`MessageRef::unknown_fields`",
             Self::Variables => "`checkpoint::Checkpoint::open`",
+            Self::Columns => "`ScanBuilder::with_columns`",
+            Self::ColumnType => "`with_column_type`",
+            Self::Rows => "`ScanBuilder::with_rows`",
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::records::{Compression, snappy};
 const TRUSTED_SIZE: u64 = 64 << 20;
 
 /// What `stored` holds, as a stream.
-pub(super) fn inflating<'a>(
+pub(crate) fn inflating<'a>(
     stored: impl Read + Send + 'a,
     compression: Compression,
 ) -> Box<dyn Read + Send + 'a> {

@@ -45,7 +45,7 @@ pub struct Input {
     message_type: Result<MessageType>,
     notes: Vec<String>,
     warnings: Vec<Error>,
-    skips_bad: bool,
+    options: OpenOptions,
     is_filtered: bool,
     content: Content,
 }
@@ -147,7 +147,7 @@ impl Input {
             message_type: found.typing.message_type.map_err(in_file),
             notes: Vec::from_iter(found.typing.note),
             warnings: warnings.into_iter().map(in_file).collect(),
-            skips_bad: false,
+            options: options.clone(),
             is_filtered: false,
             content: Content::Message {
                 bytes: found.bytes,
@@ -179,7 +179,7 @@ impl Input {
     ) -> Result<Self> {
         let sample = unread::first_records(&mut unread);
         let typing = detect::records(&sample, format, name, options)?;
-        let skips_bad = options.on_bad.is_some();
+        let skips_bad = options.skips_bad();
         let mut notes = Vec::from_iter(typing.note);
         let origin = match &typing.message_type {
             Ok(ty) => {
@@ -215,7 +215,7 @@ impl Input {
             compression: Compression::None,
             notes,
             warnings: Vec::new(),
-            skips_bad,
+            options: options.clone(),
             is_filtered: !options.conditions.is_empty() || options.sample.is_some(),
             content,
         })
@@ -289,9 +289,24 @@ impl Input {
     }
 
     /// Whether it is a record file without a type, for want of a whole record.
-    #[cfg(feature = "typed")]
+    #[cfg(any(feature = "table", feature = "typed"))]
     pub(crate) fn is_empty_and_untyped(&self) -> bool {
         matches!(self.content, Content::NoRecords(_))
+    }
+
+    /// The options that it was opened with.
+    #[cfg(feature = "table")]
+    pub(crate) fn options(&self) -> &OpenOptions {
+        &self.options
+    }
+
+    /// The path that opens it again, unless it is a reader or a pipe.
+    #[cfg(feature = "table")]
+    pub(crate) fn path_to_reopen(&self) -> Option<&Path> {
+        match &self.shards {
+            Some(shards) => Some(Path::new(shards.name())),
+            None => self.path().filter(|_| self.size.is_some()),
+        }
     }
 
     /// What is amiss in a message that could be read, such as a required field that is not set.
@@ -381,7 +396,7 @@ impl Input {
             &self.name,
             self.format,
             self.message_type()?,
-            self.skips_bad,
+            self.options.skips_bad(),
         );
         Ok(Arc::new(origin))
     }

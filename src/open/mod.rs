@@ -41,6 +41,8 @@ mod valid_part;
 use std::io::Read;
 use std::path::Path;
 
+#[cfg(feature = "table")]
+pub(crate) use decompress::inflating;
 pub use format::Format;
 pub use input::Input;
 pub(crate) use model::Model;

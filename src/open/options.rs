@@ -169,7 +169,30 @@ impl OpenOptions {
         Ok(())
     }
 
-    pub(super) fn limits(&self) -> Limits {
+    pub(crate) fn skips_bad(&self) -> bool {
+        self.on_bad.is_some()
+    }
+
+    /// Whether no record is passed over, so that files can be read in any order.
+    #[cfg(feature = "table")]
+    pub(crate) fn takes_every_record(&self) -> bool {
+        let has_limit = self.limit.is_some_and(|limit| limit < u64::MAX);
+        let filters = !self.conditions.is_empty() || self.sample.is_some();
+        !(self.skip > 0 || has_limit || filters || self.skips_bad())
+    }
+
+    /// The same, but the faults that it allows are told to nobody.
+    #[cfg(feature = "table")]
+    pub(crate) fn without_reports(&self) -> Self {
+        let silence = |_: &OnFault| -> OnFault { Arc::new(|_| {}) };
+        Self {
+            on_cut_off: self.on_cut_off.as_ref().map(silence),
+            on_bad: self.on_bad.as_ref().map(silence),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
         self.limits
             .unwrap_or_else(|| self.schemas.newest().limits())
     }

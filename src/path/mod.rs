@@ -6,6 +6,8 @@ mod edit;
 mod miss;
 mod operand;
 mod place;
+#[cfg(feature = "table")]
+mod probe;
 mod select;
 mod syntax;
 mod walk;

@@ -35,4 +35,6 @@ mod totals;
 
 pub use chrome::TraceOptions;
 pub use timeline::Timeline;
+#[cfg(feature = "table")]
+pub(crate) use totals::NodesByDevice;
 pub use totals::{MemoryPeaks, Profile, Timing};

@@ -182,6 +182,38 @@ impl Profile {
     }
 }
 
+/// The times of [`Profile::nodes`], with each device's apart.
+#[cfg(feature = "table")]
+#[derive(Default)]
+pub(crate) struct NodesByDevice(BTreeMap<String, Profile>);
+
+#[cfg(feature = "table")]
+impl NodesByDevice {
+    pub fn add(&mut self, timeline: &Timeline<'_>) {
+        let overlap = Overlap::of(timeline);
+        for device in &timeline.devices {
+            if !overlap.repeats_another(device) {
+                entry(&mut self.0, device.name).add_nodes(device);
+            }
+        }
+    }
+
+    /// Each node with its device, longest first.
+    pub fn slowest_first(&self) -> Vec<(&str, &Timing)> {
+        let mut nodes = Vec::new();
+        for (device, profile) in &self.0 {
+            nodes.extend(
+                profile
+                    .nodes()
+                    .into_iter()
+                    .map(|node| (device.as_str(), node)),
+            );
+        }
+        nodes.sort_by_key(|(_, node)| Reverse(node.micros));
+        nodes
+    }
+}
+
 impl Serialize for Profile {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut object = serializer.serialize_struct("Profile", 6)?;

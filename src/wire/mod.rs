@@ -5,6 +5,8 @@ mod varint;
 mod writer;
 
 pub(crate) use reader::{Fault, Payload, Reader, WireField};
+#[cfg(feature = "table")]
+pub(crate) use varint::varint_len;
 pub(crate) use varint::{MAX_VARINT_LEN, PackedVarints, read_varint, unzigzag, zigzag};
 pub(crate) use writer::{Frame, Writer};
 

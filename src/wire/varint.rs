@@ -101,7 +101,7 @@ impl Iterator for PackedVarints<'_> {
 
 /// How many bytes `value` takes, at seven bits to each.
 #[inline]
-pub(super) fn varint_len(value: u64) -> usize {
+pub(crate) fn varint_len(value: u64) -> usize {
     // Zero has no logarithm, and is as long as one.
     (value | 1).ilog2() as usize / 7 + 1
 }

@@ -23,6 +23,7 @@ mod overwriting;
 mod query;
 mod records;
 mod shards;
+mod table;
 mod tensor;
 mod trace;
 mod variables;

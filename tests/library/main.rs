@@ -26,6 +26,8 @@ mod subgraph;
 #[cfg(feature = "typed")]
 mod summary;
 mod support;
+#[cfg(feature = "table")]
+mod table;
 mod tensor;
 mod text_edits;
 #[cfg(feature = "typed")]

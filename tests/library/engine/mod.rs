@@ -7,7 +7,7 @@ mod descriptors;
 mod editing;
 mod json;
 mod limits;
-mod model;
+pub mod model;
 mod mutations;
 mod properties;
 mod round_trips;
@@ -19,7 +19,7 @@ use std::sync::LazyLock;
 use tfproto::{DynamicMessage, MessageType, Schema};
 
 /// The schema in `tests/fixtures/sample`, which has what TensorFlow's lack.
-fn sample_schema() -> &'static Schema {
+pub fn sample_schema() -> &'static Schema {
     static SCHEMA: LazyLock<Schema> =
         LazyLock::new(|| Schema::from_descriptor_set(round_trips::SAMPLE_SCHEMA).unwrap());
     &SCHEMA

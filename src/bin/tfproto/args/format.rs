@@ -5,6 +5,11 @@ use std::path::Path;
 use tfproto::open::Format;
 use tfproto::records::Compression;
 
+/// What a `--from` or a `--to` can take.
+pub trait FormatName: clap::ValueEnum + Send + Sync + 'static {}
+
+impl<F: clap::ValueEnum + Send + Sync + 'static> FormatName for F {}
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum InputFormat {
     Binary,

@@ -8,7 +8,7 @@ use tfproto::Condition;
 use tfproto::checkpoint::{Checkpoint, PathKind};
 use tfproto::open::{Input, OpenOptions, Shards};
 
-use super::format::InputFormat;
+use super::format::{FormatName, InputFormat};
 use super::schema::{LimitArgs, SchemaArgs};
 use crate::failure::{Failure, Result};
 use crate::terminal::faults::FaultReport;
@@ -20,13 +20,13 @@ pub const STANDARD_INPUT: &str = "standard input";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
-pub struct InputArgs {
+pub struct InputArgs<F: FormatName = InputFormat> {
     /// The message type, by its full name or a short one [default: detected]
     #[arg(long = "type", value_name = "NAME")]
     pub type_name: Option<String>,
     /// The format of the input [default: detected]
     #[arg(long, value_name = "FORMAT")]
-    pub from: Option<InputFormat>,
+    pub from: Option<F>,
     #[command(flatten)]
     pub schema: SchemaArgs,
     #[command(flatten)]
@@ -66,6 +66,11 @@ pub struct BadRecords {
 }
 
 impl Selection {
+    /// Whether a flag picks records by anything but their place.
+    pub fn filters(&self) -> bool {
+        !self.conditions.is_empty() || self.sample.is_some() || self.bad.skip_bad
+    }
+
     /// What to say of a file of one message, if any flag needs records.
     fn refusal(&self) -> Option<&'static str> {
         if self.skip.is_some() || self.limit.is_some() {
@@ -88,6 +93,18 @@ impl From<BadRecords> for Selection {
         Self {
             bad,
             ..Self::default()
+        }
+    }
+}
+
+impl<F: FormatName> InputArgs<F> {
+    /// The same flags, for a format of messages.
+    pub fn with_format(self, from: Option<InputFormat>) -> InputArgs {
+        InputArgs {
+            type_name: self.type_name,
+            from,
+            schema: self.schema,
+            limits: self.limits,
         }
     }
 }

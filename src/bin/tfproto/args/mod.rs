@@ -7,4 +7,5 @@ pub mod input;
 pub mod output;
 mod output_format;
 pub mod schema;
+pub mod table;
 pub mod target;

@@ -7,7 +7,7 @@ use tfproto::open::{Format, Input, Record};
 use tfproto::records::{Compression, Writer};
 use tfproto::{Error, ErrorKind, JsonOptions, MessageRef, TextOptions};
 
-use super::format::OutputFormat;
+use super::format::{FormatName, OutputFormat};
 use super::output_format::{self, Fallback, Origin};
 use crate::failure::{Failure, Result};
 use crate::render::literal::{self, Syntax};
@@ -17,10 +17,10 @@ use crate::terminal::printable::Inert;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
-pub struct OutputArgs {
+pub struct OutputArgs<F: FormatName = OutputFormat> {
     /// The format of the output [default: by the extension of -o]
     #[arg(long, value_name = "FORMAT")]
-    pub to: Option<OutputFormat>,
+    pub to: Option<F>,
     #[command(flatten)]
     file: OutputFile,
     /// Write binary as C++ does in its deterministic mode, with fields and map keys sorted
@@ -32,12 +32,25 @@ pub struct OutputArgs {
 }
 
 /// An output whose place, format and compression are settled.
+#[derive(Clone, Copy)]
 pub struct Output<'a> {
     args: &'a OutputArgs,
     pub destination: Destination<'a>,
     pub format: OutputFormat,
     compression: Compression,
     pub replaces_input: bool,
+}
+
+impl<F: FormatName> OutputArgs<F> {
+    /// The same flags, for a format of messages.
+    pub fn with_format(self, to: Option<OutputFormat>) -> OutputArgs {
+        OutputArgs {
+            to,
+            file: self.file,
+            canonical: self.canonical,
+            lossy: self.lossy,
+        }
+    }
 }
 
 impl OutputArgs {
@@ -68,6 +81,16 @@ impl OutputArgs {
     /// The output for `input` in another format, which is text unless the flags say otherwise.
     pub fn converting(&self, input: &Input) -> Result<Output<'_>> {
         self.made_from(input, Fallback::Usual(OutputFormat::Text))
+    }
+
+    /// As [`converting`](Self::converting), for several inputs, none of which it may replace.
+    pub fn joining(&self, first: &Input) -> Result<Output<'_>> {
+        let origin = Origin {
+            input: first,
+            is_replaced: false,
+        };
+        let format = self.format(Some(origin), Fallback::Usual(OutputFormat::Text))?;
+        Ok(self.in_format(format))
     }
 
     /// The output for an edited `input`, in its format unless the flags say otherwise.
@@ -116,14 +139,18 @@ impl OutputArgs {
     }
 
     fn apart_from_inputs(&self, fallback: Fallback) -> Result<Output<'_>> {
+        Ok(self.in_format(self.format(None, fallback)?))
+    }
+
+    fn in_format(&self, format: OutputFormat) -> Output<'_> {
         let destination = self.destination();
-        Ok(Output {
+        Output {
             args: self,
             destination,
-            format: self.format(None, fallback)?,
+            format,
             compression: destination.compression(),
             replaces_input: false,
-        })
+        }
     }
 
     fn made_from(&self, input: &Input, fallback: Fallback) -> Result<Output<'_>> {

@@ -117,5 +117,8 @@ fn refuse(path: &Path, extension: &str) -> Failure {
     if matches!(extension, "npy" | "npz" | "safetensors") {
         failure = failure.with_hint("`tfproto tensor` exports tensors");
     }
+    if matches!(extension, "arrow" | "csv" | "parquet") {
+        failure = failure.with_hint("`tfproto table` writes tables");
+    }
     failure.with_hint("to write a message under this name all the same, give its format with --to")
 }

@@ -14,6 +14,7 @@ mod records;
 mod schema;
 mod set;
 mod show;
+mod table;
 mod tensor;
 mod trace;
 
@@ -28,6 +29,7 @@ pub enum Command {
     New(new::New),
     Diff(diff::Diff),
     Inspect(inspect::Inspect),
+    Table(table::TableCommand),
     Tensor(tensor::TensorCommand),
     Trace(trace::TraceCommand),
     Graph(graph::GraphCommand),
@@ -58,6 +60,7 @@ impl Command {
             Self::New(command) => command.run(),
             Self::Diff(command) => command.run(),
             Self::Inspect(command) => command.run(),
+            Self::Table(command) => command.run(),
             Self::Tensor(command) => command.run(),
             Self::Trace(command) => command.run(),
             Self::Graph(command) => command.run(),

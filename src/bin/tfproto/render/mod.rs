@@ -9,4 +9,5 @@ pub mod literal;
 pub mod page;
 pub mod records;
 pub mod summary;
+pub mod table;
 pub mod tensor;

@@ -48,6 +48,9 @@ fn flag_of(control: Control) -> &'static str {
         Control::RawRecords => "`tfproto records`",
         Control::RawFields => "`tfproto show`",
         Control::Variables => "`tfproto tensor`",
+        Control::Columns => "--columns",
+        Control::ColumnType => "--column-type",
+        Control::Rows => "--rows",
         other => other.rust_name(),
     }
 }

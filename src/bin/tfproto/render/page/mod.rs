@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use anstream::{AutoStream, ColorChoice};
 use unicode_width::UnicodeWidthStr;
 
-pub use table::{Column, Table};
+pub use table::{Column, Table, shortened};
 
 use crate::failure::Result;
 use crate::render::figures::grouped;
@@ -45,6 +45,16 @@ impl Page {
             }
         }
         page
+    }
+
+    /// How many columns of the terminal a line may take.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// A line that is laid out already.
+    pub fn row(&mut self, text: &str) {
+        self.line(&printable(text));
     }
 
     pub fn heading(&mut self, title: &str) {

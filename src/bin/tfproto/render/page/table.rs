@@ -136,7 +136,7 @@ fn total_width(widths: &[usize]) -> usize {
 }
 
 /// Keeps more of the start than of the end: nodes of different layers end alike.
-fn shortened(text: &str, width: usize) -> String {
+pub fn shortened(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();
     }

@@ -1,9 +1,9 @@
 //! The scalars of event files as CSV: that of RFC 4180, but for the line ends.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
 use tfproto::logs::Scalar;
+use tfproto::table::csv_cell;
 use tfproto::tensor::Element;
 
 use crate::terminal::destination::Destination;
@@ -56,25 +56,12 @@ impl<'o> Csv<'o> {
         writeln!(self.out, "{tag},{step},{wall_time},{value}{}", self.row_end)
     }
 
-    fn cell<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let mut cell = if self.is_terminal {
-            printable(text)
+    fn cell(&self, text: &str) -> String {
+        let cell = csv_cell(text);
+        if self.is_terminal {
+            printable(&cell).into_owned()
         } else {
-            text.into()
-        };
-        // An apostrophe keeps a spreadsheet from taking text for a formula or a number.
-        if looks_like_formula(text) || text.trim().parse().is_ok_and(f64::is_finite) {
-            cell = format!("'{cell}").into();
+            cell.into_owned()
         }
-        // Some locales split at a semicolon, which would start a new cell inside the text.
-        if cell.contains(['"', ',', ';', '\t', '\r', '\n']) {
-            cell = format!("\"{}\"", cell.replace('"', "\"\"")).into();
-        }
-        cell
     }
-}
-
-fn looks_like_formula(text: &str) -> bool {
-    text.starts_with(['\t', '\r', '\n', '\''])
-        || text.trim_start().starts_with(['=', '+', '-', '@'])
 }

@@ -95,7 +95,7 @@ pub fn allow_replacing(path: &Path, destination: Destination<'_>) -> bool {
 
 /// Refuses a destination that is an input, unless it is to replace one that allows it. That input
 /// has to be still as the returned stamp says.
-pub(super) fn check(destination: Destination<'_>) -> Result<Option<Stamp>> {
+pub fn check(destination: Destination<'_>) -> Result<Option<Stamp>> {
     let inputs = inputs();
     let Some(input) = inputs.iter().find(|it| is_same_file(&it.path, destination)) else {
         return Ok(None);

@@ -1,0 +1,1 @@
+"""The benchmark of tables, whose peers are TensorFlow and ptars."""

@@ -1,0 +1,204 @@
+//! From tables to records.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::path::Path;
+
+use tfproto::records::Writer;
+use tfproto::table::{Messages, Table, TableFormat};
+use tfproto::{Bytes, MessageType, Schema};
+
+use super::{Conversion, shards};
+use crate::args::format::OutputFormat;
+use crate::args::input::{STANDARD_INPUT, is_stdin};
+use crate::args::output::Output;
+use crate::failure::{Failure, Result};
+use crate::terminal::progress::{Bar, Progress};
+use crate::terminal::report;
+
+impl Conversion {
+    pub(super) fn read_tables(&self, formats: &[TableFormat]) -> Result<()> {
+        if self.selection.filters() {
+            let failure =
+                Failure::new("--where, --sample and --skip-bad are for records, not tables");
+            return Err(failure.with_hint("convert the table first"));
+        }
+        // Records as text could not be read back.
+        let usual = match self.output.destination().path() {
+            Some(_) => OutputFormat::Tfrecord,
+            None => OutputFormat::Text,
+        };
+        let output = self.output.fresh(usual)?;
+        let tables = self.files.iter().zip(formats);
+        let tables = tables.map(|(file, &format)| self.open_table(file, format));
+        let tables = tables.collect::<Result<Vec<_>>>()?;
+        let ty = self.type_of(&tables)?;
+        let total = self
+            .tables
+            .shards
+            .map(|_| self.count_selected(&tables))
+            .transpose()?;
+
+        let mut rows = Rows {
+            conversion: self,
+            ty,
+            unread: tables.into_iter(),
+            current: None,
+            place: 0,
+            progress: (output.destination.bar() == Bar::Shown).then(|| Progress::start(None)),
+            notes: BTreeSet::new(),
+        };
+        if let (Some(count), Some(total)) = (self.tables.shards, total) {
+            shards::write(&output, count, total, |size, out| {
+                rows.write(size, &output, out)
+            })?;
+        } else {
+            output.write_with(|out| rows.write(u64::MAX, &output, out))?;
+        }
+        rows.report_notes();
+        Ok(())
+    }
+
+    fn open_table(&self, file: &Path, format: TableFormat) -> Result<Table> {
+        let mut table = if is_stdin(file) {
+            Table::read(io::stdin(), STANDARD_INPUT, format)?
+        } else {
+            Table::open(file, format)?
+        };
+        for (name, ty) in &self.tables.column_types.all {
+            table = table.with_column_type(name, *ty);
+        }
+        Ok(table.lossy(self.output.lossy))
+    }
+
+    /// The type that the flags name, or else the tables.
+    fn type_of(&self, tables: &[Table]) -> Result<MessageType> {
+        let limits = self.input.limits.limits()?;
+        if let Some(name) = &self.input.type_name {
+            return self.input.schema.message(name, limits);
+        }
+        let name = tables[0].type_name();
+        if let Some(other) = tables
+            .iter()
+            .map(Table::type_name)
+            .find(|other| *other != name)
+        {
+            let failure = Failure::new(format!("the tables are of both {name} and {other}"));
+            return Err(failure.with_hint("name the type with --type"));
+        }
+        // A later release may lack a field that the table has a column for.
+        let schemas = self.input.schema.schemas()?;
+        if let Some(Ok(release)) = tables[0].release().map(Schema::tensorflow)
+            && !schemas.is_pinned()
+        {
+            return Ok(schemas.over(&release)?.with_limits(limits).message(name)?);
+        }
+        let ty = self.input.schema.message(name, limits);
+        ty.map_err(|failure| {
+            failure.with_hint("the table was made from that type; give its --schema")
+        })
+    }
+
+    fn count_selected(&self, tables: &[Table]) -> Result<u64> {
+        let mut total = 0_u64;
+        for table in tables {
+            let rows = table.count_rows()?.unwrap_or(0);
+            total = total.saturating_add(rows.min(self.end()).saturating_sub(self.skip()));
+        }
+        Ok(total)
+    }
+
+    fn skip(&self) -> u64 {
+        self.selection.skip.unwrap_or(0)
+    }
+
+    /// The row of each table at which to stop.
+    fn end(&self) -> u64 {
+        self.skip()
+            .saturating_add(self.selection.limit.unwrap_or(u64::MAX))
+    }
+}
+
+/// The selected rows of all tables, as messages.
+struct Rows<'c> {
+    conversion: &'c Conversion,
+    ty: MessageType,
+    unread: std::vec::IntoIter<Table>,
+    current: Option<Messages>,
+    /// The number of the next row of the current table.
+    place: u64,
+    progress: Option<Progress>,
+    notes: BTreeSet<String>,
+}
+
+impl Rows<'_> {
+    fn next_message(&mut self) -> Result<Option<Bytes>> {
+        loop {
+            let current = self
+                .current
+                .as_mut()
+                .filter(|_| self.place < self.conversion.end());
+            if let Some(message) = current.and_then(Messages::next).transpose()? {
+                self.place += 1;
+                if let Some(progress) = &self.progress {
+                    progress.advance(message.len() as u64);
+                }
+                if self.place > self.conversion.skip() {
+                    return Ok(Some(message));
+                }
+                continue;
+            }
+            self.notes
+                .extend(self.current.take().iter().flat_map(Messages::notes));
+            let Some(table) = self.unread.next() else {
+                return Ok(None);
+            };
+            self.current = Some(table.into_messages(&self.ty)?);
+            self.place = 0;
+        }
+    }
+
+    /// Writes the next `count` messages, or all that are left.
+    fn write(&mut self, count: u64, output: &Output<'_>, out: &mut dyn Write) -> Result<()> {
+        if output.format == OutputFormat::Tfrecord && !self.conversion.output.canonical {
+            return self.write_records(count, out);
+        }
+        let mut written = 0;
+        while written < count
+            && let Some(message) = self.next_message()?
+        {
+            if !output.format.holds_several() && self.next_message()?.is_some() {
+                let failure =
+                    Failure::new("there are several rows, and this format holds one message");
+                return Err(failure.with_hint("convert them all with --to jsonl, text or tfrecord"));
+            }
+            if output.format == OutputFormat::Text {
+                writeln!(out, "# record {written}")?;
+            }
+            output.encode(self.ty.decode(message)?.as_view(), output.format, out)?;
+            written += 1;
+        }
+        if written == 0 && !output.format.holds_several() {
+            return Err(Failure::new("there is no row to convert"));
+        }
+        Ok(())
+    }
+
+    /// For records, the messages need not be decoded.
+    fn write_records(&mut self, mut count: u64, out: &mut dyn Write) -> Result<()> {
+        let mut writer = Writer::new(out);
+        while count > 0
+            && let Some(message) = self.next_message()?
+        {
+            writer.write(message)?;
+            count -= 1;
+        }
+        writer.finish()?;
+        Ok(())
+    }
+
+    fn report_notes(mut self) {
+        self.progress = None;
+        self.notes.into_iter().for_each(report::note);
+    }
+}

@@ -1,0 +1,76 @@
+//! Finds the place of a feature's name, mostly without hashing it.
+
+use hashbrown::HashMap;
+
+/// The names of features, each with a place from 0 on.
+#[derive(Clone, Default)]
+pub(super) struct Keys {
+    names: Vec<Box<str>>,
+    places: HashMap<Box<[u8]>, usize>,
+}
+
+impl Keys {
+    /// Adds a name that is not there yet, and gives its place.
+    pub fn add(&mut self, name: &str) -> usize {
+        let place = self.names.len();
+        self.names.push(name.into());
+        self.places.insert(name.as_bytes().into(), place);
+        place
+    }
+
+    pub fn name(&self, place: usize) -> &str {
+        &self.names[place]
+    }
+
+    pub fn place(&self, key: &[u8]) -> Option<usize> {
+        self.places.get(key).copied()
+    }
+}
+
+/// The order in which keys have come. A map promises none, but a writer tends to keep to one.
+#[derive(Default)]
+pub(super) struct Order {
+    /// For each place, that of the key which followed it last time.
+    successors: Vec<usize>,
+    previous: usize,
+}
+
+impl Order {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn place(&mut self, keys: &Keys, key: &[u8]) -> Option<usize> {
+        if let Some(&expected) = self.successors.get(self.previous)
+            && are_equal(keys.names[expected].as_bytes(), key)
+        {
+            self.previous = expected;
+            return Some(expected);
+        }
+        self.learn(keys, key)
+    }
+
+    #[inline(never)]
+    fn learn(&mut self, keys: &Keys, key: &[u8]) -> Option<usize> {
+        let place = keys.place(key)?;
+        self.successors.resize(keys.names.len(), 0);
+        self.successors[self.previous] = place;
+        self.previous = place;
+        Some(place)
+    }
+}
+
+/// As `==`, without its call to `memcmp`, which takes longer than comparing a short name does.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn are_equal(name: &[u8], key: &[u8]) -> bool {
+    /// For up to `2 * N` bytes, the first `N` and the last `N` are all there are.
+    fn ends_are_equal<const N: usize>(name: &[u8], key: &[u8]) -> bool {
+        name.first_chunk::<N>() == key.first_chunk() && name.last_chunk::<N>() == key.last_chunk()
+    }
+    if name.len() != key.len() {
+        return false;
+    }
+    match key.len() {
+        2..4 => ends_are_equal::<2>(name, key),
+        4..8 => ends_are_equal::<4>(name, key),
+        8..=16 => ends_are_equal::<8>(name, key),
+        _ => name == key,
+    }
+}

@@ -1,0 +1,26 @@
+//! From messages to Arrow.
+//!
+//! A `source` deals the records out to threads in chunks. On each thread a `filler` turns a chunk
+//! into columns, as the `plan` says. For Examples, a `survey` of the same chunks comes first.
+
+mod choice;
+#[cfg(feature = "typed")]
+mod derived;
+mod example;
+mod features;
+mod fields;
+mod filler;
+mod keys;
+mod known_types;
+mod pass;
+mod path_column;
+mod plan;
+mod ranges;
+mod scan;
+mod scan_builder;
+mod source;
+mod survey;
+
+pub use choice::Column;
+pub use scan::Scan;
+pub use scan_builder::ScanBuilder;

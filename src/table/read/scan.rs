@@ -1,0 +1,171 @@
+//! A table that is read when it is asked for.
+
+use std::fmt;
+use std::io::Write;
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+
+use super::ScanBuilder;
+use super::filler::{FilledChunk, Filler, most_rows};
+use super::plan::{Mapping, Plan};
+use super::source::{Origin, Part, Source, Work};
+use crate::error::Printable;
+use crate::table::background::Background;
+use crate::table::notes::Notes;
+use crate::table::{TableFormat, files};
+use crate::{MessageType, Result};
+
+/// Messages as a table whose columns are settled, and whose rows are read when they are asked for.
+///
+/// It can be read any number of times, unless an input is a pipe. Reading streams, on all cores and
+/// in order. [`arrow_60::batches`](crate::table::arrow_60::batches) gives the rows to Arrow.
+///
+/// ```
+/// use tfproto::table::TableFormat;
+///
+/// let scan = tfproto::table::scan("tests/fixtures/example.pb")?;
+/// assert!(scan.column_names().any(|name| name == "label"));
+///
+/// let mut parquet = Vec::new();
+/// scan.write(TableFormat::Parquet, &mut parquet)?;
+/// assert!(parquet.starts_with(b"PAR1"));
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Scan {
+    plan: Arc<Plan>,
+    source: Source,
+    notes: Notes,
+}
+
+impl Scan {
+    /// Starts on a scan with several inputs, or with options.
+    pub fn builder() -> ScanBuilder {
+        ScanBuilder::default()
+    }
+
+    pub(super) fn new(plan: Plan, parts: Vec<Part>) -> Self {
+        Self {
+            plan: Arc::new(plan),
+            source: Source::default().with_parts(parts),
+            notes: Notes::default(),
+        }
+    }
+
+    /// Calls `report` with the size of each piece that is read of a file, as it is stored.
+    #[must_use]
+    pub fn on_progress(mut self, report: impl Fn(u64) + Send + Sync + 'static) -> Self {
+        self.source.on_progress = Some(Arc::new(report));
+        self
+    }
+
+    /// The type of the messages that the rows are made of.
+    pub fn message_type(&self) -> &MessageType {
+        &self.plan.row_type
+    }
+
+    /// The names of the columns, in their order.
+    pub fn column_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.plan
+            .schema
+            .fields()
+            .iter()
+            .map(|field| field.name().as_str())
+    }
+
+    /// What a person should know of the rows that have been read so far, such as that a feature
+    /// had no kind.
+    pub fn notes(&self) -> Vec<String> {
+        self.notes.to_vec()
+    }
+
+    /// Smaller scans with the same columns, which have all rows between them, in order.
+    ///
+    /// A plain record file is cut every `bytes`, unless its records have to be counted, selected or
+    /// read in turn. Any other file is one split. A split fails if the next would start inside a
+    /// record that itself holds records.
+    pub fn splits(&self, bytes: u64) -> Vec<Self> {
+        let can_cut = match self.plan.mapping {
+            #[cfg(feature = "typed")]
+            Mapping::Derived(super::derived::Derived::Profile) => return vec![self.clone()],
+            #[cfg(feature = "typed")]
+            Mapping::Derived(_) => false,
+            Mapping::Fields | Mapping::Features(_) => !self.plan.has_location,
+        };
+        let mut parts = Vec::new();
+        for part in &self.source.parts {
+            match part {
+                Part::Plain(file) if can_cut => parts.extend(file.split(bytes).map(Part::Plain)),
+                _ => parts.push(part.clone()),
+            }
+        }
+        let scan_of = |part| Self {
+            plan: Arc::clone(&self.plan),
+            source: self.source.with_parts(vec![part]),
+            notes: self.notes.clone(),
+        };
+        parts.into_iter().map(scan_of).collect()
+    }
+
+    /// Writes all rows as a file of this format.
+    pub fn write(&self, format: TableFormat, mut out: impl Write) -> Result<()> {
+        files::write(
+            format,
+            &self.schema(),
+            self.batches(),
+            &self.notes,
+            &mut out,
+        )
+    }
+
+    /// The first `count` rows as text for people: long values are cut short, and a null is empty.
+    /// Control characters are not escaped.
+    pub fn preview(&self, count: usize) -> Result<Vec<Vec<String>>> {
+        files::preview(self.batches(), count)
+    }
+
+    pub(in crate::table) fn schema(&self) -> SchemaRef {
+        Arc::clone(&self.plan.schema)
+    }
+
+    pub(in crate::table) fn batches(&self) -> Background<RecordBatch> {
+        let scan = self.clone();
+        Background::start(move |deliver| scan.read(deliver))
+    }
+
+    fn read(&self, deliver: &mut dyn FnMut(RecordBatch) -> Result<()>) -> Result<()> {
+        let plan = &*self.plan;
+        let mut deliver = |filled, origin: &Origin| deliver(plan.batch(filled, origin)?);
+        #[cfg(feature = "typed")]
+        if let Mapping::Derived(derived) = plan.mapping {
+            return derived.read(plan, &self.source, &mut deliver);
+        }
+        self.source.read(&mut Work {
+            most_records: most_rows(plan),
+            start: &|| Filler::new(plan),
+            deliver: &mut |chunk: FilledChunk, origin| {
+                for name in &chunk.features_without_kind {
+                    let name = Printable(name);
+                    let note =
+                        format!("where the feature `{name}` has no kind, it counts as missing");
+                    self.notes.add(note);
+                }
+                chunk
+                    .batches
+                    .into_iter()
+                    .try_for_each(|filled| deliver(filled, origin))
+            },
+        })
+    }
+}
+
+impl fmt::Debug for Scan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scan")
+            .field("message_type", self.message_type())
+            .field("columns", &Vec::from_iter(self.column_names()))
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,140 @@
+//! Gathers the inputs of a scan, and what is asked of it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::choice::{Choice, Column};
+use super::plan::Plan;
+use super::scan::Scan;
+use super::source::{Part, Source, Work};
+use super::survey::{Survey, Surveyor};
+use crate::error::Escaped;
+use crate::open::Input;
+use crate::table::ColumnType;
+use crate::table::example_tags::ExampleTags;
+use crate::{Control, Error, ErrorKind, FieldPath, MessageType, Result};
+
+/// Makes a [`Scan`] of one input or of several.
+///
+/// ```
+/// use tfproto::table::Scan;
+///
+/// let scan = Scan::builder()
+///     .with_input(tfproto::open("tests/fixtures/consts.pb")?)?
+///     .with_rows("node[*]".parse()?)
+///     .with_columns(["name", "op", "attr[dtype].type"])
+///     .build()?;
+/// assert_eq!(scan.preview(1)?[0][1], "Const");
+/// # Ok::<(), tfproto::Error>(())
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct ScanBuilder {
+    source: Source,
+    /// The type of the inputs, and the first input that has it.
+    typed: Option<(MessageType, String)>,
+    /// Why an empty file has no type.
+    untyped: Option<Error>,
+    choice: Choice,
+}
+
+impl ScanBuilder {
+    /// Adds the selected records of an input, or its one message. Record files are closed, and
+    /// opened again with the same options whenever the scan is read.
+    ///
+    /// # Errors
+    ///
+    /// If it has another type than the inputs before it.
+    pub fn with_input(mut self, input: Input) -> Result<Self> {
+        let ty = match input.message_type() {
+            Ok(ty) => ty,
+            Err(untyped) if input.is_empty_and_untyped() => {
+                self.untyped = Some(untyped);
+                return Ok(self);
+            }
+            Err(error) => return Err(error),
+        };
+        let (first_type, first) = self
+            .typed
+            .get_or_insert_with(|| (ty.clone(), input.name().into()));
+        if ty.full_name() != first_type.full_name() {
+            let message = format!("this holds {ty}, but {} holds {first_type}", Escaped(first));
+            let error = Error::new(ErrorKind::InvalidValue, message).in_file(input.name());
+            return Err(
+                error.pointing_to(Control::Type, "if they are of one type, name it with {}")
+            );
+        }
+        self.source.parts.extend(Part::all_of(input)?);
+        Ok(self)
+    }
+
+    /// Keeps only these columns, in this order. The others are passed over without being checked.
+    pub fn with_columns(mut self, columns: impl IntoIterator<Item: Into<Column>>) -> Self {
+        self.choice.columns = Some(columns.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Sets the type of a feature's column. If all chosen columns have one, the input is not read
+    /// to find out their types.
+    pub fn with_column_type(mut self, feature: impl Into<String>, ty: ColumnType) -> Self {
+        self.choice.types.insert(feature.into(), ty);
+        self
+    }
+
+    /// Makes a row of each message that `path` selects, with a column for each of its fields. So
+    /// `.` maps Examples and events as any other type.
+    pub fn with_rows(mut self, path: FieldPath) -> Self {
+        self.choice.rows = Some(path);
+        self
+    }
+
+    /// Adds the columns `file` and `record`, and `path` for rows from inside a message.
+    pub fn location(mut self, has_location: bool) -> Self {
+        self.choice.has_location = has_location;
+        self
+    }
+
+    /// Drops unknown fields, which are otherwise an error.
+    pub fn lossy(mut self, is_lossy: bool) -> Self {
+        self.choice.is_lossy = is_lossy;
+        self
+    }
+
+    /// Calls `report` with the size of each piece that [`build`](Self::build) reads.
+    pub fn on_progress(mut self, report: impl Fn(u64) + Send + Sync + 'static) -> Self {
+        self.source.on_progress = Some(Arc::new(report));
+        self
+    }
+
+    /// Settles the columns. For Examples that takes a pass over all files, and over the first
+    /// records of a pipe.
+    pub fn build(self) -> Result<Scan> {
+        let Some((ty, _)) = &self.typed else {
+            let no_input = || Error::new(ErrorKind::InvalidValue, "a scan needs an input");
+            return Err(self.untyped.unwrap_or_else(no_input));
+        };
+        let plan = Plan::new(ty, &self.choice, |tags| self.survey(ty, tags))?;
+        Ok(Scan::new(plan, self.source.parts))
+    }
+
+    fn survey(&self, ty: &MessageType, tags: ExampleTags) -> Result<Survey> {
+        let mut survey = Survey::default();
+        self.source.for_survey().read(&mut Work {
+            most_records: usize::MAX,
+            start: &|| Surveyor::new(ty, tags),
+            deliver: &mut |chunk, _| {
+                survey.merge(chunk);
+                Ok(())
+            },
+        })?;
+        Ok(survey)
+    }
+}
+
+impl fmt::Debug for ScanBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ScanBuilder")
+            .field("choice", &self.choice)
+            .finish_non_exhaustive()
+    }
+}

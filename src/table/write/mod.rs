@@ -1,0 +1,10 @@
+//! From Arrow to messages.
+
+mod convert;
+mod features;
+mod fields;
+mod messages;
+mod table;
+
+pub use messages::Messages;
+pub use table::Table;
