@@ -201,6 +201,12 @@ impl Builder {
         self.len += 1;
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn push_bits64(&mut self, bits: u64) {
+        self.bits64.push(bits);
+        self.len += 1;
+    }
+
     /// Pushes little-endian numbers of four bytes.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn extend_bits32(&mut self, numbers: &[[u8; 4]]) {
@@ -215,6 +221,25 @@ impl Builder {
         self.starts.push(self.bytes.len() as i32);
         self.bytes.extend_from_slice(value);
         self.len += 1;
+    }
+
+    /// Pushes the first `len` bytes of `word`, by copying all and cutting off the excess.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn push_start_of<const N: usize>(&mut self, word: &[u8; N], len: usize) {
+        let end = self.bytes.len() + len;
+        self.push_bytes(word);
+        self.bytes.truncate(end);
+    }
+
+    /// Makes room for `times` as much as there is, which spares growing step by step.
+    pub fn reserve(&mut self, times: usize) {
+        self.bits32.reserve(self.bits32.len() * times);
+        self.bits64.reserve(self.bits64.len() * times);
+        self.bytes.reserve(self.bytes.len() * times);
+        self.starts.reserve(self.starts.len() * times);
+        for child in &mut self.children {
+            child.reserve(times);
+        }
     }
 
     /// Pushes a list, which has all that is pushed to its [`items`](Self::items) until the next.

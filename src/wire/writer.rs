@@ -131,12 +131,19 @@ impl Writer {
         self.delimited_span(number, bytes, 0..bytes.len());
     }
 
-    /// The same for a part of `source`. If that is short and more follows it, it is copied as a
-    /// window of fixed size, which needs neither a call nor a branch on the length.
+    /// The same for a part of `source`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn delimited_span(&mut self, number: u32, source: &[u8], span: Range<usize>) {
         let length = span.end - span.start;
         self.tag_and_varint(number, WireType::Delimited, length as u64);
+        self.raw_span(source, span);
+    }
+
+    /// Copies a part of `source`. If that is short and more follows it, it is copied as a window of
+    /// fixed size, which needs neither a call nor a branch on the length.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn raw_span(&mut self, source: &[u8], span: Range<usize>) {
+        let length = span.end - span.start;
         match source[span.start..].first_chunk::<WINDOW>() {
             Some(window) if length <= WINDOW => {
                 let end = self.out.len() + length;

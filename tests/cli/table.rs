@@ -2,31 +2,25 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Output;
 
-use tempfile::TempDir;
-
-use crate::support::{command, failure, fixtures, run_with, success};
+use crate::overwriting::Folder;
+use crate::support::{command, failure, fixture, run_with, success};
 
 const CITIES: &str = "city,id\nOslo,1\nLima,2\nPune,3\nKyiv,4\nBern,5\n";
 
 /// A folder with `cities.csv` and a few fixtures.
-fn folder() -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("cities.csv"), CITIES).unwrap();
-    for name in ["config.pb", "consts.pb", "example.pb"] {
-        fs::copy(fixtures().join(name), folder.path().join(name)).unwrap();
-    }
-    folder
-}
-
-fn run(folder: &TempDir, line: &str) -> Output {
-    command(line).current_dir(folder).output().unwrap()
+fn folder() -> Folder {
+    Folder::with(&[
+        ("cities.csv", CITIES.as_bytes()),
+        ("config.pb", &fixture("config.pb")),
+        ("consts.pb", &fixture("consts.pb")),
+        ("example.pb", &fixture("example.pb")),
+    ])
 }
 
 #[track_caller]
-fn printed(folder: &TempDir, line: &str) -> String {
-    String::from_utf8(success(run(folder, line))).unwrap()
+fn printed(folder: &Folder, line: &str) -> String {
+    String::from_utf8(success(folder.run(line))).unwrap()
 }
 
 fn names_in(folder: &Path) -> Vec<String> {
@@ -42,11 +36,11 @@ fn names_in(folder: &Path) -> Vec<String> {
 fn records_come_back_from_each_format_byte_for_byte() {
     let folder = folder();
     printed(&folder, "convert cities.csv -o cities.tfrecord");
-    let records = fs::read(folder.path().join("cities.tfrecord")).unwrap();
+    let records = fs::read(folder.path("cities.tfrecord")).unwrap();
     for name in ["t.parquet", "t.arrow", "t.csv", "t.csv.gz", "t.parquet.gz"] {
         printed(&folder, &format!("convert cities.tfrecord -o {name}"));
         assert_eq!(
-            success(run(&folder, &format!("convert {name} --to tfrecord"))),
+            success(folder.run(&format!("convert {name} --to tfrecord"))),
             records,
             "{name}"
         );
@@ -88,24 +82,21 @@ fn shards_are_even_and_in_order_and_rows_know_theirs() {
          5,c-00001-of-00002.tfrecord.gz,1\n"
     );
 
-    fs::create_dir(folder.path().join("data")).unwrap();
+    fs::create_dir(folder.path("data")).unwrap();
     printed(&folder, "convert cities.csv -o data/part --shards 7");
-    assert_eq!(names_in(&folder.path().join("data")).len(), 7);
+    assert_eq!(names_in(&folder.path("data")).len(), 7);
     assert_eq!(printed(&folder, "table data"), CITIES);
 }
 
 #[test]
 fn no_shard_appears_if_a_later_one_fails() {
     let folder = folder();
-    fs::write(folder.path().join("good.csv"), "producer\n1\n2\n").unwrap();
-    fs::write(folder.path().join("bad.csv"), "producer\nx\n").unwrap();
-    let before = names_in(folder.path());
-    let error = failure(run(
-        &folder,
-        "convert good.csv bad.csv --type VersionDef -o v --shards 3",
-    ));
+    fs::write(folder.path("good.csv"), "producer\n1\n2\n").unwrap();
+    fs::write(folder.path("bad.csv"), "producer\nx\n").unwrap();
+    let before = names_in(&folder.path("."));
+    let error = failure(folder.run("convert good.csv bad.csv --type VersionDef -o v --shards 3"));
     assert!(error.contains("bad.csv: line 2"), "{error}");
-    assert_eq!(names_in(folder.path()), before);
+    assert_eq!(names_in(&folder.path(".")), before);
 }
 
 #[test]
@@ -128,12 +119,9 @@ fn several_inputs_are_joined_if_they_have_one_type() {
         "convert a.tfrecord config.pb -o x.tfrecord",
         "table a.tfrecord config.pb",
     ] {
-        assert!(failure(run(&folder, line)).contains("this holds tensorflow.ConfigProto"));
+        assert!(failure(folder.run(line)).contains("this holds tensorflow.ConfigProto"));
     }
-    let error = failure(run(
-        &folder,
-        "convert a.tfrecord all.tfrecord -o a.tfrecord",
-    ));
+    let error = failure(folder.run("convert a.tfrecord all.tfrecord -o a.tfrecord"));
     assert!(error.contains("this input is also the output"));
 }
 
@@ -162,7 +150,7 @@ fn flags_that_make_no_sense_together_are_refused() {
         ("table consts.pb --rows node[*].name", "rows are messages"),
     ];
     for (line, reason) in cases {
-        let error = failure(run(&folder, line));
+        let error = failure(folder.run(line));
         assert!(error.contains(reason), "{line}: {error}");
     }
 }
@@ -172,10 +160,10 @@ fn a_table_that_is_cut_off_is_an_error() {
     let folder = folder();
     for name in ["t.parquet", "t.arrow"] {
         printed(&folder, &format!("table example.pb -o {name}"));
-        let path = folder.path().join(name);
+        let path = folder.path(name);
         let whole = fs::read(&path).unwrap();
         fs::write(&path, &whole[..whole.len() / 2]).unwrap();
-        assert!(failure(run(&folder, &format!("convert {name}"))).contains("cannot be read as"));
+        assert!(failure(folder.run(&format!("convert {name}"))).contains("cannot be read as"));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Steps through the features of an `Example` or a `SequenceExample` in its regular encoding.
 
 use super::pass::{Pass, irregular};
+use super::record::Record;
 use crate::Result;
 use crate::table::example_tags::{ExampleTags, KEY, Tag, VALUE};
 use crate::wire::{Reader, read_varint};
@@ -14,28 +15,30 @@ pub(super) enum Values<'a> {
     Int64s(&'a [u8]),
     /// Packed floats.
     Floats(&'a [u8]),
-    /// The fields of a `BytesList`, for [`ExampleReader::each_bytes`].
+    /// The fields of a `BytesList`, for [`ExampleReader::next_bytes`].
     Bytes(&'a [u8]),
 }
 
 /// Is given the parts of a record. A `feature` and a `list` are encoded messages.
 pub(super) trait Visitor {
-    fn feature(&mut self, reader: &ExampleReader, key: &[u8], feature: &[u8]) -> Result<()>;
+    fn feature(&mut self, reader: &ExampleReader<'_>, key: &[u8], feature: &[u8]) -> Result<()>;
 
     /// Comes before the feature lists, if the record has the field for them.
     fn begin_feature_lists(&mut self) {}
 
-    fn feature_list(&mut self, reader: &ExampleReader, key: &[u8], list: &[u8]) -> Result<()>;
+    fn feature_list(&mut self, reader: &ExampleReader<'_>, key: &[u8], list: &[u8]) -> Result<()>;
 }
 
-pub(super) struct ExampleReader {
+pub(super) struct ExampleReader<'r> {
+    pub record: Record<'r>,
     pub tags: ExampleTags,
     pub pass: Pass,
 }
 
-impl ExampleReader {
+impl ExampleReader<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn read(&self, mut record: &[u8], visitor: &mut impl Visitor) -> Result<()> {
+    pub fn read(&self, visitor: &mut impl Visitor) -> Result<()> {
+        let Record(mut record) = self.record;
         if let Some(mut entries) = take(&mut record, self.tags.features) {
             while let Some(entry) = take(&mut entries, self.tags.feature) {
                 let (key, feature) = self.key_and_value(entry)?;
@@ -88,15 +91,11 @@ impl ExampleReader {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn each_bytes(
-        &self,
-        mut list: &[u8],
-        mut visit: impl FnMut(&[u8]) -> Result<()>,
-    ) -> Result<()> {
-        while let Some(value) = take(&mut list, self.tags.bytes.value) {
-            visit(value)?;
+    pub fn next_bytes<'a>(&self, list: &mut &'a [u8]) -> Result<Option<&'a [u8]>> {
+        match take(list, self.tags.bytes.value) {
+            None => self.end(list).map(|()| None),
+            value => Ok(value),
         }
-        self.end(list)
     }
 
     /// Visits what each `Feature` of a `FeatureList` holds.
@@ -132,7 +131,7 @@ impl ExampleReader {
 
 /// Takes a length-delimited field off the front of `input`, if a whole one with this tag is there.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn take<'a>(input: &mut &'a [u8], tag: Tag) -> Option<&'a [u8]> {
+pub(super) fn take<'a>(input: &mut &'a [u8], tag: Tag) -> Option<&'a [u8]> {
     /// Protobuf refuses a length that takes more bytes.
     const LONGEST_LENGTH: usize = 5;
     let (&[first, length], after_header) = input.split_first_chunk()?;

@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 use super::example::{ExampleReader, Values, Visitor};
 use super::fields::whole_chunks;
 use super::keys::{Keys, Order};
-use super::pass::{irregular, is_utf8};
+use super::pass::irregular;
 use crate::error::Printable;
 use crate::table::ColumnType;
 use crate::table::builder::Builder;
 use crate::table::column_type::{Element, Nesting};
-use crate::wire::read_varint;
 use crate::{Control, Error, ErrorKind, Result};
 
 /// The columns of the features, or of the feature lists.
@@ -58,7 +57,7 @@ pub(super) struct FeatureRow<'a> {
 
 impl Visitor for FeatureRow<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn feature(&mut self, reader: &ExampleReader, key: &[u8], feature: &[u8]) -> Result<()> {
+    fn feature(&mut self, reader: &ExampleReader<'_>, key: &[u8], feature: &[u8]) -> Result<()> {
         let Some(place) = self.memory.feature_order.place(&self.features.keys, key) else {
             if self.features.drops_others {
                 return Ok(());
@@ -94,7 +93,7 @@ impl Visitor for FeatureRow<'_> {
         lists.push_struct();
     }
 
-    fn feature_list(&mut self, reader: &ExampleReader, key: &[u8], list: &[u8]) -> Result<()> {
+    fn feature_list(&mut self, reader: &ExampleReader<'_>, key: &[u8], list: &[u8]) -> Result<()> {
         let Some(place) = self.memory.list_order.place(&self.feature_lists.keys, key) else {
             if self.feature_lists.drops_others {
                 return Ok(());
@@ -137,28 +136,30 @@ struct Target<'a> {
 
 impl Target<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn push(self, reader: &ExampleReader, values: Values<'_>, column: &mut Builder) -> Result<()> {
+    fn push(
+        self,
+        reader: &ExampleReader<'_>,
+        values: Values<'_>,
+        column: &mut Builder,
+    ) -> Result<()> {
         match (values, self.ty.element) {
-            (Values::Bytes(list), Element::String | Element::Binary) => {
-                reader.each_bytes(list, |value| {
-                    if self.ty.element == Element::String && !is_utf8(value) {
+            (Values::Bytes(mut list), Element::String | Element::Binary) => {
+                let must_be_text = self.ty.element == Element::String;
+                while let Some(value) = reader.next_bytes(&mut list)? {
+                    if !reader.record.push_bytes(value, must_be_text, column) {
                         return Err(self.not_text());
                     }
-                    column.push_bytes(value);
-                    Ok(())
-                })?;
+                }
             }
             (Values::Floats(packed), Element::Float32) => match whole_chunks(packed)? {
                 &[float] => column.push_bits(u32::from_le_bytes(float).into()),
                 floats => column.extend_bits32(floats),
             },
             (Values::Int64s(packed), Element::Int64) => {
-                let mut at = 0;
-                while at < packed.len() {
-                    let (bits, next) = read_varint(packed, at).ok_or_else(irregular)?;
-                    column.push_bits(bits);
-                    at = next;
-                }
+                reader.record.each_varint(packed, |bits| {
+                    column.push_bits64(bits);
+                    Ok(())
+                })?;
             }
             _ => return Err(self.other_kind(values)),
         }

@@ -1,32 +1,34 @@
 //! Puts the fields of any message into the columns that its descriptor gives.
 
-use super::pass::{Pass, Unknown, irregular, is_utf8};
+use super::example::take;
+use super::pass::{Pass, Unknown, irregular};
+use super::record::Record;
 use crate::schema::{EnumType, FieldDef, MessageDef, Shape};
 use crate::table::builder::{Builder, Layout};
 use crate::wire::{Payload, Reader, WireType, read_varint};
 use crate::{Control, Error, ErrorKind, Field, Kind, Result, Schema, Value};
 
-#[derive(Clone, Copy)]
 pub(super) struct FieldReader<'s> {
     pub schema: &'s Schema,
     pub pass: Pass,
+    pub record: Record<'s>,
 }
 
 impl FieldReader<'_> {
     /// Reads a message into `row` of `columns`, of which there is one for each field of `def`.
     pub fn message(
-        self,
+        &self,
         def: &MessageDef,
-        message: &[u8],
+        mut message: &[u8],
         columns: &mut [Builder],
         row: usize,
     ) -> Result<()> {
-        let mut reader = Reader::new(message);
         let mut oneofs_met = 0_u64;
-        while let Some(found) = reader.read().map_err(|_| irregular())? {
-            let field = def.field_by_number(found.number);
-            let Some(field) = field.filter(|field| self.takes(field, found.payload)) else {
-                self.pass.unknown_field(found.number)?;
+        while !message.is_empty() {
+            let (number, payload) = take_field(&mut message).ok_or_else(irregular)?;
+            let field = def.field_by_number(number);
+            let Some(field) = field.filter(|field| self.takes(field, payload)) else {
+                self.pass.unknown_field(number)?;
                 continue;
             };
             if let Some(oneof) = field.oneof {
@@ -39,7 +41,7 @@ impl FieldReader<'_> {
             }
             let column = &mut columns[usize::from(field.index)];
             if column.layout() != Layout::Skipped {
-                let read = self.field(field, found.payload, column, row);
+                let read = self.field(field, payload, column, row);
                 read.map_err(|error| error.within(&field.name))?;
             }
         }
@@ -48,7 +50,7 @@ impl FieldReader<'_> {
 
     /// Whether the engine would store `payload` in `field`, and not among the unknown fields.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn takes(self, field: &FieldDef, payload: Payload<'_>) -> bool {
+    fn takes(&self, field: &FieldDef, payload: Payload<'_>) -> bool {
         if payload.wire_type() != field.kind.wire_type() {
             let may_be_packed = field.shape == Shape::List && field.kind.is_number();
             return may_be_packed && payload.wire_type() == WireType::Delimited;
@@ -63,7 +65,7 @@ impl FieldReader<'_> {
     }
 
     /// An entry is unknown as a whole if a closed enum has no name for its value.
-    fn takes_entry(self, map: &FieldDef, entry: &[u8]) -> bool {
+    fn takes_entry(&self, map: &FieldDef, entry: &[u8]) -> bool {
         let (_, value) = self.schema.message_def(map.message_id()).key_and_value();
         if !value.closed_enum {
             return true;
@@ -74,7 +76,7 @@ impl FieldReader<'_> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn field(
-        self,
+        &self,
         field: &FieldDef,
         payload: Payload<'_>,
         column: &mut Builder,
@@ -104,7 +106,7 @@ impl FieldReader<'_> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn number(self, field: &FieldDef, bits: u64, column: &mut Builder) {
+    fn number(&self, field: &FieldDef, bits: u64, column: &mut Builder) {
         match field.kind {
             Kind::Sint32 | Kind::Sint64 => column.push_bits(field.kind.signed(bits) as u64),
             Kind::Enum => match self.enum_name(field, bits) {
@@ -120,7 +122,7 @@ impl FieldReader<'_> {
         ty.value_by_number(bits as i32).name()
     }
 
-    fn packed(self, field: &FieldDef, packed: &[u8], items: &mut Builder) -> Result<()> {
+    fn packed(&self, field: &FieldDef, packed: &[u8], items: &mut Builder) -> Result<()> {
         match field.kind.wire_type() {
             WireType::Fixed32 => items.extend_bits32(whole_chunks(packed)?),
             WireType::Fixed64 => {
@@ -128,32 +130,24 @@ impl FieldReader<'_> {
                     items.push_bits(u64::from_le_bytes(number));
                 }
             }
-            _ => {
-                let mut at = 0;
-                while at < packed.len() {
-                    let (bits, next) = read_varint(packed, at).ok_or_else(irregular)?;
-                    if field.closed_enum && self.enum_name(field, bits).is_none() {
-                        self.pass.unknown_field(field.number)?;
-                    } else {
-                        self.number(field, bits, items);
-                    }
-                    at = next;
+            _ => self.record.each_varint(packed, |bits| {
+                if field.closed_enum && self.enum_name(field, bits).is_none() {
+                    return self.pass.unknown_field(field.number);
                 }
-            }
+                self.number(field, bits, items);
+                Ok(())
+            })?,
         }
         Ok(())
     }
 
     /// Pushes a string, bytes or a message.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn bytes(self, field: &FieldDef, bytes: &[u8], column: &mut Builder) -> Result<()> {
+    fn bytes(&self, field: &FieldDef, bytes: &[u8], column: &mut Builder) -> Result<()> {
         if column.layout() == Layout::Struct {
             let def = self.schema.message_def(field.message_id());
             let row = column.len();
             return self.message(def, bytes, column.push_struct(), row);
-        }
-        if field.kind == Kind::String && !is_utf8(bytes) {
-            return Err(not_utf8());
         }
         if field.kind.is_message() && self.pass == Pass::Stored {
             // It stays binary, but has to be valid all the same.
@@ -161,9 +155,34 @@ impl FieldReader<'_> {
                 .message_type(field.message_id())
                 .decode_slice(bytes)?;
         }
-        column.push_bytes(bytes);
+        if !self
+            .record
+            .push_bytes(bytes, field.kind == Kind::String, column)
+        {
+            return Err(not_utf8());
+        }
         Ok(())
     }
+}
+
+/// Takes the first field off `message`, and gives its number and its value.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn take_field<'a>(message: &mut &'a [u8]) -> Option<(u32, Payload<'a>)> {
+    // Most tags are one byte, and that of a string, a message or a varint.
+    if let Some(&tag @ 8..0x80) = message.first() {
+        let number = u32::from(tag >> 3);
+        if u32::from(tag) == WireType::Delimited.tag(number) {
+            return Some((number, Payload::Delimited(take(message, tag)?)));
+        }
+        if u32::from(tag) == WireType::Varint.tag(number) {
+            let (bits, end) = read_varint(message, 1)?;
+            *message = &message[end..];
+            return Some((number, Payload::Varint(bits)));
+        }
+    }
+    let field = Reader::new(message).next()?;
+    *message = &message[field.span.end..];
+    Some((field.number, field.payload))
 }
 
 /// Pushes a value of `field` that the engine has decoded: one element, or all of a list or a map.
@@ -173,9 +192,13 @@ pub(super) fn push_value(
     column: &mut Builder,
     unknown: Unknown,
 ) -> Result<()> {
-    let reader = FieldReader {
-        schema: field.schema,
-        pass: Pass::Canonical(unknown),
+    let read_bytes = |bytes: &[u8], column: &mut Builder| {
+        let reader = FieldReader {
+            schema: field.schema,
+            pass: Pass::Canonical(unknown),
+            record: Record(bytes),
+        };
+        reader.bytes(field.def, bytes, column)
     };
     match value {
         Value::Bool(value) => column.push_bits(value.into()),
@@ -185,10 +208,10 @@ pub(super) fn push_value(
         Value::U64(value) => column.push_bits(value),
         Value::F32(value) => column.push_bits(value.to_bits().into()),
         Value::F64(value) => column.push_bits(value.to_bits()),
-        Value::Enum(value) => reader.number(field.def, value.number() as u64, column),
+        Value::Enum(value) => column.push_bytes(value.to_string().as_bytes()),
         Value::String(text) => column.push_bytes(text.as_bytes()),
-        Value::Bytes(bytes) => reader.bytes(field.def, bytes, column)?,
-        Value::Message(message) => reader.bytes(field.def, &message.encode_canonical()?, column)?,
+        Value::Bytes(bytes) => read_bytes(bytes, column)?,
+        Value::Message(message) => read_bytes(&message.encode_canonical()?, column)?,
         Value::List(list) => {
             let items = column.push_list();
             for element in list {

@@ -9,12 +9,16 @@ use super::features::{FeatureRow, Memory};
 use super::fields::FieldReader;
 use super::pass::{Pass, read_exactly};
 use super::plan::{Mapping, Plan};
+use super::record::Record;
 use super::source::{CHUNK_BYTES, Consumer};
 use crate::table::builder::Builder;
 use crate::{Bytes, DynamicMessage, Result};
 
 /// A batch has no more cells than this, as each takes memory even if it is null.
 const MOST_CELLS: usize = 2 << 20;
+
+/// The rows of so many bytes show how large the columns of a batch will be.
+const SAMPLE_BYTES: usize = CHUNK_BYTES / 16;
 
 /// The builders of a plan, finished.
 pub(super) struct Filled {
@@ -55,7 +59,14 @@ impl<'p> Rows<'p> {
     #[inline]
     pub fn end_row(&mut self, record: Option<u64>, bytes: usize) {
         self.count += 1;
+        let was_small = self.bytes < SAMPLE_BYTES;
         self.bytes += bytes;
+        if was_small && self.bytes >= SAMPLE_BYTES {
+            let times = (CHUNK_BYTES / self.bytes).min(self.most_rows / self.count);
+            self.columns
+                .iter_mut()
+                .for_each(|column| column.reserve(times));
+        }
         if self.plan.has_location {
             self.records.push(record);
         }
@@ -126,6 +137,7 @@ impl<'p> Filler<'p> {
     fn read(&mut self, message: &[u8], pass: Pass) -> Result<()> {
         let columns = &mut self.rows.columns;
         let row = self.rows.count;
+        let record = Record(message);
         if let Mapping::Features(mapping) = &self.plan.mapping {
             let mut visitor = FeatureRow {
                 features: &mapping.features,
@@ -135,11 +147,16 @@ impl<'p> Filler<'p> {
                 memory: &mut self.memory,
             };
             let tags = mapping.tags;
-            return ExampleReader { tags, pass }.read(message, &mut visitor);
+            return ExampleReader { tags, pass, record }.read(&mut visitor);
         }
         let ty = &self.plan.row_type;
         let schema = ty.schema();
-        FieldReader { schema, pass }.message(ty.def(), message, columns, row)
+        FieldReader {
+            schema,
+            pass,
+            record,
+        }
+        .message(ty.def(), message, columns, row)
     }
 
     fn fill_path_columns(&mut self, message: &DynamicMessage) -> Result<()> {

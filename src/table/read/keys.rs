@@ -61,6 +61,7 @@ impl Order {
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn are_equal(name: &[u8], key: &[u8]) -> bool {
     /// For up to `2 * N` bytes, the first `N` and the last `N` are all there are.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn ends_are_equal<const N: usize>(name: &[u8], key: &[u8]) -> bool {
         name.first_chunk::<N>() == key.first_chunk() && name.last_chunk::<N>() == key.last_chunk()
     }

@@ -16,6 +16,7 @@ mod pass;
 mod path_column;
 mod plan;
 mod ranges;
+mod record;
 mod scan;
 mod scan_builder;
 mod source;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::example::{ExampleReader, Values, Visitor};
 use super::keys::{Keys, Order};
 use super::pass::{Unknown, irregular, is_utf8, read_exactly};
+use super::record::Record;
 use super::source::Consumer;
 use crate::table::ColumnType;
 use crate::table::column_type::{Element, Nesting};
@@ -22,7 +23,7 @@ pub(super) struct Seen {
 
 impl Seen {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn of(reader: &ExampleReader, values: Values<'_>) -> Result<Self> {
+    fn of(reader: &ExampleReader<'_>, values: Values<'_>) -> Result<Self> {
         let (element, is_single) = match values {
             Values::None => return Ok(Self::default()),
             Values::Floats(packed) => (Element::Float32, packed.len() == size_of::<f32>()),
@@ -33,16 +34,15 @@ impl Seen {
                     first_end.is_some_and(|end| end + 1 == packed.len()),
                 )
             }
-            Values::Bytes(list) => {
+            Values::Bytes(mut list) => {
                 let mut element = Element::String;
                 let mut count = 0;
-                reader.each_bytes(list, |value| {
+                while let Some(value) = reader.next_bytes(&mut list)? {
                     if !is_utf8(value) {
                         element = Element::Binary;
                     }
                     count += 1;
-                    Ok(())
-                })?;
+                }
                 (element, count == 1)
             }
         };
@@ -128,7 +128,8 @@ impl Consumer for Surveyor<'_> {
         read_exactly(self.ty, message, Unknown::Drop, |message, pass| {
             self.features.begin_record();
             self.feature_lists.begin_record();
-            ExampleReader { tags, pass }.read(message, self)
+            let record = Record(message);
+            ExampleReader { tags, pass, record }.read(self)
         })?;
         self.features.accept_record();
         self.feature_lists.accept_record();
@@ -145,12 +146,12 @@ impl Consumer for Surveyor<'_> {
 
 impl Visitor for Surveyor<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn feature(&mut self, reader: &ExampleReader, key: &[u8], feature: &[u8]) -> Result<()> {
+    fn feature(&mut self, reader: &ExampleReader<'_>, key: &[u8], feature: &[u8]) -> Result<()> {
         let seen = Seen::of(reader, reader.values(feature)?)?;
         self.features.observe(key, seen)
     }
 
-    fn feature_list(&mut self, reader: &ExampleReader, key: &[u8], list: &[u8]) -> Result<()> {
+    fn feature_list(&mut self, reader: &ExampleReader<'_>, key: &[u8], list: &[u8]) -> Result<()> {
         let mut seen = Seen::default();
         reader.each_step(list, |values| {
             seen.merge(Seen::of(reader, values)?);

@@ -70,7 +70,7 @@ impl Encoder {
 
     fn write_rows(&self, writer: &impl RowWriter, count: usize, first_row: u64) -> Result<Encoded> {
         let limits = self.ty.schema().limits();
-        let mut out = Writer::default();
+        let mut out = Writer::with_capacity(2 * BATCH_BYTES);
         let mut sizes = Vec::with_capacity(count);
         for row in 0..count {
             let start = out.len();

@@ -1,6 +1,7 @@
 //! From Arrow to messages.
 
 mod convert;
+mod feature;
 mod features;
 mod fields;
 mod messages;
