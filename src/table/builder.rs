@@ -169,8 +169,10 @@ impl Builder {
     #[inline(never)]
     fn pad_to(&mut self, len: usize) {
         if let Absent::Text(text) = &self.absent {
-            let text = Arc::clone(text);
-            return (self.len..len).for_each(|_| self.push_bytes(text.as_bytes()));
+            for _ in self.len..len {
+                self.starts.push(self.bytes.len() as i32);
+                self.bytes.extend_from_slice(text.as_bytes());
+            }
         }
         match self.layout {
             Layout::Bool => self.bytes.resize(len, 0),
@@ -386,10 +388,11 @@ impl Builder {
             return None;
         }
         let mut is_valid = BooleanBufferBuilder::new(self.len);
-        is_valid.append_n(self.len, true);
-        for row in self.nulls.iter().cloned().flatten() {
-            is_valid.set_bit(row, false);
+        for nulls in &self.nulls {
+            is_valid.append_n(nulls.start - is_valid.len(), true);
+            is_valid.append_n(nulls.len(), false);
         }
+        is_valid.append_n(self.len - is_valid.len(), true);
         Some(NullBuffer::new(is_valid.finish()))
     }
 }

@@ -15,6 +15,7 @@ use crate::{Control, Error, ErrorKind};
 const UNPACK: &str = "unpack it, and name the file or the SavedModel folder inside";
 const DECOMPRESS: &str = "only gzip and zlib are read directly; decompress it first";
 const READ_VARIABLES: &str = "{} reads the variables";
+const CONVERT_TABLE: &str = "`tfproto convert` makes records of it, with --from if it is a pipe";
 const FIND_GRAPH: &str = "the graph is in the saved_model.pb or the .meta file that goes with it";
 
 /// Bytes that mark a kind of file.
@@ -89,6 +90,8 @@ const SIGNATURES: &[Signature] = &[
         "compressed in Snappy's stream format",
     )
     .advising(DECOMPRESS),
+    signature(b"PAR1\x15", "a Parquet table").advising(CONVERT_TABLE),
+    signature(b"ARROW1", "an Arrow table").advising(CONVERT_TABLE),
     signature(b"\x93NUMPY", "a NumPy .npy array"),
     signature(b"GGUF", "a GGUF model"),
     signature(b"\0\0\0\0{\"", "a safetensors file").at(4),

@@ -67,7 +67,7 @@ impl Visitor for FeatureRow<'_> {
                 _ => Err(no_column(key)),
             };
         };
-        let ty = self.features.types[place];
+        let ty = &self.features.types[place];
         let column = &mut self.columns[place];
         if !column.seek(self.row) {
             return Err(irregular());
@@ -100,7 +100,7 @@ impl Visitor for FeatureRow<'_> {
             }
             return Err(no_column(key));
         };
-        let ty = self.feature_lists.types[place];
+        let ty = &self.feature_lists.types[place];
         let column = &mut self.columns[self.features.types.len()].members()[place];
         if !column.seek(self.row) {
             return Err(irregular());
@@ -131,7 +131,8 @@ impl FeatureRow<'_> {
 #[derive(Clone, Copy)]
 struct Target<'a> {
     key: &'a [u8],
-    ty: ColumnType,
+    /// A copy would be stored as bytes and loaded as a word, which stalls the processor.
+    ty: &'a ColumnType,
 }
 
 impl Target<'_> {
@@ -185,7 +186,7 @@ impl Target<'_> {
     fn not_single(self, count: usize) -> Error {
         let list = ColumnType {
             nesting: Nesting::List,
-            ..self.ty
+            ..*self.ty
         };
         self.needs(list, &format!("{count} values"))
     }
@@ -194,7 +195,7 @@ impl Target<'_> {
     fn not_text(self) -> Error {
         let binary = ColumnType {
             element: Element::Binary,
-            ..self.ty
+            ..*self.ty
         };
         self.needs(binary, "bytes that are not UTF-8")
     }

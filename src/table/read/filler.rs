@@ -10,7 +10,7 @@ use super::fields::FieldReader;
 use super::pass::{Pass, read_exactly};
 use super::plan::{Mapping, Plan};
 use super::record::Record;
-use super::source::{CHUNK_BYTES, Consumer};
+use super::source::{CHUNK_BYTES, ChunkSize, Consumer};
 use crate::table::builder::Builder;
 use crate::{Bytes, DynamicMessage, Result};
 
@@ -39,7 +39,7 @@ pub(super) struct Rows<'p> {
     pub columns: Vec<Builder>,
     pub count: usize,
     bytes: usize,
-    most_rows: usize,
+    size: ChunkSize,
     records: Vec<Option<u64>>,
 }
 
@@ -50,7 +50,7 @@ impl<'p> Rows<'p> {
             columns: plan.builders.clone(),
             count: 0,
             bytes: 0,
-            most_rows: most_rows(plan),
+            size: chunk_size(plan),
             records: Vec::new(),
         }
     }
@@ -62,7 +62,7 @@ impl<'p> Rows<'p> {
         let was_small = self.bytes < SAMPLE_BYTES;
         self.bytes += bytes;
         if was_small && self.bytes >= SAMPLE_BYTES {
-            let times = (CHUNK_BYTES / self.bytes).min(self.most_rows / self.count);
+            let times = (self.size.bytes / self.bytes).min(self.size.records / self.count);
             self.columns
                 .iter_mut()
                 .for_each(|column| column.reserve(times));
@@ -76,7 +76,7 @@ impl<'p> Rows<'p> {
     #[inline]
     pub fn make_room(&mut self, bytes: usize) -> Result<Option<Filled>> {
         // A chunk that is a little over its size still makes one batch.
-        if self.count < self.most_rows && self.bytes + bytes <= 2 * CHUNK_BYTES {
+        if self.count < self.size.records && self.bytes + bytes <= 2 * self.size.bytes {
             return Ok(None);
         }
         std::mem::replace(self, Self::new(self.plan)).finish()
@@ -99,9 +99,15 @@ impl<'p> Rows<'p> {
     }
 }
 
-pub(super) fn most_rows(plan: &Plan) -> usize {
+pub(super) fn chunk_size(plan: &Plan) -> ChunkSize {
     let width: usize = plan.builders.iter().map(Builder::width).sum();
-    MOST_CELLS.div_ceil(width.max(1))
+    let bytes = match plan.mapping {
+        // Unset fields take room too, so these columns come out several times as large as the input.
+        Mapping::Fields => CHUNK_BYTES / 2,
+        _ => CHUNK_BYTES,
+    };
+    let records = MOST_CELLS.div_ceil(width.max(1));
+    ChunkSize { bytes, records }
 }
 
 pub(super) struct Filler<'p> {

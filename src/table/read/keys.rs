@@ -38,11 +38,17 @@ pub(super) struct Order {
 impl Order {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn place(&mut self, keys: &Keys, key: &[u8]) -> Option<usize> {
-        if let Some(&expected) = self.successors.get(self.previous)
-            && are_equal(keys.names[expected].as_bytes(), key)
-        {
-            self.previous = expected;
-            return Some(expected);
+        // The key that is expected may just be missing from this record, so its successor is tried too.
+        let mut expected = self.previous;
+        for _ in 0..2 {
+            let Some(&successor) = self.successors.get(expected) else {
+                break;
+            };
+            expected = successor;
+            if are_equal(keys.names[expected].as_bytes(), key) {
+                self.previous = expected;
+                return Some(expected);
+            }
         }
         self.learn(keys, key)
     }

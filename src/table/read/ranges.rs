@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::source::{CHUNK_BYTES, Consumer, Origin, Work, read_stream, stream};
+use super::source::{ChunkSize, Consumer, Origin, Work, read_stream, stream};
 use crate::open::OpenOptions;
 use crate::records::{OnProgress, Position, Reader, first_header, starts_with_header};
 use crate::threads::{self, Job};
@@ -67,17 +67,17 @@ impl PlainFile {
         starts.map(move |start| start..start.saturating_add(step as u64).min(end))
     }
 
-    /// The size of a range that has somewhat under `most_records`, going by the first records.
-    fn chunk_bytes(&self, most_records: usize) -> u64 {
+    /// The size of a range that has somewhat under `size.records`, going by the first records.
+    fn chunk_bytes(&self, size: ChunkSize) -> u64 {
         const ENOUGH_BYTES: u64 = 64 << 10;
         let Ok(mut reader) = self.reader_at(0) else {
-            return CHUNK_BYTES as u64;
+            return size.bytes as u64;
         };
         while reader.offset() < ENOUGH_BYTES && matches!(reader.next(), Some(Ok(_))) {}
         let reached = reader.resume_position();
         let record_size = reached.offset() / reached.index().max(1);
-        let bytes = record_size.max(HEADER).saturating_mul(most_records as u64) / 4 * 3;
-        bytes.min(CHUNK_BYTES as u64)
+        let bytes = record_size.max(HEADER).saturating_mul(size.records as u64) / 4 * 3;
+        bytes.min(size.bytes as u64)
     }
 
     fn reader_at(&self, offset: u64) -> Result<Reader<File>> {
@@ -159,15 +159,15 @@ pub(super) fn read<C: Consumer>(
     on_progress: Option<&OnProgress>,
     work: &mut Work<'_, C>,
 ) -> Result<()> {
-    let most_records = work.most_records;
+    let size = work.chunk;
     let start = work.start;
     let jobs = files.iter().flat_map(|&file| {
-        let ranges = file.ranges(file.chunk_bytes(most_records));
+        let ranges = file.ranges(file.chunk_bytes(size));
         ranges.map(move |range| RangeJob { file, range })
     });
     let attempt = |RangeJob { file, range }: &RangeJob<'_>| -> Result<Attempt<C::Output>> {
         let first = file.find_header(range.clone())?;
-        Ok(first.map(|first| (first, file.consume(first..range.end, most_records, start()))))
+        Ok(first.map(|first| (first, file.consume(first..range.end, size.records, start()))))
     };
     let mut current: Option<Progress<'_>> = None;
     threads::map_in_order(
@@ -222,7 +222,7 @@ impl<'f> Progress<'f> {
                 Some((first, stretch)) if first == next => stretch,
                 _ => self
                     .file
-                    .consume(next..range.end, work.most_records, (work.start)()),
+                    .consume(next..range.end, work.chunk.records, (work.start)()),
             };
             let Ok(stretch) = stretch else {
                 self.is_done = true;

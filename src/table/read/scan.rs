@@ -8,7 +8,7 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
 use super::ScanBuilder;
-use super::filler::{FilledChunk, Filler, most_rows};
+use super::filler::{FilledChunk, Filler, chunk_size};
 use super::plan::{Mapping, Plan};
 use super::source::{Origin, Part, Source, Work};
 use crate::error::Printable;
@@ -143,7 +143,7 @@ impl Scan {
             return derived.read(plan, &self.source, &mut deliver);
         }
         self.source.read(&mut Work {
-            most_records: most_rows(plan),
+            chunk: chunk_size(plan),
             start: &|| Filler::new(plan),
             deliver: &mut |chunk: FilledChunk, origin| {
                 for name in &chunk.features_without_kind {

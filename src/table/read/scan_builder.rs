@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::choice::{Choice, Column};
 use super::plan::Plan;
 use super::scan::Scan;
-use super::source::{Part, Source, Work};
+use super::source::{CHUNK_BYTES, ChunkSize, Part, Source, Work};
 use super::survey::{Survey, Surveyor};
 use crate::error::Escaped;
 use crate::open::Input;
@@ -120,7 +120,10 @@ impl ScanBuilder {
     fn survey(&self, ty: &MessageType, tags: ExampleTags) -> Result<Survey> {
         let mut survey = Survey::default();
         self.source.for_survey().read(&mut Work {
-            most_records: usize::MAX,
+            chunk: ChunkSize {
+                bytes: CHUNK_BYTES,
+                records: usize::MAX,
+            },
             start: &|| Surveyor::new(ty, tags),
             deliver: &mut |chunk, _| {
                 survey.merge(chunk);

@@ -13,6 +13,13 @@ use crate::{Bytes, Error, ErrorKind, Result};
 /// Enough for a batch that Arrow's users are content with, and little enough to stay in the cache.
 pub(super) const CHUNK_BYTES: usize = 2 << 20;
 
+/// Where a chunk is cut off.
+#[derive(Clone, Copy)]
+pub(super) struct ChunkSize {
+    pub bytes: usize,
+    pub records: usize,
+}
+
 /// Makes something of the records of one chunk.
 pub(super) trait Consumer {
     type Output: Send;
@@ -40,7 +47,7 @@ impl Origin {
 
 /// What is done with the chunks of a source.
 pub(super) struct Work<'a, C: Consumer> {
-    pub most_records: usize,
+    pub chunk: ChunkSize,
     /// Is called for each chunk, on any thread.
     pub start: &'a (dyn Fn() -> C + Sync),
     /// Is called in the order of the chunks.
@@ -285,10 +292,10 @@ pub(super) fn read_stream<C: Consumer>(
     work: &mut Work<'_, C>,
 ) -> Result<()> {
     let mut records = records.peekable();
-    let most_records = work.most_records;
+    let size = work.chunk;
     let start = work.start;
     threads::map_in_order(
-        std::iter::from_fn(|| take_chunk(&mut records, most_records)),
+        std::iter::from_fn(|| take_chunk(&mut records, size)),
         |chunk| chunk?.consume(start()),
         |consumed| {
             let (output, origin) = consumed?;
@@ -306,7 +313,7 @@ struct Chunk {
 
 fn take_chunk(
     records: &mut Peekable<impl Iterator<Item = Result<Stored>>>,
-    most_records: usize,
+    size: ChunkSize,
 ) -> Option<Result<Chunk>> {
     let file = match records.peek()? {
         Ok(first) => Arc::clone(&first.file),
@@ -317,7 +324,7 @@ fn take_chunk(
         records: Vec::new(),
         bytes: 0,
     };
-    while chunk.bytes < CHUNK_BYTES && chunk.records.len() < most_records {
+    while chunk.bytes < size.bytes && chunk.records.len() < size.records {
         let is_of_file = |it: &Result<Stored>| it.as_ref().is_ok_and(|it| it.file == chunk.file);
         let Some(Ok(stored)) = records.next_if(is_of_file) else {
             break;
