@@ -10,7 +10,7 @@ use arrow_schema::SchemaRef;
 use super::ScanBuilder;
 use super::filler::{FilledChunk, Filler, chunk_size};
 use super::plan::{Mapping, Plan};
-use super::source::{Origin, Part, Source, Work};
+use super::source::{CHUNK_BYTES, Origin, Part, Source, Work};
 use crate::error::Printable;
 use crate::table::background::Background;
 use crate::table::notes::Notes;
@@ -136,6 +136,7 @@ impl Scan {
     }
 
     fn read(&self, deliver: &mut dyn FnMut(RecordBatch) -> Result<()>) -> Result<()> {
+        keep_freed_memory();
         let plan = &*self.plan;
         let mut deliver = |filled, origin: &Origin| deliver(plan.batch(filled, origin)?);
         #[cfg(feature = "typed")]
@@ -159,6 +160,14 @@ impl Scan {
             },
         })
     }
+}
+
+/// glibc gives freed memory back to the kernel once that is twice the largest block that it has
+/// freed. Unless that was larger than a batch, the pages of each batch are faulted in anew.
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(
+        2 * CHUNK_BYTES,
+    )));
 }
 
 impl fmt::Debug for Scan {
