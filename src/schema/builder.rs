@@ -1,6 +1,7 @@
 //! Puts a schema together from descriptor sets, a base, and the well-known types.
 
 use std::collections::{HashMap, HashSet};
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use bytes::Bytes;
 use prost_reflect::DescriptorPool;
@@ -32,6 +33,10 @@ pub struct SchemaBuilder {
     files: Vec<File>,
     warnings: Vec<Error>,
 }
+
+// An `Error` may hold an `io::Error`, which lacks these. The warnings hold none and never change.
+impl UnwindSafe for SchemaBuilder {}
+impl RefUnwindSafe for SchemaBuilder {}
 
 impl SchemaBuilder {
     /// Layers the sources over `base`, which supplies whatever they do not define.

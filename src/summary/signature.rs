@@ -84,7 +84,7 @@ impl Argument {
         };
         Self {
             name: info.name().to_owned(),
-            tensor_type: TensorType::from_proto(&info),
+            tensor_type: TensorType::from_proto(info),
             components: components(info),
             type_spec,
         }

@@ -165,6 +165,10 @@ fn a_release_has_to_know_the_dtype() {
 
 #[cfg(feature = "typed")]
 #[test]
+#[expect(
+    clippy::needless_borrows_for_generic_args,
+    reason = "a reference must do too"
+)]
 fn a_typed_message_is_read_as_it_is() {
     use tfproto::typed::tensorflow::AttrValue;
 
