@@ -22,6 +22,7 @@ mod output_files;
 mod overwriting;
 mod query;
 mod records;
+mod schema;
 mod shards;
 mod table;
 mod tensor;
