@@ -21,8 +21,7 @@ impl<T: Send + 'static> Background<T> {
         let (sender, results) = sync_channel(1);
         let failure_sender = sender.clone();
         let run = move || {
-            let unwanted = |_| Error::new(ErrorKind::Io, "the results are no longer wanted");
-            let outcome = work(&mut |result| sender.send(Ok(result)).map_err(unwanted));
+            let outcome = work(&mut |result| sender.send(Ok(result)).map_err(|_| unwanted()));
             if let Err(error) = outcome {
                 _ = sender.send(Err(error));
             }
@@ -48,4 +47,9 @@ impl<T> Iterator for Background<T> {
         }
         None
     }
+}
+
+/// Ends the work early. Nobody is shown it.
+pub(super) fn unwanted() -> Error {
+    Error::new(ErrorKind::Io, "the results are no longer wanted")
 }

@@ -82,10 +82,30 @@ fn shards_are_even_and_in_order_and_rows_know_theirs() {
          5,c-00001-of-00002.tfrecord.gz,1\n"
     );
 
-    fs::create_dir(folder.path("data")).unwrap();
     printed(&folder, "convert cities.csv -o data/part --shards 7");
     assert_eq!(names_in(&folder.path("data")).len(), 7);
     assert_eq!(printed(&folder, "table data"), CITIES);
+}
+
+#[test]
+fn a_read_only_shard_is_not_replaced() {
+    let folder = folder();
+    printed(&folder, "convert cities.csv -o c --shards 2");
+    let shard = folder.path("c-00001-of-00002");
+    let mut permissions = fs::metadata(&shard).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&shard, permissions).unwrap();
+    let error = failure(folder.run("convert cities.csv --limit 2 -o c --shards 2"));
+    assert!(error.contains("read-only"), "{error}");
+    assert_eq!(printed(&folder, "table c@2"), CITIES);
+}
+
+#[test]
+fn without_records_the_limit_counts_rows() {
+    let line = "table consts.pb --rows node[*] --columns name --limit";
+    let first = |count| printed(&folder(), &format!("{line} {count}"));
+    assert_eq!(first(2), "name\nfloat32_special\nfloat64_special\n");
+    assert_eq!(first(0), "name\n");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::filler::{FilledChunk, Filler, chunk_size};
 use super::plan::{Mapping, Plan};
 use super::source::{CHUNK_BYTES, Origin, Part, Source, Work};
 use crate::error::Printable;
-use crate::table::background::Background;
+use crate::table::background::{Background, unwanted};
 use crate::table::notes::Notes;
 use crate::table::{TableFormat, files};
 use crate::{MessageType, Result};
@@ -38,6 +38,7 @@ pub struct Scan {
     plan: Arc<Plan>,
     source: Source,
     notes: Notes,
+    most_rows: Option<usize>,
 }
 
 impl Scan {
@@ -51,6 +52,7 @@ impl Scan {
             plan: Arc::new(plan),
             source: Source::default().with_parts(parts),
             notes: Notes::default(),
+            most_rows: None,
         }
     }
 
@@ -58,6 +60,13 @@ impl Scan {
     #[must_use]
     pub fn on_progress(mut self, report: impl Fn(u64) + Send + Sync + 'static) -> Self {
         self.source.on_progress = Some(Arc::new(report));
+        self
+    }
+
+    /// Keeps the first `count` rows, and reads little further.
+    #[must_use]
+    pub fn head(mut self, count: usize) -> Self {
+        self.most_rows = Some(self.most_rows.map_or(count, |most| most.min(count)));
         self
     }
 
@@ -87,6 +96,9 @@ impl Scan {
     /// read in turn. Any other file is one split. A split fails if the next would start inside a
     /// record that itself holds records.
     pub fn splits(&self, bytes: u64) -> Vec<Self> {
+        if self.most_rows.is_some() {
+            return vec![self.clone()];
+        }
         let can_cut = match self.plan.mapping {
             #[cfg(feature = "typed")]
             Mapping::Derived(super::derived::Derived::Profile) => return vec![self.clone()],
@@ -105,6 +117,7 @@ impl Scan {
             plan: Arc::clone(&self.plan),
             source: self.source.with_parts(vec![part]),
             notes: self.notes.clone(),
+            most_rows: None,
         };
         parts.into_iter().map(scan_of).collect()
     }
@@ -132,7 +145,29 @@ impl Scan {
 
     pub(in crate::table) fn batches(&self) -> Background<RecordBatch> {
         let scan = self.clone();
-        Background::start(move |deliver| scan.read(deliver))
+        Background::start(move |deliver| match scan.most_rows {
+            Some(count) => scan.read_first(count, deliver),
+            None => scan.read(deliver),
+        })
+    }
+
+    fn read_first(
+        &self,
+        count: usize,
+        deliver: &mut dyn FnMut(RecordBatch) -> Result<()>,
+    ) -> Result<()> {
+        let mut wanted = count;
+        let outcome = self.read(&mut |batch| {
+            let rows = batch.num_rows().min(wanted);
+            deliver(batch.slice(0, rows))?;
+            wanted -= rows;
+            // Only an error stops the reading.
+            match wanted {
+                0 => Err(unwanted()),
+                _ => Ok(()),
+            }
+        });
+        if wanted == 0 { Ok(()) } else { outcome }
     }
 
     fn read(&self, deliver: &mut dyn FnMut(RecordBatch) -> Result<()>) -> Result<()> {

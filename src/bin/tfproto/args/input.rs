@@ -134,6 +134,21 @@ impl InputArgs {
     /// record is a warning, which is printed when the records are dropped.
     pub fn open_any(&self, file: &Path, selection: &Selection, bar: Bar) -> Result<Input> {
         let input = open(&self.options(file, selection, bar)?, file)?;
+        Self::admit(input, selection)
+    }
+
+    /// As [`open_any`](Self::open_any), for a table. One message can have many rows, so the
+    /// caller finds a use for `--limit` there too.
+    pub fn open_for_rows(&self, file: &Path, selection: &Selection) -> Result<Input> {
+        let input = open(&self.options(file, selection, Bar::Hidden)?, file)?;
+        let others = Selection {
+            limit: None,
+            ..selection.clone()
+        };
+        Self::admit(input, &others)
+    }
+
+    fn admit(input: Input, selection: &Selection) -> Result<Input> {
         if let Some(message) = selection.refusal()
             && !input.format().holds_records()
         {

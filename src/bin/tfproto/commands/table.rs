@@ -157,6 +157,7 @@ impl Inputs<'_> {
     }
 
     fn scan(&self, mut builder: ScanBuilder) -> Result<Scan> {
+        let mut has_records = false;
         for file in self.files {
             if let (None, Some(format)) = (self.args.from, TableFormat::of_file(file))
                 && file.is_file()
@@ -165,13 +166,18 @@ impl Inputs<'_> {
                 let hint = "`tfproto convert` makes records of it";
                 return Err(failure.in_file(file.display()).with_hint(hint));
             }
-            builder =
-                builder.with_input(self.args.open_any(file, self.selection, Bar::Hidden)?)?;
+            let input = self.args.open_for_rows(file, self.selection)?;
+            has_records |= input.format().holds_records();
+            builder = builder.with_input(input)?;
         }
         for (name, ty) in &self.column_types.all {
             builder = builder.with_column_type(name, *ty);
         }
-        Ok(builder.on_progress(self.progress()).build()?)
+        let scan = builder.on_progress(self.progress()).build()?;
+        Ok(match self.selection.limit {
+            Some(limit) if !has_records => scan.head(limit as usize),
+            _ => scan,
+        })
     }
 
     /// A bar for one pass over all files.

@@ -8,7 +8,7 @@ use tfproto::records::Compression;
 use crate::args::format::OutputFormat;
 use crate::args::output::Output;
 use crate::failure::{Failure, InFile, Result};
-use crate::terminal::destination::{Destination, inputs};
+use crate::terminal::destination::{Destination, inputs, refuse_read_only};
 
 /// Has `write_next` write so many records to each of `count` files, of `total` in all. The last
 /// file takes all that are left.
@@ -35,13 +35,15 @@ pub fn write(
         .collect();
     for shard in &shards {
         inputs::check(Destination::File(shard))?;
+        refuse_read_only(shard)?;
     }
 
-    // Its name starts with a dot, so nobody takes it for a part of the data set.
     let folder = path
         .parent()
         .filter(|it| *it != Path::new(""))
         .unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder).in_file(folder.display())?;
+    // Its name starts with a dot, so nobody takes it for a part of the data set.
     let drafts = tempfile::tempdir_in(folder).in_file(folder.display())?;
     let draft_of = |index: usize| drafts.path().join(index.to_string());
     for index in 0..shards.len() {

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use tfproto::ErrorKind;
 use tfproto::records::{Compression, Compressor};
 
+pub use self::replace::refuse_read_only;
 use crate::args::format::inner_extension;
 use crate::failure::{Failure, Result};
 use crate::terminal::printable::TerminalSafe;

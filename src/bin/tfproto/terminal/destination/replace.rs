@@ -20,14 +20,8 @@ pub fn replace<T>(
     produce: impl FnOnce(&File) -> Result<T>,
 ) -> Result<T> {
     let target = follow_links(path)?;
+    refuse_read_only(path)?;
     let existing = fs::metadata(&target).ok();
-    if existing
-        .as_ref()
-        .is_some_and(|it| is_read_only(&target, it))
-    {
-        let failure = Failure::new("it is read-only, and is not replaced");
-        return Err(failure.in_file(path.display()));
-    }
     let folder = target
         .parent()
         .filter(|folder| !folder.as_os_str().is_empty())
@@ -75,10 +69,18 @@ pub fn replace<T>(
 }
 
 /// A rename asks only for the right to write to the folder, and root has that to any file.
-fn is_read_only(file: &Path, metadata: &fs::Metadata) -> bool {
+pub fn refuse_read_only(file: &Path) -> Result<()> {
+    let Ok(metadata) = fs::metadata(file) else {
+        return Ok(());
+    };
     let is_denied = |error: io::Error| error.kind() == io::ErrorKind::PermissionDenied;
-    metadata.permissions().readonly()
+    if metadata.permissions().readonly()
         || File::options().write(true).open(file).is_err_and(is_denied)
+    {
+        let failure = Failure::new("it is read-only, and is not replaced");
+        return Err(failure.in_file(file.display()));
+    }
+    Ok(())
 }
 
 /// Keeps another tfproto from replacing `file` between our last look at it and our rename.
