@@ -31,11 +31,8 @@ fn main() -> Result<()> {
                 let tensor = Tensor::from_proto(attr(node, "value")?.tensor())?;
                 if tensor.dtype() == DType::FLOAT32 {
                     let weights: Vec<f32> = tensor.to_vec()?;
-                    println!(
-                        "weights {name:?}: {:?}, {} floats",
-                        tensor.shape(),
-                        weights.len()
-                    );
+                    let sum: f32 = weights.iter().sum();
+                    println!("weights {name:?}: {:?}, sum {sum:.3}", tensor.shape());
                 }
             }
             "MatMul" => {

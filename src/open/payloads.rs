@@ -38,8 +38,8 @@ impl Payload {
         self.index
     }
 
-    /// The message as it is stored, after decompression. Of [`Format::Hex`], these are the bytes
-    /// that the digits stand for. A line of JSON has its line end, and any blank lines beside it.
+    /// The message as it is stored, after decompression. Of hex digits, these are the bytes that
+    /// they stand for. A line of JSON has its line end, and any blank lines beside it.
     pub fn bytes(&self) -> &Bytes {
         &self.bytes
     }

@@ -16,9 +16,9 @@ use crate::{MessageType, Result, Schema, SchemaBuilder};
 /// ```
 /// use tfproto::open::Schemas;
 ///
-/// // Later releases call this type `ConverterFlags`.
-/// let flags = Schemas::all().message("TocoFlags")?;
-/// assert_ne!(*flags.schema(), tfproto::Schema::latest());
+/// // Only TensorFlow 1 has this type.
+/// let parameters = Schemas::all().message("HParamDef")?;
+/// assert_eq!(parameters.schema().release(), Some("1.15.5"));
 /// # Ok::<(), tfproto::Error>(())
 /// ```
 #[derive(Clone)]

@@ -98,7 +98,7 @@ impl<R: Read> Reader<R> {
     /// let mut reader = Reader::new(&log[..30])?;
     /// assert_eq!(reader.by_ref().flatten().count(), 1);
     ///
-    /// let mut reader = Reader::resume(Cursor::new(log), reader.resume_position())?;
+    /// let mut reader = Reader::resume(Cursor::new(&log), reader.resume_position())?;
     /// assert_eq!(reader.next().unwrap()?, "second");
     /// assert_eq!(reader.index(), 1);
     /// # Ok::<(), tfproto::Error>(())

@@ -375,15 +375,12 @@ fn real_files_are_recognised_without_their_names_and_none_is_mistaken() {
         counted > 0 && 20 * missed.len() <= counted,
         "not recognised: {missed:?}"
     );
-    for entry in fs::read_dir(test_data("public/unreadable")).unwrap() {
-        assert!(
-            failure(
-                command("convert")
-                    .arg(entry.unwrap().path())
-                    .output()
-                    .unwrap()
-            )
-            .starts_with("error: ")
-        );
+    let folder = test_data("public/unreadable");
+    let manifest = fs::read_to_string(folder.join("manifest.tsv")).unwrap();
+    for row in manifest.lines().skip(1) {
+        let file = folder.join(row.split('\t').next().unwrap());
+        assert!(file.is_file(), "{row}");
+        let error = failure(command("convert").arg(file).output().unwrap());
+        assert!(error.starts_with("error: "), "{error}");
     }
 }
