@@ -1,12 +1,16 @@
 //! Finds the place of a feature's name, mostly without hashing it.
 
-use hashbrown::HashMap;
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
 
 /// The names of features, each with a place from 0 on.
 #[derive(Clone, Default)]
 pub(super) struct Keys {
     names: Vec<Box<str>>,
-    places: HashMap<Box<[u8]>, usize>,
+    /// Not a map, which would compare its keys by a call.
+    places: HashTable<usize>,
+    hasher: DefaultHashBuilder,
 }
 
 impl Keys {
@@ -14,7 +18,8 @@ impl Keys {
     pub fn add(&mut self, name: &str) -> usize {
         let place = self.names.len();
         self.names.push(name.into());
-        self.places.insert(name.as_bytes().into(), place);
+        let hash_at = |&place: &usize| self.hasher.hash_one(self.names[place].as_bytes());
+        self.places.insert_unique(hash_at(&place), place, hash_at);
         place
     }
 
@@ -22,8 +27,12 @@ impl Keys {
         &self.names[place]
     }
 
+    #[inline]
     pub fn place(&self, key: &[u8]) -> Option<usize> {
-        self.places.get(key).copied()
+        let has_key = |&place: &usize| are_equal(self.names[place].as_bytes(), key);
+        self.places
+            .find(self.hasher.hash_one(key), has_key)
+            .copied()
     }
 }
 
@@ -33,11 +42,19 @@ pub(super) struct Order {
     /// For each place, that of the key which followed it last time.
     successors: Vec<usize>,
     previous: usize,
+    /// How many look-ups in a row have found another key than the expected one.
+    surprises: usize,
 }
+
+/// After so many, the writer keeps no order, and guessing only costs time.
+const MOST_SURPRISES: usize = 16;
 
 impl Order {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn place(&mut self, keys: &Keys, key: &[u8]) -> Option<usize> {
+        if self.surprises > MOST_SURPRISES {
+            return self.learn(keys, key);
+        }
         // The key that is expected may just be missing from this record, so its successor is tried too.
         let mut expected = self.previous;
         for _ in 0..2 {
@@ -56,8 +73,15 @@ impl Order {
     #[inline(never)]
     fn learn(&mut self, keys: &Keys, key: &[u8]) -> Option<usize> {
         let place = keys.place(key)?;
-        self.successors.resize(keys.names.len(), 0);
-        self.successors[self.previous] = place;
+        if self.successors.len() < keys.names.len() {
+            self.successors.resize(keys.names.len(), 0);
+        }
+        let expected = std::mem::replace(&mut self.successors[self.previous], place);
+        self.surprises = if expected == place {
+            0
+        } else {
+            self.surprises + 1
+        };
         self.previous = place;
         Some(place)
     }
