@@ -8,7 +8,7 @@ use tfproto::records::Compression;
 use crate::args::format::OutputFormat;
 use crate::args::output::Output;
 use crate::failure::{Failure, InFile, Result};
-use crate::terminal::destination::{Destination, inputs, refuse_read_only};
+use crate::terminal::destination::{Destination, folder_of, inputs, refuse_read_only};
 
 /// Has `write_next` write so many records to each of `count` files, of `total` in all. The last
 /// file takes all that are left.
@@ -38,10 +38,7 @@ pub fn write(
         refuse_read_only(shard)?;
     }
 
-    let folder = path
-        .parent()
-        .filter(|it| *it != Path::new(""))
-        .unwrap_or(Path::new("."));
+    let folder = folder_of(path);
     std::fs::create_dir_all(folder).in_file(folder.display())?;
     // Its name starts with a dot, so nobody takes it for a part of the data set.
     let drafts = tempfile::tempdir_in(folder).in_file(folder.display())?;

@@ -189,3 +189,9 @@ fn stdout() -> io::Result<File> {
 fn stdout() -> io::Result<io::StdoutLock<'static>> {
     Ok(io::stdout().lock())
 }
+
+/// The folder that `path` lies in. The parent of a bare name is empty, and cannot be opened.
+pub fn folder_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
+    parent.unwrap_or(Path::new("."))
+}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf, is_separator};
 
 use tempfile::TempDir;
 
-use super::Destination;
+use super::{Destination, folder_of};
 use crate::failure::{Failure, InFile, Result};
 
 /// A folder that does not exist yet, or is empty. Nothing that is there is ever replaced, so an
@@ -65,9 +65,7 @@ impl<'a> NewFolder<'a> {
         if self.exists {
             return self.path;
         }
-        let parent = self.path.parent();
-        let parent = parent.filter(|parent| !parent.as_os_str().is_empty());
-        parent.unwrap_or(Path::new("."))
+        folder_of(self.path)
     }
 
     fn publish(&self, mut staging: TempDir) -> io::Result<()> {

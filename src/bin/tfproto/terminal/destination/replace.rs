@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tempfile::TempPath;
 
+use super::folder_of;
 use super::inputs::Stamp;
 use crate::failure::{Failure, InFile, Result};
 use crate::terminal::report;
@@ -22,10 +23,7 @@ pub fn replace<T>(
     let target = follow_links(path)?;
     refuse_read_only(path)?;
     let existing = fs::metadata(&target).ok();
-    let folder = target
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
+    let folder = folder_of(&target);
     // Unlike `tempfile`'s own way to make a file, this leaves the permissions to the umask.
     let create = |path: &Path| File::options().write(true).create_new(true).open(path);
     let (file, name) = match nameless::create_in(folder) {
