@@ -22,7 +22,53 @@ pub(super) fn write_float(value: f32, out: &mut Vec<u8>) {
     }
     let value = value.abs();
     let (decimal, precision) = quick_float(value).unwrap_or_else(|| exact_float(value));
-    decimal.write(precision, out);
+    if (-4..precision).contains(&decimal.exponent) {
+        let padding = if precision == 6 { 1000 } else { 1 };
+        write_nine_digits(decimal.digits * padding, decimal.exponent, out);
+    } else {
+        decimal.write(precision, out);
+    }
+}
+
+/// What [`Decimal::write`] does for nine digits that need no exponent. The text is put together in
+/// one wide number, as the lengths of its parts cannot be predicted.
+#[inline]
+fn write_nine_digits(digits: u64, exponent: i32, out: &mut Vec<u8>) {
+    const ALL_ZEROS: u128 = u128::from_le_bytes([b'0'; 16]);
+    let first = digits / 100_000_000;
+    let others = digit_bytes(digits % 100_000_000);
+    let significant = 9 - others.leading_zeros() / 8;
+
+    // Below one, zeros come first: one before the point, and up to three after it.
+    let zeros = exponent.min(0).unsigned_abs();
+    let values = (u128::from(others) << 8) | u128::from(first);
+    let text = (values << (8 * zeros)) | ALL_ZEROS;
+
+    let before_point = exponent.max(0) as u32 + 1;
+    let point_place = 1_u128 << (8 * before_point);
+    let whole = text & (point_place - 1);
+    let text = whole | (point_place * u128::from(b'.')) | ((text - whole) << 8);
+
+    let has_fraction = zeros + significant > before_point;
+    let length = if has_fraction {
+        zeros + significant + 1
+    } else {
+        before_point
+    };
+    let end = out.len() + length as usize;
+    out.extend_from_slice(&text.to_le_bytes());
+    out.truncate(end);
+}
+
+/// The eight digits of a number as a byte each, with the first in the lowest. Each step halves all
+/// groups of digits at once, and divides by multiplying.
+#[inline]
+fn digit_bytes(number: u64) -> u64 {
+    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007F_0000_007F;
+    let twos = hundreds | ((fours - 100 * hundreds) << 16);
+    let tens = ((twos * 103) >> 10) & 0x000F_000F_000F_000F;
+    tens | ((twos - 10 * tens) << 8)
 }
 
 pub(super) fn write_double(value: f64, out: &mut Vec<u8>) {
@@ -226,5 +272,20 @@ mod tests {
             }
         }
         assert!(answered > 100_000);
+    }
+
+    #[test]
+    fn nine_digits_are_laid_out_as_any_others() {
+        let spread = (100_000_000..1_000_000_000).step_by(99_991);
+        for (index, digits) in spread.enumerate() {
+            let digits = digits - digits % 10_u64.pow(index as u32 % 9);
+            for exponent in -4..9 {
+                let mut expected = Vec::new();
+                Decimal { digits, exponent }.write(9, &mut expected);
+                let mut written = Vec::new();
+                write_nine_digits(digits, exponent, &mut written);
+                assert_eq!(written, expected, "{digits} {exponent}");
+            }
+        }
     }
 }

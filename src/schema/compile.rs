@@ -8,6 +8,7 @@ use super::defs::{OneofDef, Reserved};
 use super::descriptor::{EnumValueProto, FieldProto, MessageProto, RangeProto, invalid};
 use super::features::{Features, Presence};
 use super::index::{Declared, Symbol, qualify};
+use super::name::Name;
 use super::table::{MAX_FIELDS, Table};
 use super::*;
 use crate::escape::unescape;
@@ -259,8 +260,8 @@ impl FieldSource<'_> {
             deprecated: proto.options.deprecated,
             default,
             name: (*proto.name).into(),
-            text_name: self.text_name(&full_name, kind, target).into(),
-            json_name: json_name.into(),
+            text_name: Name::new(&self.text_name(&full_name, kind, target)),
+            json_name: Name::new(&json_name),
             full_name,
         })
     }

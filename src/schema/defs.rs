@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use once_cell::sync::OnceCell;
 
 use super::Kind;
+use super::name::Name;
 use super::table::Table;
 use crate::error::{Error, ErrorKind, Printable};
 
@@ -56,8 +57,8 @@ pub(crate) struct FieldDef {
     pub name: Box<str>,
     pub full_name: Box<str>,
     /// As text spells it: a group by its type's name, an extension in brackets.
-    pub text_name: Box<str>,
-    pub json_name: Box<str>,
+    pub text_name: Name,
+    pub json_name: Name,
 }
 
 /// How many values a field holds, and whether it knows that it was set.

@@ -20,6 +20,7 @@ mod kind;
 mod layers;
 mod limits;
 mod message_type;
+mod name;
 mod origin;
 mod outline;
 mod plugin;

@@ -5,6 +5,7 @@ use base64::alphabet::{STANDARD, URL_SAFE};
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
 use super::de::Reader;
+use super::numeral;
 use crate::codec::float::narrow;
 use crate::error::{Error, ErrorKind, Printable, Result};
 use crate::schema::{FieldDef, Kind};
@@ -137,10 +138,7 @@ pub(super) fn integer(value: Scalar<'_>) -> Option<i128> {
         Scalar::Float(value) => {
             (value.fract() == 0.0 && value > i64::MIN as f64).then_some(value as i128)
         }
-        Scalar::Text(text) => match text.parse::<i64>() {
-            Ok(value) if !text.starts_with('+') => Some(value.into()),
-            _ => exact_integer(text),
-        },
+        Scalar::Text(text) => numeral::plain_integer(text).or_else(|| exact_integer(text)),
         _ => None,
     }
 }

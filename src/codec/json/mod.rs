@@ -10,6 +10,7 @@ mod de_well_known;
 mod diagnose;
 mod layout;
 mod long_number;
+mod numeral;
 mod print;
 mod quick;
 mod ser;

@@ -307,8 +307,19 @@ impl<'a, 'w> Printer<'a, 'w> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn name(&mut self, field: &FieldDef) {
         self.start_line();
-        self.string(self.options.name_of(field));
+        if self.options.proto_names || !field.json_name.is_plain() {
+            self.other_name(field);
+        } else {
+            self.out.push(b'"');
+            field.json_name.append_to(&mut self.out);
+            self.out.push(b'"');
+        }
         self.colon();
+    }
+
+    #[inline(never)]
+    fn other_name(&mut self, field: &FieldDef) {
+        self.string(self.options.name_of(field));
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

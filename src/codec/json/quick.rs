@@ -12,7 +12,11 @@ use serde::de::IgnoredAny;
 
 use super::de::{Reader, SeenKeys, Want};
 use super::de_scalar::Scalar;
+use super::numeral;
 use crate::schema::{FieldDef, Shape};
+
+/// How many fields a key is compared with before it is looked up.
+const FIELDS_TRIED: usize = 8;
 
 /// Reads all of `text` as the open message.
 pub(super) fn read(reader: &mut Reader<'_>, text: &str) -> Option<()> {
@@ -69,10 +73,7 @@ impl<'a, 't> Parser<'_, 'a, 't> {
         let mut likely = 0;
         let mut has_more = self.open(b'}');
         while has_more {
-            match self
-                .key()
-                .map(|key| self.reader.field_named(&key, likely))?
-            {
+            match self.field_key(likely)? {
                 Some(field) => {
                     self.reader.out.select(Some(field));
                     // Not even `null` may follow a field's value.
@@ -169,6 +170,29 @@ impl<'a, 't> Parser<'_, 'a, 't> {
         self.eat(closing).then_some(false)
     }
 
+    /// As [`key`](Self::key), as the field of the open message that it names, if any.
+    ///
+    /// Writers keep fields in order, so the key is mostly that of the field `likely` or one soon
+    /// after it. To try those spares looking for the key's end, and hashing it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn field_key(&mut self, likely: usize) -> Option<Option<&'a FieldDef>> {
+        let def = self.reader.out.def();
+        if self.peek()? == b'"' {
+            let start = self.at + 1;
+            let rest = &self.text.as_bytes()[start..];
+            for field in def.fields[likely..].iter().take(FIELDS_TRIED) {
+                let name = &field.json_name;
+                let length = name.as_bytes().len();
+                if rest.get(length) == Some(&b'"') && name.starts(rest) && name.is_plain() {
+                    self.at = start + length + 1;
+                    return self.eat(b':').then_some(Some(field));
+                }
+            }
+        }
+        let key = self.key()?;
+        Some(def.field_by_json_name(key.as_bytes()))
+    }
+
     /// A member's key, and its colon.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn key(&mut self) -> Option<Cow<'t, str>> {
@@ -205,36 +229,10 @@ impl<'a, 't> Parser<'_, 'a, 't> {
     }
 
     /// The number that starts here, if it is an `i64` other than `-0`, or a finite fraction.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn number(&mut self) -> Option<Scalar<'t>> {
-        let bytes = self.text.as_bytes();
-        let is_at = |at: usize, marks: &[u8]| bytes.get(at).is_some_and(|it| marks.contains(it));
-        let after_digits = |at: usize| {
-            let digits = bytes[at..].iter().take_while(|byte| byte.is_ascii_digit());
-            Some(at + digits.count()).filter(|&end| end > at)
-        };
-
-        // Rust's parsers take more than JSON allows, so the grammar is followed first.
-        let whole_start = self.at + usize::from(is_at(self.at, b"-"));
-        let whole_end = after_digits(whole_start)?;
-        let mut end = whole_end;
-        if is_at(end, b".") {
-            end = after_digits(end + 1)?;
-        }
-        if is_at(end, b"eE") {
-            end = after_digits(end + 1 + usize::from(is_at(end + 1, b"+-")))?;
-        }
-        let numeral = &self.text[self.at..end];
-        let has_leading_zero = is_at(whole_start, b"0") && whole_end > whole_start + 1;
-        if has_leading_zero || numeral == "-0" {
-            return None;
-        }
-
-        let number = if end == whole_end {
-            Scalar::Integer(numeral.parse::<i64>().ok()?.into())
-        } else {
-            Scalar::Float(numeral.parse().ok().filter(|it: &f64| it.is_finite())?)
-        };
-        self.at = end;
+        let (number, length) = numeral::leading(&self.text[self.at..])?;
+        self.at += length;
         Some(number)
     }
 }

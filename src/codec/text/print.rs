@@ -121,7 +121,8 @@ impl<'a, 'w> Printer<'a, 'w> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field(&mut self, field: &'a FieldDef, item: Item<'a>) {
-        self.start_line(field.text_name.as_bytes());
+        self.write_indent();
+        field.text_name.append_to(&mut self.out);
         match item {
             Item::Message(body) => {
                 self.open();
@@ -142,6 +143,12 @@ impl<'a, 'w> Printer<'a, 'w> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn start_line(&mut self, name: &[u8]) {
+        self.write_indent();
+        self.out.extend_from_slice(name);
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write_indent(&mut self) {
         const SPACES: [u8; 32] = [b' '; 32];
         let end = self.out.len() + self.indent;
         if self.indent <= SPACES.len() {
@@ -151,7 +158,6 @@ impl<'a, 'w> Printer<'a, 'w> {
         } else {
             self.out.resize(end, b' ');
         }
-        self.out.extend_from_slice(name);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
