@@ -10,7 +10,8 @@ use crate::schema::FieldDef;
 pub(crate) struct Entries {
     /// In place rather than shared, which spares each entry an allocation.
     list: Vec<Draft>,
-    index: Option<KeyIndex>,
+    /// Boxed, as most maps have none.
+    index: Option<Box<KeyIndex>>,
 }
 
 impl Entries {
@@ -20,6 +21,7 @@ impl Entries {
             key_field: map.key_field(),
             entries: Items::Entries(&list),
         });
+        let index = index.map(Box::new);
         Self { list, index }
     }
 
@@ -35,7 +37,7 @@ impl Entries {
     }
 
     pub(super) fn index(&self) -> Option<&KeyIndex> {
-        self.index.as_ref()
+        self.index.as_deref()
     }
 
     #[inline]
@@ -53,7 +55,7 @@ impl Entries {
         let position = self.list.len();
         // Entries are large and most maps are short, so those get less spare room than a vector's.
         if position == self.list.capacity() && position < 16 {
-            self.list.reserve_exact(if position == 0 { 4 } else { 8 });
+            self.list.reserve_exact(if position < 8 { 4 } else { 1 });
         }
         self.list.push(entry);
         let keyed = Keyed {
@@ -62,7 +64,7 @@ impl Entries {
         };
         match &mut self.index {
             Some(index) => index.note(keyed, position),
-            None if position + 1 >= SMALL_SLOTS => self.index = KeyIndex::of(keyed),
+            None if position + 1 >= SMALL_SLOTS => self.index = KeyIndex::of(keyed).map(Box::new),
             None => {}
         }
         position
