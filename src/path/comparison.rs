@@ -111,6 +111,19 @@ impl Comparison {
 
     /// Whether `value`, or any element of it, is a hit: it meets the comparison, or for `!=` is equal.
     pub fn has_hit(&self, field: Field<'_>, value: Value<'_>) -> Result<bool> {
+        let mut has_hit = false;
+        self.test_each(field, [value], |is_hit| has_hit = is_hit)?;
+        Ok(has_hit)
+    }
+
+    /// Tells `note` of each value whether it [has a hit](Self::has_hit).
+    #[inline]
+    pub fn test_each<'v>(
+        &self,
+        field: Field<'_>,
+        values: impl IntoIterator<Item = Value<'v>>,
+        mut note: impl FnMut(bool),
+    ) -> Result<()> {
         if field.def.kind.is_message() && !self.operator.is_equality() {
             let name = field.full_name();
             let message = format!("{name} holds messages, which only `=` and `!=` compare");
@@ -118,14 +131,26 @@ impl Comparison {
             return Err(error.with_hint("go on to one of their fields"));
         }
         if let Some(pattern) = &self.pattern {
-            return Ok(any(value, |value| pattern.matches(&text_of(value))));
+            for value in values {
+                note(any(value, |value| pattern.matches(&text_of(value))));
+            }
+            return Ok(());
         }
         let reading = self.reading_for(field)?;
         let expected = match &*reading {
             Reading::Value(operand) => operand.element()?,
             Reading::Number(number, _) => Value::F64(*number),
         };
-        Ok(any(value, |value| self.is_hit(value, expected)))
+        for value in values {
+            note(match (value, expected) {
+                // Nodes are mostly found by name.
+                (Value::String(text), Value::String(wanted)) if self.operator.is_equality() => {
+                    text == wanted
+                }
+                _ => any(value, |value| self.is_hit(value, expected)),
+            });
+        }
+        Ok(())
     }
 
     fn is_hit(&self, value: Value<'_>, expected: Value<'_>) -> bool {

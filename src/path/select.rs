@@ -243,10 +243,19 @@ impl Match {
         if !stand_in.is_opaque() {
             selector.holds(stand_in.message()?)?;
         }
+        if self.items(field).len() > 0
+            && let Some(positions) = selector.positions_by_own_field(self, field)?
+        {
+            let element = |position| self.element(field, position, Presence::Found);
+            next.extend(positions.into_iter().map(element));
+            return Ok(());
+        }
         let mut misfits = Misfits::default();
         let mut some_suited = false;
         for position in self.positions(field) {
-            let holds = misfits.tolerate(selector.holds_at(self, field, position))?;
+            let element = self.element(field, position, Presence::Found);
+            let holds = element.message().and_then(|it| selector.holds(it));
+            let holds = misfits.tolerate(holds)?;
             some_suited |= holds.is_some();
             if holds == Some(true) {
                 next.push(self.element(field, position, Presence::Found));

@@ -1,10 +1,10 @@
 //! The conditions that choose among the elements of a list.
 
 use super::comparison::{Comparison, Equality, Operator};
-use super::place::{Match, Presence};
+use super::place::Match;
 use super::syntax::{FieldPath, Step};
 use crate::error::Result;
-use crate::message::{DynamicMessage, Item, MessageRef};
+use crate::message::{DynamicMessage, Value};
 use crate::schema::{Field, FieldDef, Shape};
 
 /// A condition between brackets, such as `name=conv1`.
@@ -36,24 +36,42 @@ impl<'a> Selector<'a> {
         Ok(Some(Self { path, comparison }))
     }
 
-    pub fn holds_at(&self, list: &Match, field: &FieldDef, position: usize) -> Result<bool> {
-        // The usual `node[name=x]` needs no allocation per element.
-        if let ([Step::Field(name)], Shape::List) = (&self.path.steps[..], field.shape)
-            && let Some(Item::Message(body)) = list.items(field).get(field.kind, position)
-        {
-            let element: MessageRef<'_> = list.owner.as_view().child(field, body);
-            if let Some(own) = element.def.field_by_name(name.as_bytes())
-                && own.oneof.is_none()
-                && !list.is_inferred()
-            {
-                let value = element.value_of(own);
-                let has_hit = self
-                    .comparison
-                    .has_hit(Field::new(element.schema, own), value)?;
-                return Ok(self.comparison.verdict(has_hit));
-            }
+    /// Where the condition holds, if it is the usual kind: on a field of the elements themselves, as
+    /// in `node[name=x]`. That needs no place for each element, and one look-up for all.
+    pub fn positions_by_own_field(
+        &self,
+        list: &Match,
+        field: &FieldDef,
+    ) -> Result<Option<Vec<usize>>> {
+        let [Step::Field(name)] = &self.path.steps[..] else {
+            return Ok(None);
+        };
+        if field.shape != Shape::List || !field.kind.is_message() || list.is_inferred() {
+            return Ok(None);
         }
-        self.holds(list.element(field, position, Presence::Found).message()?)
+        let owner = list.owner.as_view();
+        let def = owner.schema.message_def(field.message_id());
+        let own = def.field_by_name(name.as_bytes());
+        let Some(own) = own.filter(|own| own.oneof.is_none()) else {
+            return Ok(None);
+        };
+
+        let elements = list.items(field).iter(field.kind);
+        let values = elements.map(|element| match own.shape {
+            Shape::List | Shape::Map => owner.child(field, element.body()).value_of(own),
+            _ => Value::new(owner.schema, own, element.body().item(own)),
+        });
+        let mut positions = Vec::new();
+        let mut position = 0;
+        let note = |has_hit| {
+            if self.comparison.verdict(has_hit) {
+                positions.push(position);
+            }
+            position += 1;
+        };
+        let own = Field::new(owner.schema, own);
+        self.comparison.test_each(own, values, note)?;
+        Ok(Some(positions))
     }
 
     pub fn holds(&self, message: DynamicMessage) -> Result<bool> {

@@ -6,7 +6,7 @@ use super::outline::{Entry, Outline};
 use super::parse::Parser;
 use super::patch::{Origin, Patcher, reads_alike};
 use super::reoutline::Reoutliner;
-use super::splice::{Splicer, spliced};
+use super::splice::{Splicer, apply};
 use crate::codec::source::{as_utf8, encoded_like};
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::{DynamicMessage, Value};
@@ -73,11 +73,13 @@ impl<'a> TextEditor<'a> {
         patcher.message(&entries, None, old.as_view(), message.as_view())?;
         let changes = patcher.text.into_changes();
 
-        let source = spliced(&self.source, &changes);
-        let reoutliner = Reoutliner::new(&source, &changes, dialect, self.fold_limit);
-        let outlined = reoutliner.update(ty, &mut entries, 0..self.source.len());
-        outlined.map_err(unreadable)?;
-        self.source = source;
+        let old_span = 0..self.source.len();
+        let undo = apply(&mut self.source, &changes);
+        let reoutliner = Reoutliner::new(&self.source, &changes, dialect, self.fold_limit);
+        if let Err(error) = reoutliner.update(ty, &mut entries, old_span) {
+            apply(&mut self.source, &[undo]);
+            return Err(unreadable(error));
+        }
         self.message = Some(message.clone());
         self.entries = Some(entries);
         Ok(())

@@ -65,6 +65,9 @@ impl Patcher<'_> {
         if self.origin == Origin::Edited && self.in_place(entries, field, old, new)? {
             return Ok(());
         }
+        if self.origin == Origin::Edited && self.at_end(entries, field, old, new) {
+            return Ok(());
+        }
         let map_entries;
         let mut change = Change {
             schema: new.schema,
@@ -141,6 +144,34 @@ impl Patcher<'_> {
         }
         self.value(written, value(old_item), value(new_item))?;
         Ok(true)
+    }
+
+    /// A short cut for a list that has only gained elements at its end. Says whether it applies.
+    fn at_end<'a>(
+        &mut self,
+        entries: &[&Entry],
+        field: &'a FieldDef,
+        old: MessageRef<'a>,
+        new: MessageRef<'a>,
+    ) -> bool {
+        let before = old.body.items(field);
+        let after = new.body.items(field);
+        let Some(last) = entries.last() else {
+            return false;
+        };
+        if field.shape != Shape::List || last.is_list() || after.len() <= before.len() {
+            return false;
+        }
+        let mut elements = after.iter(field.kind);
+        let mut pairs = before.iter(field.kind).zip(&mut elements);
+        if !pairs.all(|(old, new)| is_identical(old, new)) {
+            return false;
+        }
+        let added = elements.map(|element| entry_for(new.schema, field, element));
+        if let Some(added) = Snippet::joined(added) {
+            self.text.insert_after(&last.span, &added);
+        }
+        true
     }
 
     /// Inserts the new elements that come before all old ones that stay.

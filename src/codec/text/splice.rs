@@ -34,23 +34,30 @@ impl Snippet {
 }
 
 /// What takes the place of a span of a text.
+#[derive(Default)]
 pub(super) struct Change {
     pub span: Range<usize>,
     pub text: Vec<u8>,
 }
 
-/// `source` with the changes, which are in order and do not overlap.
-pub(super) fn spliced(source: &[u8], changes: &[Change]) -> Vec<u8> {
-    let added: usize = changes.iter().map(|change| change.text.len()).sum();
-    let mut text = Vec::with_capacity(source.len() + added);
-    let mut done = 0;
+/// Makes the changes, which are in order and do not overlap. Gives the one that takes them back.
+pub(super) fn apply(source: &mut Vec<u8>, changes: &[Change]) -> Change {
+    let (Some(first), Some(last)) = (changes.first(), changes.last()) else {
+        return Change::default();
+    };
+    // Only what lies between the first and the last is copied; the rest moves once at most.
+    let span = first.span.start..last.span.end;
+    let mut text = Vec::new();
+    let mut done = span.start;
     for change in changes {
         text.extend_from_slice(&source[done..change.span.start]);
         text.extend_from_slice(&change.text);
         done = change.span.end;
     }
-    text.extend_from_slice(&source[done..]);
-    text
+    Change {
+        span: span.start..span.start + text.len(),
+        text: source.splice(span, text).collect(),
+    }
 }
 
 /// Collects changes to a text. All places are those in the unchanged text.
