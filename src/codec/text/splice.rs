@@ -302,3 +302,23 @@ impl<'s> Splicer<'s> {
         self.source[at..].iter().take_while(is_blank).count()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changes_can_be_taken_back() {
+        let change = |span, text: &str| Change {
+            span,
+            text: text.into(),
+        };
+        let mut source = b"a: 1 b: 2 c: 3".to_vec();
+
+        let undo = apply(&mut source, &[change(3..4, "100"), change(5..10, "")]);
+        assert_eq!(source, b"a: 100 c: 3");
+
+        apply(&mut source, &[undo]);
+        assert_eq!(source, b"a: 1 b: 2 c: 3");
+    }
+}
