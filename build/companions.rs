@@ -37,7 +37,7 @@ pub fn write(descriptors: &Path, releases: &[Release], out_dir: &Path) -> Result
         let blob = format!("{name}.deflate");
         fs::write(out_dir.join(&blob), deflater.finish()?)?;
 
-        let pack = format!("Pack::new(include_bytes!({blob:?}), {})", set.len());
+        let pack = format!("Pack::deflated(include_bytes!({blob:?}), {})", set.len());
         writeln!(
             table,
             "    Companion::new({place}, {name:?}, {version:?}, &{packages:?}, {pack}),"

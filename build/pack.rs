@@ -1,8 +1,8 @@
-//! Packs the descriptors of all releases into two deflated blobs, and writes the table that
+//! Packs the descriptors of all releases into two blobs, and writes the table that
 //! `src/schema/bundled.rs` finds them by.
 //!
-//! A file that several releases share is stored once. The latest release has a blob to itself, so
-//! that the usual start-up inflates a tenth of the data.
+//! A file that several releases share is stored once. The latest release has a blob to itself,
+//! which is not deflated, so that the usual start-up reads it in place.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write as _;
@@ -34,16 +34,23 @@ pub fn write(releases: &[Release], out_dir: &Path) -> Result<()> {
         for file in members {
             sorted.insert((base_name(file)?, file));
         }
-        let mut deflater = DeflateEncoder::new(Vec::new(), Compression::best());
-        let mut size = 0;
+        let mut blob = Vec::new();
         for (_, file) in sorted {
-            places.insert(file, format!("({pack}, {size}, {})", size + file.len()));
-            deflater.write_all(file)?;
-            size += file.len();
+            let start = blob.len();
+            blob.extend_from_slice(file);
+            places.insert(file, format!("({pack}, {start}, {})", blob.len()));
         }
-        let name = format!("descriptors{pack}.deflate");
-        fs::write(out_dir.join(&name), deflater.finish()?)?;
-        writeln!(table, "    Pack::new(include_bytes!({name:?}), {size}),")?;
+        let name = format!("descriptors{pack}.bin");
+        let included = format!("include_bytes!({name:?})");
+        if pack == 0 {
+            fs::write(out_dir.join(&name), blob)?;
+            writeln!(table, "    Pack::Plain({included}),")?;
+        } else {
+            let mut deflater = DeflateEncoder::new(Vec::new(), Compression::best());
+            deflater.write_all(&blob)?;
+            fs::write(out_dir.join(&name), deflater.finish()?)?;
+            writeln!(table, "    Pack::deflated({included}, {}),", blob.len())?;
+        }
     }
     table.push_str("];\n");
 

@@ -5,6 +5,8 @@
 use std::hint::select_unpredictable;
 use std::ops::{Range, RangeInclusive};
 
+use crate::short_bytes::any_byte;
+
 /// Each byte's spelling in the low bytes, and the spelling's length in the highest.
 static SPELLINGS: [[u8; 8]; 256] = {
     let mut table = [[0; 8]; 256];
@@ -36,19 +38,14 @@ static SPELLINGS: [[u8; 8]; 256] = {
 /// Appends `bytes` as protoc escapes them: printable ASCII stays, and all else turns octal.
 #[inline]
 pub(crate) fn escape(bytes: &[u8], out: &mut Vec<u8>) {
-    let is_plain = |&byte: &u8| {
-        (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\'') & (byte != b'\\')
+    let is_escaped = |byte: u8| {
+        !(b' '..=b'~').contains(&byte) | (byte == b'"') | (byte == b'\'') | (byte == b'\\')
     };
     for chunk in bytes.chunks(CHUNK) {
-        // Without an early exit, so that it is vectorised.
-        if is_plain(&chunk[0])
-            && chunk
-                .iter()
-                .fold(true, |plain, byte| plain & is_plain(byte))
-        {
-            out.extend_from_slice(chunk);
-        } else {
+        if any_byte(chunk, is_escaped) {
             escape_chunk(chunk, out);
+        } else {
+            out.extend_from_slice(chunk);
         }
     }
 }

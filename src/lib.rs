@@ -27,6 +27,7 @@ pub mod records;
 pub mod save;
 pub mod saved_model;
 mod schema;
+mod short_bytes;
 #[cfg(feature = "typed")]
 pub mod summary;
 #[cfg(feature = "table")]

@@ -3,7 +3,10 @@
 //! A float is printed as `%.6g` if that reads back the same, else as `%.9g`; a double likewise with
 //! 15 and 17 digits.
 
+use std::hint::select_unpredictable;
 use std::io::Write;
+
+use crate::short_bytes::append_start;
 
 /// A double as C++ narrows it: to nearest, but the tie above the largest float goes down.
 pub(super) fn narrow(value: f64) -> f32 {
@@ -17,47 +20,58 @@ pub(super) fn narrow(value: f64) -> f32 {
 }
 
 pub(super) fn write_float(value: f32, out: &mut Vec<u8>) {
-    if write_sign_or_all(value.into(), 1e6, out) {
-        return;
-    }
-    let value = value.abs();
-    let (decimal, precision) = quick_float(value).unwrap_or_else(|| exact_float(value));
-    if (-4..precision).contains(&decimal.exponent) {
-        let padding = if precision == 6 { 1000 } else { 1 };
-        write_nine_digits(decimal.digits * padding, decimal.exponent, out);
-    } else {
-        decimal.write(precision, out);
+    match quick_float(value.abs()) {
+        Some((decimal, precision)) if (-4..precision).contains(&decimal.exponent) => {
+            write_nine_digits(value.is_sign_negative(), decimal, out);
+        }
+        quick => write_rare_float(value, quick, out),
     }
 }
 
-/// What [`Decimal::write`] does for nine digits that need no exponent. The text is put together in
-/// one wide number, as the lengths of its parts cannot be predicted.
+/// A float that needs an exponent or exact arithmetic, or is not normal.
+#[inline(never)]
+fn write_rare_float(value: f32, quick: Option<(Decimal, i32)>, out: &mut Vec<u8>) {
+    if write_sign_or_all(value.into(), 1e6, out) {
+        return;
+    }
+    let (decimal, precision) = quick.unwrap_or_else(|| exact_float(value.abs()));
+    decimal.write(precision, out);
+}
+
+/// What [`Decimal::write`] does for nine digits that need no exponent. The parts are written over a
+/// row of zeros without a branch, as neither their lengths nor the sign can be predicted.
 #[inline]
-fn write_nine_digits(digits: u64, exponent: i32, out: &mut Vec<u8>) {
-    const ALL_ZEROS: u128 = u128::from_le_bytes([b'0'; 16]);
-    let first = digits / 100_000_000;
-    let others = digit_bytes(digits % 100_000_000);
-    let significant = 9 - others.leading_zeros() / 8;
+fn write_nine_digits(is_negative: bool, decimal: Decimal, out: &mut Vec<u8>) {
+    const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+    const ROOM: usize = 32;
+    let first = (decimal.digits / 100_000_000) as u8;
+    let others = digit_bytes(decimal.digits % 100_000_000);
+    let significant = 9 - others.leading_zeros() as usize / 8;
+    let others = others | ZEROS;
 
-    // Below one, zeros come first: one before the point, and up to three after it.
-    let zeros = exponent.min(0).unsigned_abs();
-    let values = (u128::from(others) << 8) | u128::from(first);
-    let text = (values << (8 * zeros)) | ALL_ZEROS;
-
-    let before_point = exponent.max(0) as u32 + 1;
-    let point_place = 1_u128 << (8 * before_point);
-    let whole = text & (point_place - 1);
-    let text = whole | (point_place * u128::from(b'.')) | ((text - whole) << 8);
-
-    let has_fraction = zeros + significant > before_point;
-    let length = if has_fraction {
-        zeros + significant + 1
+    // Below one, `0.` and up to three zeros come before the first digit. Else it is the first of
+    // those before the point.
+    let is_fraction = decimal.exponent < 0;
+    let whole_others = decimal.exponent.clamp(0, 8) as usize;
+    let first_at = usize::from(is_fraction) + (-decimal.exponent).clamp(0, 4) as usize;
+    let point_at = whole_others + 1;
+    let rest_at = first_at.max(point_at) + 1;
+    let rest = others.unbounded_shr(8 * whole_others as u32);
+    let length = if is_fraction | (significant > point_at) {
+        rest_at + significant - point_at
     } else {
-        before_point
+        point_at
     };
-    let end = out.len() + length as usize;
-    out.extend_from_slice(&text.to_le_bytes());
-    out.truncate(end);
+
+    append_start(out, b"-", usize::from(is_negative));
+    let start = out.len();
+    out.extend_from_slice(&[b'0'; ROOM]);
+    let room = &mut out[start..][..ROOM];
+    room[first_at] = b'0' + first;
+    room[first_at + 1..][..8].copy_from_slice(&others.to_le_bytes());
+    room[point_at] = b'.';
+    room[rest_at..][..8].copy_from_slice(&rest.to_le_bytes());
+    out.truncate(start + length);
 }
 
 /// The eight digits of a number as a byte each, with the first in the lowest. Each step halves all
@@ -101,9 +115,8 @@ fn fifteen_digits(value: f64) -> Option<Decimal> {
 #[inline]
 fn write_sign_or_all(value: f64, whole_limit: f64, out: &mut Vec<u8>) -> bool {
     // Without a branch, as the signs of weights cannot be predicted.
-    let end = out.len() + usize::from(value.is_sign_negative() & !value.is_nan());
-    out.push(b'-');
-    out.truncate(end);
+    let has_sign = value.is_sign_negative() & !value.is_nan();
+    append_start(out, b"-", usize::from(has_sign));
     let size = value.abs();
     if size < whole_limit && size as i64 as f64 == size {
         out.extend(itoa::Buffer::new().format(size as i64).as_bytes());
@@ -126,65 +139,76 @@ fn exact_float(value: f32) -> (Decimal, i32) {
     }
 }
 
-/// The same as [`exact_float`] by arithmetic on doubles, which have digits to spare. Gives up where
-/// their rounding errors could matter.
+/// [`quick_float`] counts in the ninth digit's units, with so many bits for fractions of one.
+const FRACTION_BITS: u32 = 33;
+const ONE: u64 = 1 << FRACTION_BITS;
+
+/// The same as [`exact_float`] in fixed-point arithmetic, and always as nine digits. Gives up where
+/// a rounding error could matter.
 #[inline]
 fn quick_float(value: f32) -> Option<(Decimal, i32)> {
+    const IMPLIED_BIT: u32 = 1 << 23;
+    /// A gap is off by one at most, and a mantissa has 24 bits.
+    const ERROR: u64 = 1 << 25;
     if !value.is_normal() {
         return None;
     }
-    let wide = f64::from(value);
+    let mantissa = (value.to_bits() % IMPLIED_BIT) | IMPLIED_BIT;
+    let biased_exponent = (value.to_bits() >> 23) as u8;
 
-    // The decimal exponent follows from the binary one, give or take one: 1233 / 4096 is just
-    // under log10(2).
-    let binary_exponent = (value.to_bits() >> 23) as i32 - 127;
-    let estimate = (binary_exponent * 1233) >> 12;
-    let exponent = estimate + i32::from(wide >= power_of_ten(estimate + 1));
-
-    // Move nine digits before the point. Give up if rounding could carry into one more.
-    let scaled = wide * power_of_ten(8 - exponent);
-    if !(1e8..999_999_000.0).contains(&scaled) {
+    // Move nine digits before the point. The binary exponent alone can make it ten.
+    let gap = GAPS[usize::from(biased_exponent)];
+    let scaled = u64::from(mantissa) * gap;
+    let has_ten = scaled >= 1_000_000_000 * ONE;
+    let scaled = select_unpredictable(has_ten, scaled / 10, scaled);
+    let gap = select_unpredictable(has_ten, gap / 10, gap);
+    let exponent = least_exponent(biased_exponent) + i32::from(has_ten);
+    // Give up if rounding could carry into one more digit.
+    if !(100_000_000 * ONE..999_999_000 * ONE).contains(&scaled) {
         return None;
     }
 
-    // Read six digits back, once a little low and once a little high. The exact value lies between
-    // the two, so they decide if they agree.
-    let digits = (scaled * 1e-3 + 0.5) as u32;
-    let read_back = f64::from(digits) * power_of_ten(exponent - 5);
-    let low_reads_back = (read_back * (1.0 - 1e-13)) as f32 == value;
-    let high_reads_back = (read_back * (1.0 + 1e-13)) as f32 == value;
-    if low_reads_back != high_reads_back {
-        return None;
-    }
-    if low_reads_back {
-        let digits = digits.into();
-        return Some((Decimal { digits, exponent }, 6));
-    }
+    // Six digits read back if they are nearer to this float than to the next. Below a power of two
+    // the floats lie twice as close.
+    let six_digits = (scaled / ONE + 500) / 1000 * 1000;
+    let distance = scaled.abs_diff(six_digits * ONE);
+    let is_below_power = mantissa == IMPLIED_BIT && six_digits * ONE < scaled;
+    let reach = if is_below_power { gap / 4 } else { gap / 2 };
+    let reads_back = distance < reach;
 
-    // Round to nine digits, unless the value is too near a tie.
-    let digits = (scaled + 0.4999) as u32;
-    if digits != (scaled + 0.5001) as u32 {
+    let nine_digits = (scaled + ONE / 2) / ONE;
+    let is_near_tie = (scaled % ONE).abs_diff(ONE / 2) < ERROR;
+    if distance.abs_diff(reach) < ERROR || (is_near_tie & !reads_back) {
         return None;
     }
-    let digits = digits.into();
-    Some((Decimal { digits, exponent }, 9))
+    let digits = select_unpredictable(reads_back, six_digits, nine_digits);
+    let precision = select_unpredictable(reads_back, 6, 9);
+    Some((Decimal { digits, exponent }, precision))
 }
 
-/// Nearly ten to the power of `exponent`, which must lie in `-49..=49`.
-#[inline]
-fn power_of_ten(exponent: i32) -> f64 {
-    static POWERS: [f64; 100] = {
-        let mut powers = [1.0; 100];
-        let mut step = 1;
-        while step < 50 {
-            powers[50 + step] = powers[49 + step] * 10.0;
-            powers[50 - step] = 1.0 / powers[50 + step];
-            step += 1;
+/// The decimal exponent of the least float that has this binary one.
+const fn least_exponent(biased_exponent: u8) -> i32 {
+    // 1233 / 4096 is just under log10(2).
+    ((biased_exponent as i32 - 127) * 1233) >> 12
+}
+
+/// For each binary exponent, the gap between two floats, scaled as in [`quick_float`] and rounded up.
+static GAPS: [u64; 256] = {
+    let mut gaps = [0; 256];
+    let mut biased = 1;
+    while biased < 255 {
+        let least = f32::from_bits((biased as u32) << 23) as f64;
+        let mut gap = least * f32::EPSILON as f64 * ONE as f64;
+        let mut exponent = least_exponent(biased);
+        while exponent != 8 {
+            gap = if exponent < 8 { gap * 10.0 } else { gap / 10.0 };
+            exponent += (8 - exponent).signum();
         }
-        powers
-    };
-    POWERS[(exponent + 50) as usize]
-}
+        gaps[biased as usize] = gap as u64 + 1;
+        biased += 1;
+    }
+    gaps
+};
 
 /// Significant digits, and the power of ten of the first one.
 #[derive(Debug, PartialEq)]
@@ -267,7 +291,9 @@ mod tests {
         let short = short.map(|text| text.parse().unwrap());
         for value in everywhere.chain(short).filter(|value| value.is_finite()) {
             if let Some(quick) = quick_float(value) {
-                assert_eq!(quick, exact_float(value), "{value:e}");
+                let (mut decimal, precision) = exact_float(value);
+                decimal.digits *= 10_u64.pow(9 - precision as u32);
+                assert_eq!(quick, (decimal, precision), "{value:e}");
                 answered += 1;
             }
         }
@@ -283,7 +309,7 @@ mod tests {
                 let mut expected = Vec::new();
                 Decimal { digits, exponent }.write(9, &mut expected);
                 let mut written = Vec::new();
-                write_nine_digits(digits, exponent, &mut written);
+                write_nine_digits(false, Decimal { digits, exponent }, &mut written);
                 assert_eq!(written, expected, "{digits} {exponent}");
             }
         }

@@ -203,7 +203,7 @@ fn find<'a>(
         None => owner.base().is_some(),
         Some(content) => matches!(content, Content::Shared(_)),
     };
-    // One entry of a decoded map can change without a copy of the others.
+    // A few entries of a decoded map can change without a copy of the others.
     if is_in_arena {
         let view = RawMap::new(map.schema, map.field, Body::Draft(owner));
         if let Some(position) = view.position(key)

@@ -111,19 +111,12 @@ impl Comparison {
 
     /// Whether `value`, or any element of it, is a hit: it meets the comparison, or for `!=` is equal.
     pub fn has_hit(&self, field: Field<'_>, value: Value<'_>) -> Result<bool> {
-        let mut has_hit = false;
-        self.test_each(field, [value], |is_hit| has_hit = is_hit)?;
-        Ok(has_hit)
+        self.with_test(field, |test| test.has_hit(value))
     }
 
-    /// Tells `note` of each value whether it [has a hit](Self::has_hit).
+    /// Lends `apply` the test for the values of `field`.
     #[inline]
-    pub fn test_each<'v>(
-        &self,
-        field: Field<'_>,
-        values: impl IntoIterator<Item = Value<'v>>,
-        mut note: impl FnMut(bool),
-    ) -> Result<()> {
+    pub fn with_test<T>(&self, field: Field<'_>, apply: impl FnOnce(Test<'_>) -> T) -> Result<T> {
         if field.def.kind.is_message() && !self.operator.is_equality() {
             let name = field.full_name();
             let message = format!("{name} holds messages, which only `=` and `!=` compare");
@@ -131,26 +124,17 @@ impl Comparison {
             return Err(error.with_hint("go on to one of their fields"));
         }
         if let Some(pattern) = &self.pattern {
-            for value in values {
-                note(any(value, |value| pattern.matches(&text_of(value))));
-            }
-            return Ok(());
+            return Ok(apply(Test::Glob(pattern)));
         }
         let reading = self.reading_for(field)?;
         let expected = match &*reading {
             Reading::Value(operand) => operand.element()?,
             Reading::Number(number, _) => Value::F64(*number),
         };
-        for value in values {
-            note(match (value, expected) {
-                // Nodes are mostly found by name.
-                (Value::String(text), Value::String(wanted)) if self.operator.is_equality() => {
-                    text == wanted
-                }
-                _ => any(value, |value| self.is_hit(value, expected)),
-            });
-        }
-        Ok(())
+        Ok(apply(match expected {
+            Value::String(text) if self.operator.is_equality() => Test::Text(text),
+            _ => Test::Value(self, expected),
+        }))
     }
 
     fn is_hit(&self, value: Value<'_>, expected: Value<'_>) -> bool {
@@ -196,6 +180,35 @@ impl Comparison {
     }
 }
 
+/// A comparison whose literal has been read for one field.
+#[derive(Clone, Copy)]
+pub(super) enum Test<'a> {
+    /// Equality with a string, which is how nodes are mostly found.
+    Text(&'a str),
+    Glob(&'a Pattern),
+    Value(&'a Comparison, Value<'a>),
+}
+
+impl Test<'_> {
+    /// As [`Comparison::has_hit`].
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn has_hit(self, value: Value<'_>) -> bool {
+        match value {
+            Value::List(list) => list.iter().any(|element| self.is_hit(element)),
+            single => self.is_hit(single),
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_hit(self, value: Value<'_>) -> bool {
+        match self {
+            Self::Text(wanted) => value.as_bytes() == Some(wanted.as_bytes()),
+            Self::Glob(pattern) => pattern.matches(&text_of(value)),
+            Self::Value(comparison, expected) => comparison.is_hit(value, expected),
+        }
+    }
+}
+
 fn holds_integers(field: Field<'_>) -> bool {
     let zero = Value::new(field.schema, field.def, Item::default_of(field.def));
     zero.integer().is_some()
@@ -210,13 +223,6 @@ fn parse_glob(literal: &[u8]) -> Result<Pattern> {
         let message = format!("`{}` is no valid glob: {}", Printable(&text), fault.msg);
         Error::new(ErrorKind::Syntax, message).with_hint("`[[]` stands for a bracket itself")
     })
-}
-
-fn any(value: Value<'_>, test: impl Fn(Value<'_>) -> bool) -> bool {
-    match value {
-        Value::List(list) => list.iter().any(test),
-        single => test(single),
-    }
 }
 
 fn text_of(value: Value<'_>) -> Cow<'_, str> {

@@ -254,6 +254,7 @@ impl Match {
         let mut some_suited = false;
         for position in self.positions(field) {
             let element = self.element(field, position, Presence::Found);
+            // Opening it uses it up. Few are chosen, so those are made again rather than all copied.
             let holds = element.message().and_then(|it| selector.holds(it));
             let holds = misfits.tolerate(holds)?;
             some_suited |= holds.is_some();

@@ -1,6 +1,6 @@
 //! The conditions that choose among the elements of a list.
 
-use super::comparison::{Comparison, Equality, Operator};
+use super::comparison::{Comparison, Equality, Operator, Test};
 use super::place::Match;
 use super::syntax::{FieldPath, Step};
 use crate::error::Result;
@@ -56,22 +56,22 @@ impl<'a> Selector<'a> {
             return Ok(None);
         };
 
-        let elements = list.items(field).iter(field.kind);
-        let values = elements.map(|element| match own.shape {
-            Shape::List | Shape::Map => owner.child(field, element.body()).value_of(own),
-            _ => Value::new(owner.schema, own, element.body().item(own)),
-        });
-        let mut positions = Vec::new();
-        let mut position = 0;
-        let note = |has_hit| {
-            if self.comparison.verdict(has_hit) {
-                positions.push(position);
+        let search = |test: Test<'_>| {
+            let mut positions = Vec::new();
+            for (position, element) in list.items(field).iter(field.kind).enumerate() {
+                let has_hit = if own.is_repeated() {
+                    test.has_hit(owner.child(field, element.body()).value_of(own))
+                } else {
+                    test.has_hit(Value::new(owner.schema, own, element.body().item(own)))
+                };
+                if self.comparison.verdict(has_hit) {
+                    positions.push(position);
+                }
             }
-            position += 1;
+            positions
         };
         let own = Field::new(owner.schema, own);
-        self.comparison.test_each(own, values, note)?;
-        Ok(Some(positions))
+        self.comparison.with_test(own, search).map(Some)
     }
 
     pub fn holds(&self, message: DynamicMessage) -> Result<bool> {

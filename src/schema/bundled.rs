@@ -1,4 +1,4 @@
-//! The TensorFlow releases that `build/pack.rs` embeds, inflated and indexed on first use.
+//! The TensorFlow releases that `build/pack.rs` embeds, each indexed on first use.
 
 use bytes::Bytes;
 use flate2::{Decompress, FlushDecompress};
@@ -11,34 +11,42 @@ use crate::error::{Error, ErrorKind, Printable, Result};
 
 include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
-/// Descriptors as the build script has deflated them.
-pub(super) struct Pack {
-    deflated: &'static [u8],
-    size: usize,
-    inflated: OnceCell<Vec<u8>>,
+/// Descriptors as the build script has packed them.
+pub(super) enum Pack {
+    Plain(&'static [u8]),
+    Deflated {
+        stream: &'static [u8],
+        size: usize,
+        inflated: OnceCell<Vec<u8>>,
+    },
 }
 
 impl Pack {
-    pub const fn new(deflated: &'static [u8], size: usize) -> Self {
-        Self {
-            deflated,
+    pub const fn deflated(stream: &'static [u8], size: usize) -> Self {
+        Self::Deflated {
+            stream,
             size,
             inflated: OnceCell::new(),
         }
     }
 
     pub fn bytes(&self) -> &[u8] {
-        self.inflated.get_or_init(|| {
-            let mut bytes = Vec::with_capacity(self.size);
-            let inflated = Decompress::new(false).decompress_vec(
-                self.deflated,
-                &mut bytes,
-                FlushDecompress::Finish,
-            );
-            inflated.expect("the build script wrote this stream");
-            bytes
-        })
+        match self {
+            Self::Plain(bytes) => bytes,
+            Self::Deflated {
+                stream,
+                size,
+                inflated,
+            } => inflated.get_or_init(|| inflate(stream, *size)),
+        }
     }
+}
+
+fn inflate(stream: &[u8], size: usize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(size);
+    let status = Decompress::new(false).decompress_vec(stream, &mut bytes, FlushDecompress::Finish);
+    status.expect("the build script wrote this stream");
+    bytes
 }
 
 struct Release {

@@ -242,6 +242,7 @@ impl FieldSource<'_> {
         } else {
             proto.oneof_index.map(|index| index as u16)
         };
+        let text_separator = if kind.is_message() { b" {" } else { b": " };
         Ok(FieldDef {
             number: proto.number as u32,
             // This is set once the fields are sorted.
@@ -260,8 +261,8 @@ impl FieldSource<'_> {
             deprecated: proto.options.deprecated,
             default,
             name: (*proto.name).into(),
-            text_name: Name::new(&self.text_name(&full_name, kind, target)),
-            json_name: Name::new(&json_name),
+            text_name: Name::new(&self.text_name(&full_name, kind, target), text_separator),
+            json_name: Name::new(&json_name, b"\":"),
             full_name,
         })
     }

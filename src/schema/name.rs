@@ -2,22 +2,29 @@
 
 use std::ops::Deref;
 
-/// A name up to this long is copied as this many bytes, and the excess cut off again.
+use crate::short_bytes::append_start;
+
+/// A name up to this long is copied and compared as this many bytes.
 const WINDOW: usize = 32;
 
+/// The length of what a format puts between a name and its value.
+const SEPARATOR: usize = 2;
+
 pub(crate) struct Name {
-    /// The name, and then spaces up to the length of a window.
+    /// The name, its separator, and then spaces up to the length of a window.
     padded: Box<str>,
     length: usize,
     is_plain: bool,
 }
 
 impl Name {
-    pub fn new(name: &str) -> Self {
-        let padded_length = name.len().max(WINDOW);
+    /// The `separator` is ASCII.
+    pub fn new(name: &str, separator: &[u8; SEPARATOR]) -> Self {
+        let padded_length = (name.len() + SEPARATOR).max(WINDOW);
         let mut padded = String::with_capacity(padded_length);
         padded.push_str(name);
-        padded.extend(std::iter::repeat_n(' ', padded_length - name.len()));
+        padded.extend(separator.map(char::from));
+        padded.extend(std::iter::repeat_n(' ', padded_length - padded.len()));
         let needs_escape = |byte| matches!(byte, b'"' | b'\\' | ..b' ');
         Self {
             padded: padded.into(),
@@ -37,15 +44,10 @@ impl Name {
         &self.padded.as_bytes()[..self.length]
     }
 
-    /// A copy of fixed length is one or two instructions, and any other is a call.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn append_to(&self, out: &mut Vec<u8>) {
+    pub fn append_with_separator(&self, out: &mut Vec<u8>) {
         match <&[u8; WINDOW]>::try_from(self.padded.as_bytes()) {
-            Ok(window) => {
-                let end = out.len() + self.length;
-                out.extend_from_slice(window);
-                out.truncate(end);
-            }
+            Ok(window) => append_start(out, window, self.length + SEPARATOR),
             Err(_) => out.extend_from_slice(self.padded.as_bytes()),
         }
     }
@@ -90,10 +92,10 @@ mod tests {
         let alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
         for length in 0..alphabet.len() {
             let spelling = &alphabet[..length];
-            let name = Name::new(spelling);
+            let name = Name::new(spelling, b": ");
             let mut out = b"x".to_vec();
-            name.append_to(&mut out);
-            assert_eq!(out, format!("x{spelling}").as_bytes());
+            name.append_with_separator(&mut out);
+            assert_eq!(out, format!("x{spelling}: ").as_bytes());
 
             for end in 0..alphabet.len() {
                 assert_eq!(name.starts(&alphabet.as_bytes()[..end]), end >= length);

@@ -12,6 +12,7 @@ use bytes::Bytes;
 use super::pieces::{Lender, Pieces};
 use super::varint::{varint_bytes, varint_len};
 use super::{MAX_VARINT_LEN, Payload, Reader, WireType};
+use crate::short_bytes::append_start;
 
 /// A value up to this long is copied as this many bytes, and the excess cut off again.
 const WINDOW: usize = 64;
@@ -113,10 +114,7 @@ impl Writer {
 
     #[inline]
     fn long_varint(&mut self, value: u64) {
-        // A copy of fixed size needs no call, so write all sixteen bytes and cut off the excess.
-        let end = self.out.len() + varint_len(value);
-        self.out.extend_from_slice(&varint_bytes(value));
-        self.out.truncate(end);
+        append_start(&mut self.out, &varint_bytes(value), varint_len(value));
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -196,11 +194,7 @@ impl Writer {
     pub fn raw_span(&mut self, source: &[u8], span: Range<usize>) {
         let length = span.end - span.start;
         match source[span.start..].first_chunk::<WINDOW>() {
-            Some(window) if length <= WINDOW => {
-                let end = self.out.len() + length;
-                self.out.extend_from_slice(window);
-                self.out.truncate(end);
-            }
+            Some(window) if length <= WINDOW => append_start(&mut self.out, window, length),
             _ => self.raw(&source[span]),
         }
     }

@@ -15,12 +15,13 @@ use crate::codec::float::{write_double, write_float};
 use crate::error::Result;
 use crate::message::{Body, Item, Items, Key, MessageRef, Value, sort_entries};
 use crate::schema::{FieldDef, Kind, Shape};
+use crate::short_bytes::any_byte;
 
 /// How much collects before it goes to a writer: little enough to stay in the cache.
 const CHUNK: usize = 1 << 16;
 
 pub(super) fn to_vec(message: MessageRef<'_>, options: JsonOptions) -> Result<Vec<u8>> {
-    Printer::new(message, options, None).print()
+    print(message, options, None)
 }
 
 /// Writes nothing unless all of the message has a form in JSON.
@@ -29,17 +30,31 @@ pub(super) fn stream(
     options: JsonOptions,
     writer: &mut dyn Write,
 ) -> Result<()> {
-    let rest = Printer::new(message, options, Some(writer)).print()?;
+    let rest = print(message, options, Some(writer))?;
     Ok(writer.write_all(&rest)?)
 }
 
-struct Printer<'a, 'w> {
+/// Gives what has not gone to the writer.
+fn print(
+    message: MessageRef<'_>,
+    options: JsonOptions,
+    writer: Option<&mut dyn Write>,
+) -> Result<Vec<u8>> {
+    if options.pretty {
+        Printer::<true>::new(message, options, writer).print()
+    } else {
+        Printer::<false>::new(message, options, writer).print()
+    }
+}
+
+/// The layout is a constant, as it would otherwise be asked for several times in each field.
+struct Printer<'a, 'w, const IS_PRETTY: bool> {
     root: MessageRef<'a>,
     options: JsonOptions,
     out: Vec<u8>,
     /// How many levels of messages are open around the one at hand. A map's entry is one.
     depth: usize,
-    /// How many objects and arrays are open.
+    /// How many objects and arrays are open, if that shows in the indentation.
     brackets: usize,
     /// The entries of the maps that are being printed, innermost last.
     sorted: Vec<(Key<'a>, Body<'a>)>,
@@ -52,7 +67,7 @@ struct Printer<'a, 'w> {
     outcome: Result<()>,
 }
 
-impl<'a, 'w> Printer<'a, 'w> {
+impl<'a, 'w, const IS_PRETTY: bool> Printer<'a, 'w, IS_PRETTY> {
     fn new(root: MessageRef<'a>, options: JsonOptions, writer: Option<&'w mut dyn Write>) -> Self {
         Self {
             root,
@@ -69,7 +84,6 @@ impl<'a, 'w> Printer<'a, 'w> {
         }
     }
 
-    /// Gives what has not gone to the writer.
     fn print(mut self) -> Result<Vec<u8>> {
         self.message(self.root);
         self.outcome.map(|()| self.out)
@@ -154,7 +168,7 @@ impl<'a, 'w> Printer<'a, 'w> {
 
     #[cold]
     fn well_known(&mut self, message: MessageRef<'a>) {
-        let layout = if self.options.pretty {
+        let layout = if IS_PRETTY {
             Layout::indented(self.brackets)
         } else {
             Layout::default()
@@ -224,6 +238,11 @@ impl<'a, 'w> Printer<'a, 'w> {
                 self.message(self.root.child(field, body));
                 self.depth -= 1;
             }
+            // The numbers of features are spared the choice among all kinds.
+            Item::Bits(bits) if field.kind == Kind::Float => {
+                self.float(f32::from_bits(bits as u32))
+            }
+            Item::Bits(bits) if field.kind == Kind::Int64 => self.long_integer(bits as i64),
             Item::Bits(bits) => self.number(field, bits),
             Item::Bytes(bytes) if field.kind == Kind::Bytes => self.base64(bytes),
             _ => self.text(item),
@@ -233,13 +252,9 @@ impl<'a, 'w> Printer<'a, 'w> {
     fn number(&mut self, field: &'a FieldDef, bits: u64) {
         let mut digits = itoa::Buffer::new();
         let bare = match Value::new(self.root.schema, field, Item::Bits(bits)) {
-            // In quotes, as JavaScript would round them.
-            Value::I64(value) => return self.quoted(digits.format(value)),
-            Value::U64(value) => return self.quoted(digits.format(value)),
-            Value::F32(value) if value.is_normal() => return write_float(value, &mut self.out),
-            Value::F32(value) => {
-                return self.odd_float(value.into(), |out| write_float(value, out));
-            }
+            Value::I64(value) => return self.long_integer(value),
+            Value::U64(value) => return self.long_integer(value),
+            Value::F32(value) => return self.float(value),
             Value::F64(value) => return self.odd_float(value, |out| write_double(value, out)),
             Value::I32(value) => digits.format(value),
             Value::U32(value) => digits.format(value),
@@ -252,6 +267,20 @@ impl<'a, 'w> Printer<'a, 'w> {
             _ => "false",
         };
         self.out.extend_from_slice(bare.as_bytes());
+    }
+
+    /// In quotes, as JavaScript would round it.
+    fn long_integer(&mut self, value: impl itoa::Integer) {
+        self.quoted(itoa::Buffer::new().format(value));
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn float(&mut self, value: f32) {
+        if value.is_normal() {
+            write_float(value, &mut self.out);
+        } else {
+            self.odd_float(value.into(), |out| write_float(value, out));
+        }
     }
 
     /// A float that JSON may spell otherwise than `write` does.
@@ -308,24 +337,28 @@ impl<'a, 'w> Printer<'a, 'w> {
     fn name(&mut self, field: &FieldDef) {
         self.start_line();
         if self.options.proto_names || !field.json_name.is_plain() {
-            self.other_name(field);
-        } else {
-            self.out.push(b'"');
-            field.json_name.append_to(&mut self.out);
-            self.out.push(b'"');
+            return self.other_name(field);
         }
-        self.colon();
+        self.out.push(b'"');
+        field.json_name.append_with_separator(&mut self.out);
+        self.space();
     }
 
     #[inline(never)]
     fn other_name(&mut self, field: &FieldDef) {
         self.string(self.options.name_of(field));
+        self.colon();
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn colon(&mut self) {
         self.out.push(b':');
-        if self.options.pretty {
+        self.space();
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn space(&mut self) {
+        if IS_PRETTY {
             self.out.push(b' ');
         }
     }
@@ -333,7 +366,7 @@ impl<'a, 'w> Printer<'a, 'w> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn open(&mut self, bracket: u8) {
         self.out.push(bracket);
-        self.brackets += 1;
+        self.brackets += usize::from(IS_PRETTY);
     }
 
     /// Every member gets a comma, and [`close`](Self::close) takes back the last. So the output is
@@ -346,7 +379,7 @@ impl<'a, 'w> Printer<'a, 'w> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn close(&mut self, bracket: u8) {
-        self.brackets -= 1;
+        self.brackets -= usize::from(IS_PRETTY);
         if self.out.pop_if(|last| *last == b',').is_some() {
             self.start_line();
         }
@@ -355,7 +388,7 @@ impl<'a, 'w> Printer<'a, 'w> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn start_line(&mut self) {
-        if self.options.pretty {
+        if IS_PRETTY {
             self.out.push(b'\n');
             self.out.resize(self.out.len() + 2 * self.brackets, b' ');
         }
@@ -364,23 +397,9 @@ impl<'a, 'w> Printer<'a, 'w> {
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn needs_escapes(text: &[u8]) -> bool {
-    static IS_ESCAPED: [bool; 256] = {
-        let mut table = [false; 256];
-        let mut byte = 0_u8;
-        while byte < 128 {
-            table[byte as usize] = byte < b' ' || byte == b'"' || byte == b'\\';
-            byte += 1;
-        }
-        table
-    };
-    let (blocks, rest) = text.as_chunks::<16>();
-    // Without an early exit or a table, so that it is vectorised.
-    let is_escaped = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
-    let has_any = |block: &[u8; 16]| block.iter().fold(false, |any, &it| any | is_escaped(it));
-    match text.last_chunk() {
-        Some(last) => blocks.iter().any(has_any) || has_any(last),
-        None => rest.iter().any(|&byte| IS_ESCAPED[usize::from(byte)]),
-    }
+    any_byte(text, |byte| {
+        (byte < b' ') | (byte == b'"') | (byte == b'\\')
+    })
 }
 
 #[cold]

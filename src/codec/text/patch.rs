@@ -8,7 +8,7 @@ use super::print::{Printer, spell};
 use super::splice::{Snippet, Splicer};
 use crate::error::Result;
 use crate::message::{Body, DynamicMessage, Item, MessageRef, Value};
-use crate::schema::{FieldDef, MessageDef, Schema, Shape, TextDialect};
+use crate::schema::{FieldDef, MessageDef, Schema, Shape, TextDialect, WellKnown};
 
 impl DynamicMessage {
     /// This message in the text format, made by changing as little of `original` as it takes.
@@ -71,7 +71,9 @@ impl Patcher<'_> {
             return Ok(());
         }
         let mut plan = Plan::default();
-        if let Some(payload) = entries.iter().find(|entry| entry.is_any_payload()) {
+        if new.def.well_known == Some(WellKnown::Any)
+            && let Some(payload) = entries.iter().find(|entry| entry.is_any_payload())
+        {
             if let Some((old, new)) = unpack_alike(old, new) {
                 return self.value(&payload.values[0], Value::from(&old), Value::from(&new));
             }

@@ -7,7 +7,7 @@ use super::patch::{Origin, Patcher, Plan, entry_for, is_identical};
 use super::print::spell;
 use super::splice::Snippet;
 use crate::error::Result;
-use crate::message::{Body, DynamicMessage, Item, Map, MessageRef, Value};
+use crate::message::{Body, DynamicMessage, Item, Items, Map, MessageRef, Value};
 use crate::schema::{FieldDef, Schema, Shape};
 
 /// The elements of a repeated field, before and after the edits.
@@ -62,10 +62,9 @@ impl Patcher<'_> {
         new: MessageRef<'a>,
         plan: &mut Plan,
     ) -> Result<()> {
-        if self.origin == Origin::Edited && self.in_place(entries, field, old, new)? {
-            return Ok(());
-        }
-        if self.origin == Origin::Edited && self.at_end(entries, field, old, new) {
+        if self.origin == Origin::Edited
+            && (self.in_place(entries, field, old, new)? || self.at_end(entries, field, old, new))
+        {
             return Ok(());
         }
         let map_entries;
@@ -119,19 +118,20 @@ impl Patcher<'_> {
         if before.len() != after.len() {
             return Ok(false);
         }
-        let pairs = before.iter(field.kind).zip(after.iter(field.kind));
-        let mut changed = pairs
-            .enumerate()
-            .filter(|&(_, (old, new))| !is_identical(old, new));
-        let Some((position, (old_item, new_item))) = changed.next() else {
+        let mut changed = changed_elements(field, before, after);
+        let Some((position, old_item, new_item)) = changed.next() else {
             return Ok(true);
         };
-        if changed.next().is_some() || values_of(entries).count() != before.len() {
+        if changed.next().is_some() {
             return Ok(false);
         }
-        let Some(written) = values_of(entries).nth(position) else {
+        let mut values = values_of(entries);
+        let Some(written) = values.nth(position) else {
             return Ok(false);
         };
+        if position + 1 + values.count() != before.len() {
+            return Ok(false);
+        }
         let value = |item| Value::new(new.schema, field, item);
         if field.shape == Shape::Map {
             let parsed = self.parse_entry(written, new.schema, field)?;
@@ -271,4 +271,23 @@ impl Patcher<'_> {
 
 fn values_of<'e>(entries: &[&'e Entry]) -> impl Iterator<Item = &'e Written> {
     entries.iter().flat_map(|entry| &entry.values)
+}
+
+/// The elements that are not identical in two lists of one length: each one's position, and what it
+/// is before and after.
+fn changed_elements<'a>(
+    field: &'a FieldDef,
+    before: Items<'a>,
+    after: Items<'a>,
+) -> Box<dyn Iterator<Item = (usize, Item<'a>, Item<'a>)> + 'a> {
+    let kind = field.kind;
+    let differs = |&(_, old, new): &(usize, Item<'_>, Item<'_>)| !is_identical(old, new);
+    if let (Items::Shared(old), Items::Shared(new)) = (before, after)
+        && let Some(positions) = old.changed_in_either(new)
+    {
+        let both = move |at| Some((at, old.get(kind, at)?, new.get(kind, at)?));
+        return Box::new(positions.into_iter().filter_map(both).filter(differs));
+    }
+    let pairs = before.iter(kind).zip(after.iter(kind)).enumerate();
+    Box::new(pairs.map(|(at, (old, new))| (at, old, new)).filter(differs))
 }

@@ -7,6 +7,7 @@ use crate::codec::float::{write_double, write_float};
 use crate::escape::escape;
 use crate::message::{Body, Item, Items, Key, MessageRef, Value, sort_entries};
 use crate::schema::{FieldDef, MessageDef, Schema, Shape};
+use crate::short_bytes::append_start;
 
 /// How much collects before it goes to a writer: little enough to stay in the cache.
 const CHUNK: usize = 1 << 16;
@@ -19,7 +20,8 @@ pub(super) enum Layout {
 
 pub(super) struct Printer<'a, 'w> {
     schema: &'a Schema,
-    layout: Layout,
+    line_end: u8,
+    indent_step: usize,
     pub guesses: Guesses,
     /// Always ASCII.
     pub out: Vec<u8>,
@@ -27,6 +29,8 @@ pub(super) struct Printer<'a, 'w> {
     /// The entries of the maps that are being printed, innermost last.
     sorted: Vec<(Key<'a>, Body<'a>)>,
     writer: Option<&'w mut dyn Write>,
+    /// The length at which `out` goes to the writer.
+    flush_at: usize,
     /// The first failure to write, after which the rest is dropped.
     written: io::Result<()>,
 }
@@ -38,13 +42,16 @@ impl<'a, 'w> Printer<'a, 'w> {
         guesses: Guesses,
         writer: Option<&'w mut dyn Write>,
     ) -> Self {
+        let is_one_line = layout == Layout::OneLine;
         Self {
             schema,
-            layout,
+            line_end: if is_one_line { b' ' } else { b'\n' },
+            indent_step: if is_one_line { 0 } else { 2 },
             guesses,
             out: Vec::with_capacity(1024),
             indent: 0,
             sorted: Vec::new(),
+            flush_at: if writer.is_some() { CHUNK } else { usize::MAX },
             writer,
             written: Ok(()),
         }
@@ -70,7 +77,7 @@ impl<'a, 'w> Printer<'a, 'w> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn flush_if_full(&mut self) {
-        if self.writer.is_some() && self.out.len() >= CHUNK {
+        if self.out.len() >= self.flush_at {
             self.flush();
         }
     }
@@ -88,21 +95,43 @@ impl<'a, 'w> Printer<'a, 'w> {
     pub fn fields(&mut self, def: &'a MessageDef, body: Body<'a>) {
         if def.is_map_entry {
             // An entry's key and value are both printed, zero or not.
-            for field in &def.fields {
-                self.field(field, body.item(field));
-            }
+            let (key_field, value_field) = def.key_and_value();
+            let (key, value) = body.key_and_value(key_field, value_field);
+            self.field(key_field, key);
+            self.field(value_field, value);
         } else {
-            for (field, items) in body.populated(def) {
-                match field.shape {
-                    Shape::Map => self.map(field, items),
-                    _ => items
-                        .iter(field.kind)
-                        .for_each(|item| self.field(field, item)),
-                }
-            }
+            self.set_fields(def, body);
         }
         if !body.lacks_unknown() {
             self.unknown_fields(def, body);
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn set_fields(&mut self, def: &'a MessageDef, body: Body<'a>) {
+        let mut stored = body.stored(def);
+        loop {
+            // Most lines are one decoded value, which needs no `Items`.
+            while let Some((field, item)) = stored.next_if_element() {
+                if field.shape != Shape::Implicit || !item.is_zero(field.kind) {
+                    self.field(field, item);
+                }
+            }
+            match stored.next() {
+                Some((field, items)) if field.shape == Shape::Map => self.map(field, items),
+                Some((field, items)) => self.items(field, items),
+                None => return,
+            }
+        }
+    }
+
+    /// Out of line, so that the loop over the usual fields stays small.
+    #[inline(never)]
+    fn items(&mut self, field: &'a FieldDef, items: Items<'a>) {
+        if items.count_as_set(field) {
+            for item in items.iter(field.kind) {
+                self.field(field, item);
+            }
         }
     }
 
@@ -122,22 +151,21 @@ impl<'a, 'w> Printer<'a, 'w> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field(&mut self, field: &'a FieldDef, item: Item<'a>) {
         self.write_indent();
-        field.text_name.append_to(&mut self.out);
+        field.text_name.append_with_separator(&mut self.out);
         match item {
             Item::Message(body) => {
-                self.open();
+                self.enter();
                 if self.written.is_ok() {
                     self.fields(self.schema.message_def(field.message_id()), body);
                 }
                 self.close();
             }
             Item::Bits(bits) => {
-                self.out.extend_from_slice(b": ");
                 let number = Value::new(self.schema, field, Item::Bits(bits));
                 write_number(number, &mut self.out);
                 self.end_line();
             }
-            _ => self.string(item.bytes()),
+            _ => self.quoted(item.bytes()),
         }
     }
 
@@ -150,54 +178,53 @@ impl<'a, 'w> Printer<'a, 'w> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn write_indent(&mut self) {
         const SPACES: [u8; 32] = [b' '; 32];
-        let end = self.out.len() + self.indent;
         if self.indent <= SPACES.len() {
-            // A copy of fixed length is one instruction, and any other is a call.
-            self.out.extend_from_slice(&SPACES);
-            self.out.truncate(end);
+            append_start(&mut self.out, &SPACES, self.indent);
         } else {
-            self.out.resize(end, b' ');
+            self.out.resize(self.out.len() + self.indent, b' ');
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn end_line(&mut self) {
-        self.out.push(match self.layout {
-            Layout::Lines => b'\n',
-            Layout::OneLine => b' ',
-        });
+        self.out.push(self.line_end);
         self.flush_if_full();
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    /// The rest of a line that starts a message.
     pub fn open(&mut self) {
         self.out.extend_from_slice(b" {");
-        self.end_line();
-        self.indent += self.indent_step();
+        self.enter();
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn enter(&mut self) {
+        self.out.push(self.line_end);
+        self.indent += self.indent_step;
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn close(&mut self) {
-        self.indent -= self.indent_step();
-        self.start_line(b"}");
-        self.end_line();
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn indent_step(&self) -> usize {
-        if self.layout == Layout::Lines { 2 } else { 0 }
+        self.indent -= self.indent_step;
+        self.start_line(&[b'}', self.line_end]);
+        self.flush_if_full();
     }
 
     /// The rest of a line whose value is a string or bytes.
-    #[inline]
     pub fn string(&mut self, bytes: &[u8]) {
-        self.out.extend_from_slice(b": \"");
+        self.out.extend_from_slice(b": ");
+        self.quoted(bytes);
+    }
+
+    #[inline]
+    fn quoted(&mut self, bytes: &[u8]) {
+        self.out.push(b'"');
         for chunk in bytes.chunks(CHUNK) {
             escape(chunk, &mut self.out);
             self.flush_if_full();
         }
-        self.out.push(b'"');
-        self.end_line();
+        self.out.extend_from_slice(&[b'"', self.line_end]);
+        self.flush_if_full();
     }
 }
 

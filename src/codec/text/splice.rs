@@ -47,7 +47,8 @@ pub(super) fn apply(source: &mut Vec<u8>, changes: &[Change]) -> Change {
     };
     // Only what lies between the first and the last is copied; the rest moves once at most.
     let span = first.span.start..last.span.end;
-    let mut text = Vec::new();
+    let added: usize = changes.iter().map(|change| change.text.len()).sum();
+    let mut text = Vec::with_capacity(span.len() + added);
     let mut done = span.start;
     for change in changes {
         text.extend_from_slice(&source[done..change.span.start]);

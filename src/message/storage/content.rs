@@ -21,7 +21,7 @@ pub(crate) enum Content {
     /// A list of anything else.
     Many(Box<Vec<Stored>>),
     Map(Box<Entries>),
-    /// A list or map that is still in its arena. Before its length or a second element changes, it
+    /// A list or map that is still in its arena. Before its length or many elements change, it
     /// turns into one of the above.
     Shared(Box<Shared>),
 }

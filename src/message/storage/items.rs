@@ -16,7 +16,7 @@ pub(crate) enum Items<'a> {
     Stored(&'a [Stored]),
     /// The entries of a map that a draft owns.
     Entries(&'a [Draft]),
-    /// Decoded values, of which one may have been edited.
+    /// Decoded values, of which a few may have been edited.
     Shared(&'a Shared),
     /// Little-endian numbers of four bytes: a packed run in the input, or a draft's list.
     Fixed32(&'a [[u8; 4]]),
