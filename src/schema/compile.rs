@@ -6,6 +6,7 @@ use prost_reflect::Kind as PoolKind;
 
 use super::defs::{OneofDef, Reserved};
 use super::descriptor::{EnumValueProto, FieldProto, MessageProto, RangeProto, invalid};
+use super::emit::Emit;
 use super::features::{Features, Presence};
 use super::index::{Declared, Symbol, qualify};
 use super::name::Name;
@@ -242,6 +243,8 @@ impl FieldSource<'_> {
         } else {
             proto.oneof_index.map(|index| index as u16)
         };
+        let may_pack = shape == Shape::List && kind.is_number();
+        let packed = may_pack && proto.options.packed.unwrap_or(features.packed);
         let text_separator = if kind.is_message() { b" {" } else { b": " };
         Ok(FieldDef {
             number: proto.number as u32,
@@ -249,9 +252,8 @@ impl FieldSource<'_> {
             index: 0,
             kind,
             shape,
-            packed: shape == Shape::List
-                && kind.is_number()
-                && proto.options.packed.unwrap_or(features.packed),
+            packed,
+            emit: Emit::new(kind, shape, packed),
             checked_utf8: kind == Kind::String && features.checked_utf8,
             closed_enum: kind == Kind::Enum && index.enums[target as usize].features.closed_enums,
             oneof,

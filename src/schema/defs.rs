@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use once_cell::sync::OnceCell;
 
 use super::Kind;
+use super::emit::Emit;
 use super::name::Name;
 use super::table::Table;
 use crate::error::{Error, ErrorKind, Printable};
@@ -45,6 +46,7 @@ pub(crate) struct FieldDef {
     pub kind: Kind,
     pub shape: Shape,
     pub packed: bool,
+    pub emit: Emit,
     pub checked_utf8: bool,
     pub closed_enum: bool,
     pub oneof: Option<u16>,

@@ -10,6 +10,7 @@ mod compile;
 mod defs;
 mod descriptor;
 mod embedded;
+mod emit;
 mod enum_type;
 mod exported_pool;
 mod features;
@@ -51,6 +52,7 @@ pub(crate) use defs::{
 pub(crate) use descriptor::File;
 #[cfg(feature = "import")]
 pub(crate) use descriptor::split_descriptor_set;
+pub(crate) use emit::Way;
 pub use enum_type::{EnumType, EnumValue};
 pub use field::{Field, FieldKey, Oneof};
 pub(crate) use inferred::{Class, FieldPlace, INFERRED_TYPE, Seen, Sketch, Word};

@@ -15,7 +15,7 @@ use crate::message::{
     Arena, Body, Content, Decoded, Draft, Item, Items, Key, Map, MessageRef, SharedArena, Slot,
     count_while, sort_entries,
 };
-use crate::schema::{FieldDef, Kind, Limits, MessageDef, MessageDefs, Schema, Shape};
+use crate::schema::{FieldDef, Kind, Limits, MessageDef, MessageDefs, Schema, Shape, Way};
 use crate::wire::{Pieces, WireType, Writer};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -114,13 +114,6 @@ fn likely_length(body: Body<'_>) -> usize {
         .map_or(0, |base| base.arena.first_span(base.slot).len())
 }
 
-/// What becomes of a zero or an empty string.
-#[derive(Clone, Copy, PartialEq)]
-enum Zero {
-    Written,
-    Skipped,
-}
-
 pub(super) struct Encoder<'a> {
     pub schema: &'a Schema,
     defs: MessageDefs<'a>,
@@ -195,25 +188,65 @@ impl<'a> Encoder<'a> {
             let Some(field) = def.fields.get(usize::from(slot.field())) else {
                 return self.all_unknown(def, Body::Decoded(message));
             };
-            // A packed list and a map need all their slots at once. Anything else goes one by one.
-            if field.packed || field.shape == Shape::Map {
-                let count = 1 + count_while(rest, |next| next.field() == slot.field());
-                let (own, later) = slots.split_at(count);
-                if field.packed {
-                    self.packed(field, arena.items(field, own));
-                } else {
-                    self.map(field, Body::Decoded(message), Items::Slots(arena, own));
-                }
-                slots = later;
+            slots = if self.usual_slot(field, arena, slot) {
+                rest
             } else {
-                let zero = match field.shape {
-                    Shape::Implicit => Zero::Skipped,
-                    _ => Zero::Written,
-                };
-                self.slot(def, field, arena, slot, zero);
-                slots = rest;
-            }
+                self.other_slots(def, field, message, slots)
+            };
         }
+    }
+
+    /// Writes the value in one slot with its tag, if it is of a usual kind. Says whether it is.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn usual_slot(&mut self, field: &'a FieldDef, arena: &'a Arc<Arena>, slot: &'a Slot) -> bool {
+        let emit = &field.emit;
+        if emit.keeps_varint(slot.bits()) && slot.is_plain() {
+            self.out
+                .tag_and_varint(field.number, WireType::Varint, slot.bits());
+            return true;
+        }
+        if emit.is_nested {
+            self.nested(field, Body::Decoded(Decoded { arena, slot }));
+            return true;
+        }
+        match emit.way {
+            Way::Span if slot.is_plain() && !slot.range().is_empty() => {
+                self.out
+                    .delimited_span(field.number, &arena.input, slot.range());
+            }
+            Way::Fixed if slot.is_plain() && slot.bits() != 0 => self.number(field, slot.bits()),
+            // A run is all of its list.
+            Way::Packed if !slot.is_plain() => {
+                self.packed(field, arena.items(field, std::slice::from_ref(slot)));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Writes the first of `slots`, which belongs to `field` of `owner`, and gives those that are
+    /// left. Out of line, so that the loop over the usual ones keeps its state in registers.
+    #[inline(never)]
+    fn other_slots(
+        &mut self,
+        def: &'a MessageDef,
+        field: &'a FieldDef,
+        owner: Decoded<'a>,
+        slots: &'a [Slot],
+    ) -> &'a [Slot] {
+        // A packed list and a map need all their slots at once. Anything else goes one by one.
+        let mut count = 1;
+        if field.packed || field.shape == Shape::Map {
+            count += count_while(&slots[1..], |next| next.field() == field.index);
+        }
+        let (own, later) = slots.split_at(count);
+        let items = owner.arena.items(field, own);
+        if field.packed {
+            self.packed(field, items);
+        } else if items.count_as_set(field) {
+            self.field(def, field, Body::Decoded(owner), items);
+        }
+        later
     }
 
     /// The same for a message that was built from nothing, straight from its edits.
@@ -237,48 +270,6 @@ impl<'a> Encoder<'a> {
             }
         }
         self.unknown(def, Body::Draft(draft));
-    }
-
-    /// The value in one slot, with its tag.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn slot(
-        &mut self,
-        def: &'a MessageDef,
-        field: &'a FieldDef,
-        arena: &'a Arc<Arena>,
-        slot: &'a Slot,
-        zero: Zero,
-    ) {
-        // Most numbers are of this kind. A test of its own is quicker than the tables that the
-        // others go through, for their bits and for their wire type.
-        if field.kind == Kind::Int64 && slot.is_plain() {
-            if zero == Zero::Written || slot.bits() != 0 {
-                self.out
-                    .tag_and_varint(field.number, WireType::Varint, slot.bits());
-            }
-            return;
-        }
-        match field.kind {
-            Kind::Message => self.nested(field, Body::Decoded(Decoded { arena, slot })),
-            Kind::String | Kind::Bytes if slot.is_plain() => {
-                if zero == Zero::Written || !slot.range().is_empty() {
-                    self.out
-                        .delimited_span(field.number, &arena.input, slot.range());
-                }
-            }
-            kind if kind.is_number() && slot.is_plain() => {
-                let bits = kind.canonical(slot.bits());
-                if zero == Zero::Written || bits != 0 {
-                    self.number(field, bits);
-                }
-            }
-            // A group, a string that is not UTF-8, or a packed run in a field that is not packed.
-            // None is a map, which alone would need its owner.
-            _ => {
-                let items = arena.items(field, std::slice::from_ref(slot));
-                self.field(def, field, Body::empty(), items);
-            }
-        }
     }
 
     /// All `items` of one field of `owner`.
@@ -335,12 +326,27 @@ impl<'a> Encoder<'a> {
             && let Some([key_slot, value_slot]) = decoded.key_and_value()
         {
             let (key, value) = def.key_and_value();
-            self.slot(def, key, decoded.arena, key_slot, Zero::Written);
-            self.slot(def, value, decoded.arena, value_slot, Zero::Written);
+            self.entry_slot(def, key, decoded.arena, key_slot);
+            self.entry_slot(def, value, decoded.arena, value_slot);
         } else {
             self.entry_fields(def, entry);
         }
         self.out.close(frame);
+    }
+
+    /// The key or the value of a decoded entry.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn entry_slot(
+        &mut self,
+        def: &'a MessageDef,
+        field: &'a FieldDef,
+        arena: &'a Arc<Arena>,
+        slot: &'a Slot,
+    ) {
+        if !self.usual_slot(field, arena, slot) {
+            let items = Items::Slots(arena, std::slice::from_ref(slot));
+            self.field(def, field, Body::empty(), items);
+        }
     }
 
     /// An entry's key and value are both written, zero or not.
