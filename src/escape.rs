@@ -38,16 +38,21 @@ static SPELLINGS: [[u8; 8]; 256] = {
 /// Appends `bytes` as protoc escapes them: printable ASCII stays, and all else turns octal.
 #[inline]
 pub(crate) fn escape(bytes: &[u8], out: &mut Vec<u8>) {
-    let is_escaped = |byte: u8| {
-        !(b' '..=b'~').contains(&byte) | (byte == b'"') | (byte == b'\'') | (byte == b'\\')
-    };
     for chunk in bytes.chunks(CHUNK) {
-        if any_byte(chunk, is_escaped) {
-            escape_chunk(chunk, out);
-        } else {
+        if is_plain(chunk) {
             out.extend_from_slice(chunk);
+        } else {
+            escape_chunk(chunk, out);
         }
     }
+}
+
+/// Whether [`escape`] leaves all of `bytes` as they are.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn is_plain(bytes: &[u8]) -> bool {
+    !any_byte(bytes, |byte| {
+        !(b' '..=b'~').contains(&byte) | (byte == b'"') | (byte == b'\'') | (byte == b'\\')
+    })
 }
 
 const CHUNK: usize = 256;

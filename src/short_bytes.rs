@@ -19,7 +19,13 @@ pub(crate) fn any_byte(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
     // Blocks may overlap, as it does no harm to test a byte twice.
     if let Some(last) = bytes.last_chunk::<16>() {
         let (blocks, _) = bytes.as_chunks::<16>();
-        return blocks.iter().any(|block| has_any(block)) || has_any(last);
+        // `Iterator::any` would be a call.
+        for block in blocks {
+            if has_any(block) {
+                return true;
+            }
+        }
+        return has_any(last);
     }
     let Some(last_start) = bytes.len().checked_sub(4) else {
         return bytes.iter().any(|&byte| test(byte));

@@ -58,7 +58,9 @@ mod huge_pages {
             return None;
         }
         let memory = MmapMut::map_anon(size.next_multiple_of(HUGE_PAGE)).ok()?;
-        memory.advise(Advice::HugePage).ok()?;
+        // A huge page is cleared as a whole, which does not pay for a short rest.
+        let huge_size = (size + HUGE_PAGE * 7 / 8) / HUGE_PAGE * HUGE_PAGE;
+        memory.advise_range(Advice::HugePage, 0, huge_size).ok()?;
         Some(memory)
     }
 

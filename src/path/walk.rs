@@ -213,7 +213,8 @@ fn decoded_has_unnamed(schema: &Schema, def: &MessageDef, message: Decoded<'_>) 
         };
         if field.kind.is_message() {
             let inner = schema.message_def(field.message_id());
-            return decoded_has_unnamed(schema, inner, Decoded { arena, slot });
+            return schema.may_hold_enums(inner)
+                && decoded_has_unnamed(schema, inner, Decoded { arena, slot });
         }
         if field.kind != Kind::Enum {
             return false;

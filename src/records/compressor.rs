@@ -38,7 +38,12 @@ impl<W: Write> Compressor<W> {
             Compression::Zlib => Encoder::Zlib(ZlibEncoder::new(output, level)),
             Compression::Snappy => Encoder::Snappy(snappy::Encoder(output)),
         };
-        Self(BufWriter::with_capacity(128 << 10, encoder))
+        // The printers write chunks of 64 KiB, which then pass a plain output's buffer uncopied.
+        let capacity = match compression {
+            Compression::None => 64 << 10,
+            _ => 128 << 10,
+        };
+        Self(BufWriter::with_capacity(capacity, encoder))
     }
 
     /// Completes the stream, flushes the output and gives it back.

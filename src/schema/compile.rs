@@ -96,6 +96,7 @@ pub(super) fn message(schema: &Schema, id: MessageId) -> Result<Box<MessageDef>>
         fields: fields.into(),
         #[cfg(feature = "typed")]
         binding: OnceCell::new(),
+        may_hold_enums: OnceCell::new(),
         names: OnceCell::new(),
         json_names: OnceCell::new(),
     }))

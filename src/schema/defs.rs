@@ -35,6 +35,8 @@ pub(crate) struct MessageDef {
     pub extension_numbers: Vec<RangeInclusive<i32>>,
     #[cfg(feature = "typed")]
     pub binding: OnceCell<super::Binding>,
+    /// Kept for [`Schema::may_hold_enums`](super::Schema::may_hold_enums).
+    pub(super) may_hold_enums: OnceCell<bool>,
     pub(super) names: OnceCell<HashMap<Box<[u8]>, u16>>,
     pub(super) json_names: OnceCell<HashMap<Box<[u8]>, u16>>,
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::print_unknown::Guesses;
 use crate::codec::float::{write_double, write_float};
-use crate::escape::escape;
+use crate::escape::{escape, is_plain};
 use crate::message::{Body, Item, Items, Key, MessageRef, Value, sort_entries};
 use crate::schema::{FieldDef, MessageDef, Schema, Shape};
 use crate::short_bytes::append_start;
@@ -219,12 +219,21 @@ impl<'a, 'w> Printer<'a, 'w> {
     #[inline]
     fn quoted(&mut self, bytes: &[u8]) {
         self.out.push(b'"');
+        if bytes.len() <= CHUNK && is_plain(bytes) {
+            self.out.extend_from_slice(bytes);
+        } else {
+            self.escaped(bytes);
+        }
+        self.out.extend_from_slice(&[b'"', self.line_end]);
+        self.flush_if_full();
+    }
+
+    #[inline(never)]
+    fn escaped(&mut self, bytes: &[u8]) {
         for chunk in bytes.chunks(CHUNK) {
             escape(chunk, &mut self.out);
             self.flush_if_full();
         }
-        self.out.extend_from_slice(&[b'"', self.line_end]);
-        self.flush_if_full();
     }
 }
 

@@ -235,6 +235,9 @@ impl<'a> Iterator for StoredFields<'a> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self) -> Option<Self::Item> {
+        if self.slots.is_empty() && self.edits.is_empty() {
+            return None;
+        }
         // `UNKNOWN_FIELD` is above every index, so it also serves for a side that has run out.
         // It names no field, which ends the iteration.
         let next_decoded = self

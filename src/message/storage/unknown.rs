@@ -11,8 +11,11 @@ impl<'a> Body<'a> {
         if self.replaced_unknown().is_some() {
             return false;
         }
+        let Some(base) = self.base().filter(|base| base.arena.has_unknown) else {
+            return true;
+        };
         // Unknown fields come last in a block.
-        let last_slot = self.base().and_then(|base| base.slots().last());
+        let last_slot = base.slots().last();
         last_slot.is_none_or(|slot| slot.field() != UNKNOWN_FIELD)
     }
 

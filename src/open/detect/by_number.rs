@@ -77,7 +77,9 @@ impl Probe {
         let mut singular: Vec<Field<'_>> = Vec::new();
         let mut previous_number = 0;
         let mut repeats = 0;
-        for _ in 0..MOST_PASSED_OVER {
+        let mut fields_left = MOST_PASSED_OVER;
+        while fields_left > 0 {
+            fields_left -= 1;
             if self.weighed > MOST_WEIGHED || self.tally.is_hopeless() {
                 return;
             }
@@ -106,6 +108,7 @@ impl Probe {
             };
             previous_number = number;
             if repeats >= ELEMENTS[place.depth.min(ELEMENTS.len() - 1)] {
+                fields_left -= fields.pass_over(number, fields_left);
                 continue;
             }
             self.weighed += 1;

@@ -31,6 +31,23 @@ impl<'a> Fields<'a> {
         self.position == self.bytes.len()
     }
 
+    /// Steps over up to `most` whole, length-delimited fields that have this number, and says over
+    /// how many. For a long list that is quicker than reading each.
+    pub fn pass_over(&mut self, number: u32, most: usize) -> usize {
+        let reader = Reader::new(self.bytes);
+        let mut count = 0;
+        while count < most
+            && let Ok((found, WireType::Delimited, after_tag)) = reader.tag_at(self.position)
+            && found == number
+            && let Ok((length, start)) = reader.length_at(after_tag)
+            && length <= self.bytes.len() - start
+        {
+            self.position = start + length;
+            count += 1;
+        }
+        count
+    }
+
     /// What there is of the field that `reader` stands at, which the data ends in.
     fn cut_field(&mut self, reader: &Reader<'a>, end: usize) -> Option<(u32, Payload<'a>)> {
         let (number, wire_type, after_tag) = reader.tag_at(self.position).ok()?;
