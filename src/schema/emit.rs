@@ -1,4 +1,5 @@
-//! The encoder's view of a field: which decoded values it can write with no further question.
+//! Which of a field's decoded values the encoder and the text printer can write with no further
+//! question.
 
 use super::{Kind, Shape};
 use crate::wire::WireType;

@@ -429,3 +429,39 @@ fn comments_stay_inside_edited_messages_when_a_batch_both_adds_and_removes() {
         "node { name: 'b' op: \"X\" } # B\nnode { name: 'c' op: \"X\" } # C\nnode {\n  name: \"d\"\n}\n"
     );
 }
+
+/// A few changed elements are kept beside the decoded ones, and many make a copy of them all.
+#[test]
+fn any_number_of_elements_can_change_in_any_order() {
+    const COUNT: usize = 200;
+    let spell = |values: &[usize]| -> String {
+        let numbered = || values.iter().enumerate();
+        let inputs = numbered().map(|(at, value)| format!("input: 'n{value}'  # {at}\n"));
+        let attrs = numbered()
+            .map(|(at, value)| format!("attr {{ key: 'k{at}' value {{ i: {value} }} }}\n"));
+        inputs.chain(attrs).collect()
+    };
+    let mut values = vec![0; COUNT];
+    let original = spell(&values);
+    let mut node = parse("NodeDef", &original);
+    let mut editor = tfproto::TextEditor::new(original.as_bytes()).unwrap();
+
+    for step in 1..=COUNT + 20 {
+        let at = step * 37 % COUNT;
+        values[at] = step;
+        for edit in [
+            format!("input[{at}]=n{step}"),
+            format!("attr[k{at}].i={step}"),
+        ] {
+            apply(&mut node, &edit).unwrap();
+            editor.update(&node).unwrap();
+        }
+        let expected = parse("NodeDef", spell(&values));
+        assert_eq!(node, expected);
+        assert_eq!(
+            node.encode_to_vec().unwrap(),
+            expected.encode_to_vec().unwrap()
+        );
+    }
+    assert_eq!(editor.finish().unwrap(), spell(&values).as_bytes());
+}

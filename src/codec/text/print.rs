@@ -1,12 +1,18 @@
 //! Prints the text format, byte for byte as `protoc --decode` does.
 
 use std::io::{self, Write};
+use std::ops::Range;
+
+use triomphe::Arc;
 
 use super::print_unknown::Guesses;
 use crate::codec::float::{write_double, write_float};
 use crate::escape::{escape, is_plain};
-use crate::message::{Body, Item, Items, Key, MessageRef, Value, sort_entries};
-use crate::schema::{FieldDef, MessageDef, Schema, Shape};
+use crate::message::{
+    Arena, Body, Decoded, Item, Items, Key, MessageRef, SharedArena, Slot, Value, count_while,
+    sort_entries,
+};
+use crate::schema::{FieldDef, MessageDef, Schema, Shape, Way};
 use crate::short_bytes::append_start;
 
 /// How much collects before it goes to a writer: little enough to stay in the cache.
@@ -95,40 +101,74 @@ impl<'a, 'w> Printer<'a, 'w> {
     pub fn fields(&mut self, def: &'a MessageDef, body: Body<'a>) {
         if def.is_map_entry {
             // An entry's key and value are both printed, zero or not.
-            let (key_field, value_field) = def.key_and_value();
-            let (key, value) = body.key_and_value(key_field, value_field);
-            self.field(key_field, key);
-            self.field(value_field, value);
+            for field in &def.fields {
+                self.field(field, body.item(field));
+            }
+        } else if let Body::Decoded(decoded) = body {
+            return self.decoded(def, decoded);
         } else {
-            self.set_fields(def, body);
+            for (field, items) in body.populated(def) {
+                self.items(field, items);
+            }
         }
         if !body.lacks_unknown() {
             self.unknown_fields(def, body);
         }
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn set_fields(&mut self, def: &'a MessageDef, body: Body<'a>) {
-        let mut stored = body.stored(def);
-        loop {
-            // Most lines are one decoded value, which needs no `Items`.
-            while let Some((field, item)) = stored.next_if_element() {
-                if field.shape != Shape::Implicit || !item.is_zero(field.kind) {
-                    self.field(field, item);
-                }
+    /// As [`fields`](Self::fields) for a message that is no map's entry, but straight from its
+    /// slots, which is quicker.
+    fn decoded(&mut self, def: &'a MessageDef, message: Decoded<'a>) {
+        let arena = message.arena;
+        let mut slots = message.slots();
+        while let [slot, rest @ ..] = slots {
+            // Unknown fields come last in a block.
+            let Some(field) = def.fields.get(usize::from(slot.field())) else {
+                return self.unknown_fields(def, Body::Decoded(message));
+            };
+            if self.usual_slot(field, arena, slot) {
+                slots = rest;
+                continue;
             }
-            match stored.next() {
-                Some((field, items)) if field.shape == Shape::Map => self.map(field, items),
-                Some((field, items)) => self.items(field, items),
-                None => return,
-            }
+            let count = 1 + count_while(rest, |next| next.field() == slot.field());
+            let (own, later) = slots.split_at(count);
+            self.items(field, arena.items(field, own));
+            slots = later;
         }
     }
 
-    /// Out of line, so that the loop over the usual fields stays small.
+    /// Prints the value in one slot, if it is of a usual kind. Says whether it is.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn usual_slot(&mut self, field: &'a FieldDef, arena: &'a Arc<Arena>, slot: &'a Slot) -> bool {
+        let emit = &field.emit;
+        if emit.is_nested {
+            self.name(field);
+            self.enter();
+            if self.written.is_ok() {
+                let def = self.schema.message_def(field.message_id());
+                self.decoded(def, Decoded { arena, slot });
+            }
+            self.close();
+        } else if !slot.is_plain() {
+            return false;
+        } else if emit.way == Way::Span && !slot.range().is_empty() {
+            self.name(field);
+            self.quoted(&arena.input, slot.range());
+        } else if emit.keeps_varint(slot.bits()) {
+            self.name(field);
+            self.number(field, slot.bits());
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// All values of one field.
     #[inline(never)]
     fn items(&mut self, field: &'a FieldDef, items: Items<'a>) {
-        if items.count_as_set(field) {
+        if field.shape == Shape::Map {
+            self.map(field, items);
+        } else if items.count_as_set(field) {
             for item in items.iter(field.kind) {
                 self.field(field, item);
             }
@@ -136,22 +176,39 @@ impl<'a, 'w> Printer<'a, 'w> {
     }
 
     pub fn map(&mut self, field: &'a FieldDef, entries: Items<'a>) {
-        let entry = self.schema.message_def(field.message_id());
-        let (key_field, _) = entry.key_and_value();
+        let def = self.schema.message_def(field.message_id());
+        let (key_field, value_field) = def.key_and_value();
         // The maps inside push their entries too, so these are read by index.
         let first = self.sorted.len();
         sort_entries(key_field, entries, &mut self.sorted);
         for at in first..self.sorted.len() {
             let (_, entry) = self.sorted[at];
-            self.field(field, Item::Message(entry));
+            self.name(field);
+            self.enter();
+            if let Body::Decoded(decoded) = entry
+                && let Some([key_slot, value_slot]) = decoded.key_and_value()
+            {
+                self.entry_slot(key_field, decoded.arena, key_slot);
+                self.entry_slot(value_field, decoded.arena, value_slot);
+            } else {
+                self.fields(def, entry);
+            }
+            self.close();
         }
         self.sorted.truncate(first);
     }
 
+    /// The key or the value of a decoded entry.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn entry_slot(&mut self, field: &'a FieldDef, arena: &'a Arc<Arena>, slot: &'a Slot) {
+        if !self.usual_slot(field, arena, slot) {
+            self.field(field, arena.item(field.kind, slot));
+        }
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn field(&mut self, field: &'a FieldDef, item: Item<'a>) {
-        self.write_indent();
-        field.text_name.append_with_separator(&mut self.out);
+        self.name(field);
         match item {
             Item::Message(body) => {
                 self.enter();
@@ -160,13 +217,24 @@ impl<'a, 'w> Printer<'a, 'w> {
                 }
                 self.close();
             }
-            Item::Bits(bits) => {
-                let number = Value::new(self.schema, field, Item::Bits(bits));
-                write_number(number, &mut self.out);
-                self.end_line();
-            }
-            _ => self.quoted(item.bytes()),
+            Item::Bits(bits) => self.number(field, bits),
+            _ => self.quoted(item.bytes(), 0..item.bytes().len()),
         }
+    }
+
+    /// Starts a line with all that comes before the field's value.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn name(&mut self, field: &FieldDef) {
+        self.write_indent();
+        field.text_name.append_with_separator(&mut self.out);
+    }
+
+    /// The rest of a line whose value is a number, a bool or an enum.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn number(&mut self, field: &'a FieldDef, bits: u64) {
+        let number = Value::new(self.schema, field, Item::Bits(bits));
+        write_number(number, &mut self.out);
+        self.end_line();
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -213,14 +281,21 @@ impl<'a, 'w> Printer<'a, 'w> {
     /// The rest of a line whose value is a string or bytes.
     pub fn string(&mut self, bytes: &[u8]) {
         self.out.extend_from_slice(b": ");
-        self.quoted(bytes);
+        self.quoted(bytes, 0..bytes.len());
     }
 
-    #[inline]
-    fn quoted(&mut self, bytes: &[u8]) {
+    /// The same after the colon, for a part of `source`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn quoted(&mut self, source: &[u8], span: Range<usize>) {
+        const SHORT: usize = 64;
         self.out.push(b'"');
-        if bytes.len() <= CHUNK && is_plain(bytes) {
-            self.out.extend_from_slice(bytes);
+        let window = source[span.start..].first_chunk::<SHORT>();
+        let bytes = &source[span];
+        if bytes.len() <= SHORT && is_plain(bytes) {
+            match window {
+                Some(window) => append_start(&mut self.out, window, bytes.len()),
+                None => self.out.extend_from_slice(bytes),
+            }
         } else {
             self.escaped(bytes);
         }

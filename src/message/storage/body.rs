@@ -197,32 +197,13 @@ impl<'a> StoredFields<'a> {
     /// come. That needs no [`Items`].
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn next_if_single(&mut self) -> Option<(&'a FieldDef, Item<'a>)> {
-        self.next_slot_if(|field, _| !field.is_repeated())
-    }
-
-    /// As [`next_if_single`](Self::next_if_single), but it also takes the elements of a list one by
-    /// one, if they have a slot each.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn next_if_element(&mut self) -> Option<(&'a FieldDef, Item<'a>)> {
-        self.next_slot_if(|field, slot| match field.shape {
-            Shape::Map => false,
-            Shape::List => slot.is_plain() || !field.kind.is_number(),
-            _ => true,
-        })
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn next_slot_if(
-        &mut self,
-        is_wanted: impl FnOnce(&FieldDef, &Slot) -> bool,
-    ) -> Option<(&'a FieldDef, Item<'a>)> {
         let (slot, rest) = self.slots.split_first()?;
         if !self.edits.is_empty() {
             return None;
         }
         let arena = self.arena?;
         let field = self.def.fields.get(usize::from(slot.field()))?;
-        if !is_wanted(field, slot) {
+        if field.is_repeated() {
             return None;
         }
         self.slots = rest;

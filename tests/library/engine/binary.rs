@@ -100,6 +100,32 @@ fn edition_features_hold_per_field() {
 }
 
 #[test]
+fn a_varint_is_cut_to_its_kind_from_the_first_value_that_does_not_fit() {
+    for (name, input, canonical) in [
+        // An int32, whose sign is extended.
+        ("ConfigProto", "10 ffffffff07", "10 ffffffff07"),
+        ("ConfigProto", "10 8080808008", "10 80808080f8ffffffff01"),
+        // A bool, which is left out if it is false.
+        ("ConfigProto", "3800", ""),
+        ("ConfigProto", "3801", "3801"),
+        ("ConfigProto", "3802", "3801"),
+        // An int64 with all bits set.
+        (
+            "ConfigProto",
+            "58 ffffffffffffffffff01",
+            "58 ffffffffffffffffff01",
+        ),
+        // A uint32.
+        ("NodeExecStats", "50 ffffffff0f", "50 ffffffff0f"),
+        ("NodeExecStats", "50 8080808010", ""),
+    ] {
+        let ty = tfproto::Schema::latest().message(name).unwrap();
+        let encoded = ty.decode(hex(input)).unwrap().encode_canonical().unwrap();
+        assert_eq!(encoded, hex(canonical), "{input}");
+    }
+}
+
+#[test]
 fn an_enum_number_without_a_name_is_found_at_any_depth() {
     for (list, is_unnamed) in [
         ("type: [DT_FLOAT, 999]", true),

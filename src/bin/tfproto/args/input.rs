@@ -35,7 +35,7 @@ pub struct InputArgs<F: FormatName = InputFormat> {
     pub limits: LimitArgs,
 }
 
-/// The flags that select records.
+// The flags that select records.
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Records")]
 pub struct Selection {

@@ -11,7 +11,7 @@ use crate::failure::Result;
 use crate::terminal::destination::inputs;
 use crate::terminal::report;
 
-/// Where the imports of schema sources come from.
+// Where the imports of schema sources come from.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Schema")]
 pub struct ImportArgs {

@@ -13,7 +13,6 @@ use crate::render::page::Page;
 use crate::terminal::destination::{ReportFile, inputs};
 use crate::terminal::report;
 
-/// List what a model can do outside its computation: files, the network, Python
 #[derive(clap::Args)]
 #[command(
     after_help = "The status is 1 if there are findings. A clean audit is no proof that a model is safe."

@@ -15,7 +15,6 @@ use crate::terminal::destination::ReportFile;
 use crate::terminal::progress::Bar;
 use crate::terminal::report;
 
-/// Check whether a release can use a file: its fields, enum values, ops and attrs
 #[derive(clap::Args)]
 pub struct Check {
     /// The file, which may be compressed; a SavedModel folder; shards (a folder, a pattern or NAME@N); or `-` for standard input

@@ -15,7 +15,6 @@ use crate::terminal::destination::ReportFile;
 use crate::terminal::progress::Bar;
 use crate::terminal::report;
 
-/// List the differences in content between two files, models or checkpoints, by path
 #[derive(clap::Args)]
 #[command(after_help = "\
 Each line is one difference: `-` for what only A has, `+` for what only B has, `~` for a change.

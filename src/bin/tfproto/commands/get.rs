@@ -23,7 +23,6 @@ use crate::terminal::printable::printable;
 use crate::terminal::progress::Bar;
 use crate::terminal::report;
 
-/// Print the values at a path, one per line
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -12,7 +12,6 @@ use crate::failure::{Failure, InFile, Result};
 use crate::terminal::destination::OutputFile;
 use crate::terminal::report;
 
-/// Draw a graph as DOT or Mermaid, or cut out a subgraph
 #[derive(clap::Args)]
 pub struct GraphCommand {
     /// A SavedModel folder; a file with a SavedModel, MetaGraphDef or GraphDef; or `-` for

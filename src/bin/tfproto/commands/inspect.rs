@@ -21,7 +21,6 @@ use crate::terminal::report;
 
 const EVENT: &str = "tensorflow.Event";
 
-/// Say what a file is, with a summary that suits its type
 #[derive(clap::Args)]
 pub struct Inspect {
     /// The files, models, checkpoints or log folders, or `-` for standard input. Timed steps, profiles and examples are added up

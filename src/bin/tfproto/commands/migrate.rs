@@ -17,7 +17,6 @@ use crate::render::findings;
 use crate::terminal::destination::new_folder::NewFolder;
 use crate::terminal::report;
 
-/// Rewrite a file for another release, and report each change
 #[derive(clap::Args)]
 #[command(after_help = "\
 For a SavedModel folder, `-o NEW/` writes a whole model, with its variables and assets.")]

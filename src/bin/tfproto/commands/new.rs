@@ -8,7 +8,6 @@ use crate::args::schema::{LimitArgs, SchemaArgs};
 use crate::failure::Result;
 use crate::terminal::report;
 
-/// Make a message from nothing
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

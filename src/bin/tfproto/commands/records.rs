@@ -15,15 +15,8 @@ use crate::terminal::printable::printable;
 use crate::terminal::progress::{self, Progress};
 use crate::terminal::report;
 
-/// Count, verify or salvage the records of TFRecord and event files
-#[derive(clap::Args)]
-pub struct Records {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Print how many whole records each file has
     Count(Files),
     /// Check every checksum, and name the record and offset of each fault
@@ -50,7 +43,7 @@ enum Action {
 }
 
 #[derive(clap::Args)]
-struct Files {
+pub struct Files {
     /// The files, plain, gzip, zlib or Snappy; shards (a folder, a pattern or NAME@N); or `-` for standard input
     #[arg(required = true, value_name = "FILE")]
     arguments: Vec<PathBuf>,
@@ -67,7 +60,7 @@ struct Files {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum CompressionName {
+pub enum CompressionName {
     None,
     Gzip,
     Zlib,
@@ -83,12 +76,12 @@ impl From<CompressionName> for Compression {
     }
 }
 
-impl Records {
+impl Action {
     pub fn run(mut self) -> Result<Outcome> {
         let (Action::Count(files) | Action::Verify { files, .. } | Action::Salvage { files, .. }) =
-            &mut self.action;
+            &mut self;
         files.find_shards()?;
-        let has_found = match &self.action {
+        let has_found = match &self {
             Action::Count(files) => count(files)?.damaged > 0,
             Action::Verify {
                 strict,

@@ -17,7 +17,6 @@ use crate::render::findings;
 use crate::terminal::progress::Bar;
 use crate::terminal::report;
 
-/// Edit a file, changing only what has to change
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -15,7 +15,6 @@ use crate::render::records::place_of;
 use crate::terminal::destination::OutputFile;
 use crate::terminal::report;
 
-/// Print a file for people: embedded messages opened, tensors as values, long data elided
 #[derive(clap::Args)]
 pub struct Show {
     /// The file, which may be compressed; a SavedModel folder; shards (a folder, a pattern or NAME@N); or `-` for standard input

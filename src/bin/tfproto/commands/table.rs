@@ -19,7 +19,6 @@ use crate::terminal::report;
 /// How many rows a terminal gets, unless `--limit` says.
 const FIRST_ROWS: usize = 20;
 
-/// Show messages as a table, or write it as Parquet, Arrow, CSV or flat JSON Lines
 #[derive(clap::Args)]
 pub struct TableCommand {
     /// Files, which may be compressed; shards (a folder, a pattern or NAME@N); log folders; or `-` for standard input

@@ -13,7 +13,6 @@ use crate::failure::{Failure, InFile, Result};
 use crate::terminal::destination::OutputFile;
 use crate::terminal::report;
 
-/// Turn a profile, StepStats or RunMetadata into a Chrome trace, for Perfetto
 #[derive(clap::Args)]
 pub struct TraceCommand {
     /// The files or the profiler's folders, which share one time axis; `-` for standard input

@@ -17,7 +17,6 @@ use crate::args::output::OutputArgs;
 use crate::args::table::{ColumnTypes, MessagesOrTable, format_for};
 use crate::failure::{Failure, Result};
 
-/// Convert files exactly from one format to another, and tables to records
 #[derive(clap::Args)]
 pub struct Convert {
     /// Files, which may be compressed; a SavedModel folder; Parquet, Arrow or CSV tables;

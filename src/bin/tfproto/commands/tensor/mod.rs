@@ -19,7 +19,6 @@ use crate::terminal::destination::Destination;
 use crate::terminal::printable::printable;
 use crate::terminal::report;
 
-/// List a model's variables and constants, print one, or export them
 #[derive(clap::Args)]
 pub struct TensorCommand {
     /// A SavedModel, a checkpoint, a training folder, a graph or a TensorProto; `-` for standard input

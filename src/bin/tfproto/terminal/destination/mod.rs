@@ -35,7 +35,7 @@ impl OutputFile {
     }
 }
 
-/// For a report that people read, or programs.
+// For a report that people read, or programs.
 #[derive(clap::Args)]
 pub struct ReportFile {
     /// Report as JSON [default: if -o ends in .json]
