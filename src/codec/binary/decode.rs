@@ -16,6 +16,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use bytes::Bytes;
+use triomphe::UniqueArc;
 
 use super::diagnose::diagnose;
 use super::message_set;
@@ -23,7 +24,9 @@ use super::normalise::normalise;
 use super::scan::{self, AfterTag};
 use crate::error::Result;
 use crate::message::{Arena, OwnedBody, SPARE_SLOTS, Slot, spare_arena};
-use crate::schema::{Action, Entry, Limits, MessageDef, MessageDefs, Order, Schema, UNKNOWN_FIELD};
+use crate::schema::{
+    Action, Entry, Limits, MessageDef, MessageDefs, MessageType, Order, Schema, UNKNOWN_FIELD,
+};
 use crate::wire::{PackedVarints, Payload, Reader, WireField, WireType, read_varint};
 
 thread_local! {
@@ -31,13 +34,20 @@ thread_local! {
     static SPARE_STACK: Cell<Vec<Slot>> = const { Cell::new(Vec::new()) };
 }
 
+/// Inlined, so that the input and the body are not moved in and out of a call: each move loads in
+/// wide parts what has just been stored in narrow ones, and a small message feels those stalls.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn decode(
-    schema: &Schema,
-    def: &MessageDef,
-    input: Bytes,
-    limits: Limits,
-) -> Result<OwnedBody> {
+pub(super) fn decode(ty: &MessageType, input: Bytes, limits: Limits) -> Result<OwnedBody> {
+    let mut arena = fill_arena(ty, &input, limits)?;
+    arena.input = input;
+    let root = arena.root;
+    Ok(OwnedBody::Decoded(arena.shareable(), root))
+}
+
+/// An arena that lacks only its input.
+fn fill_arena(ty: &MessageType, input: &Bytes, limits: Limits) -> Result<UniqueArc<Arena>> {
+    let schema = ty.schema();
+    let def = ty.def();
     limits.check_size(input.len())?;
     // TensorFlow's files have a value in five to twelve bytes, unless they are mostly weights.
     let likely_slots = (input.len() / 4 + 8).min(1 << 20);
@@ -45,7 +55,7 @@ pub(super) fn decode(
     let mut decoder = Decoder {
         schema,
         defs: schema.message_defs(),
-        input: &input,
+        input,
         max_depth: limits.max_depth(),
         arena: &mut arena,
         // The thread's storage is gone if this runs in a destructor as the thread ends.
@@ -53,7 +63,7 @@ pub(super) fn decode(
         fault: 0,
     };
     let Some(block_start) = decoder.message(def, 0, input.len(), 0) else {
-        return Err(diagnose(schema, def, &input, decoder.fault, limits));
+        return Err(diagnose(schema, def, input, decoder.fault, limits));
     };
     // The outermost message lies in no field.
     let root = decoder
@@ -70,13 +80,12 @@ pub(super) fn decode(
         let _ = SPARE_STACK.try_with(|spare| spare.set(stack));
     }
 
-    arena.input = input;
-    let root = if arena.is_regular(&root) {
-        root
-    } else {
-        normalise(schema, &mut arena, def, root)
-    };
-    Ok(OwnedBody::Decoded(arena.shareable(), root))
+    arena.root = root;
+    if !arena.is_regular(&root) {
+        arena.input = input.clone();
+        arena.root = normalise(schema, &mut arena, def, root);
+    }
+    Ok(arena)
 }
 
 struct Decoder<'a> {

@@ -33,14 +33,16 @@ impl MessageType {
     /// the message keeps `bytes` alive instead.
     ///
     /// A missing required field is no error here; see [`DynamicMessage::check_required`].
+    #[inline]
     pub fn decode(&self, bytes: impl Into<Bytes>) -> Result<DynamicMessage> {
         self.decode_within(bytes.into(), self.schema().limits())
     }
 
+    #[inline]
     fn decode_within(&self, bytes: Bytes, limits: Limits) -> Result<DynamicMessage> {
         // A locked instruction waits for all stores before it, so this comes before the decoder's.
         let ty = self.clone();
-        let body = decode::decode(self.schema(), self.def(), bytes, limits)?;
+        let body = decode::decode(self, bytes, limits)?;
         Ok(DynamicMessage::from_body(ty, body))
     }
 

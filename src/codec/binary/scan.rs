@@ -8,6 +8,7 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use crate::schema::{Entry, MessageDef};
+use crate::short_bytes::any_byte;
 use crate::wire::{MAX_VARINT_LEN, Reader, WireType};
 
 /// What follows a tag: a number, or the length of a value.
@@ -107,7 +108,8 @@ pub(super) fn is_short_ascii<const WINDOW: usize>(input: &[u8], span: &Range<usi
 
     let length = span.end - span.start;
     let Some(window) = input[span.start..].first_chunk::<WINDOW>() else {
-        return false;
+        // All strings of a small record are this near its end.
+        return !any_byte(&input[span.clone()], |byte| byte >= 0x80);
     };
     if length > WINDOW {
         return false;

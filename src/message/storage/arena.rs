@@ -20,6 +20,8 @@ use crate::wire::{PackedVarints, WireType};
 pub(crate) struct Arena {
     pub input: Bytes,
     pub slots: Vec<Slot>,
+    /// The slot of the outermost message.
+    pub root: Slot,
     /// How many levels of messages nest inside the outermost one.
     pub depth: usize,
     /// Whether any message in it has unknown fields.
@@ -80,6 +82,7 @@ impl Arena {
         Self {
             input: Bytes::new(),
             slots: Vec::with_capacity(slots),
+            root: Slot::number(0, 0),
             depth: 0,
             has_unknown: false,
             side_tables: None,
