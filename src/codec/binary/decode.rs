@@ -420,7 +420,12 @@ impl Decoder<'_> {
             match self.pending[from..] {
                 // A slot or two are not worth a call to `memcpy`.
                 [only] => self.arena.slots.push(only),
-                [first, second] => self.arena.slots.extend_from_slice(&[first, second]),
+                // One by one: as an array they would be stored in narrow parts and loaded in wide
+                // ones, on which a processor stalls.
+                [first, second] => {
+                    self.arena.slots.push(first);
+                    self.arena.slots.push(second);
+                }
                 ref block => self.arena.slots.extend_from_slice(block),
             }
             self.pending.truncate(from);

@@ -18,12 +18,12 @@ use crate::schema::UNKNOWN_FIELD;
 /// | refused by a closed enum  | that field's index + 1  | as above        | as above       |
 ///
 /// The four parts are kept as two words, because a processor stalls on loading a word that it has
-/// just stored in halves.
+/// just stored in halves. The short one comes first, where it fills the gap after an enum's tag.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(C, packed(4))]
 pub(crate) struct Slot {
-    low_and_high: u64,
     field_and_form: u32,
+    low_and_high: u64,
 }
 
 const IN_SIDE_TABLE: u16 = u16::MAX;
