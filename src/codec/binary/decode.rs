@@ -40,12 +40,15 @@ thread_local! {
 pub(super) fn decode(ty: &MessageType, input: Bytes, limits: Limits) -> Result<OwnedBody> {
     let mut arena = fill_arena(ty, &input, limits)?;
     arena.input = input;
+    if arena.has_irregular_fields() {
+        put_in_order(ty, &mut arena);
+    }
     let root = arena.root;
     Ok(OwnedBody::Decoded(arena.shareable(), root))
 }
 
-/// An arena that lacks only its input.
-fn fill_arena(ty: &MessageType, input: &Bytes, limits: Limits) -> Result<UniqueArc<Arena>> {
+/// An arena that lacks its input, and may have irregular fields.
+fn fill_arena(ty: &MessageType, input: &[u8], limits: Limits) -> Result<UniqueArc<Arena>> {
     let schema = ty.schema();
     let def = ty.def();
     limits.check_size(input.len())?;
@@ -81,11 +84,12 @@ fn fill_arena(ty: &MessageType, input: &Bytes, limits: Limits) -> Result<UniqueA
     }
 
     arena.root = root;
-    if !arena.is_regular(&root) {
-        arena.input = input.clone();
-        arena.root = normalise(schema, &mut arena, def, root);
-    }
     Ok(arena)
+}
+
+#[cold]
+fn put_in_order(ty: &MessageType, arena: &mut Arena) {
+    arena.root = normalise(ty.schema(), arena, ty.def(), arena.root);
 }
 
 struct Decoder<'a> {
@@ -383,8 +387,14 @@ impl Decoder<'_> {
     /// Reads `span` as the value of the field `entry`, in a message that lies `depth` levels deep.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn inner_message(&mut self, entry: &Entry, span: Range<usize>, depth: usize) -> Option<Slot> {
+        // Even for an empty message, as the schema notes required fields when it compiles a type.
         let def = self.defs.get(entry.child);
-        let block_start = self.message(def, span.start, span.end, depth + 1)?;
+        // The shape of every scalar is empty, and is spared the call.
+        let block_start = if span.is_empty() {
+            self.arena.slots.len()
+        } else {
+            self.message(def, span.start, span.end, depth + 1)?
+        };
         Some(self.arena.message_slot(entry.field, block_start, span))
     }
 

@@ -123,6 +123,12 @@ impl Arena {
         self.side_mut().irregular_fields.push(at as u32);
     }
 
+    /// Whether any field has been [marked](Self::mark_irregular).
+    #[inline]
+    pub fn has_irregular_fields(&self) -> bool {
+        !self.side().irregular_fields.is_empty()
+    }
+
     /// Whether a message was read in one piece, and the slots of it and of all inside it are just
     /// the fields of that piece.
     #[inline]
