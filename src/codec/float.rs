@@ -1,4 +1,4 @@
-//! Floats as C++ protobuf spells and narrows them.
+//! Numbers as C++ protobuf spells them, and doubles as it narrows them.
 //!
 //! A float is printed as `%.6g` if that reads back the same, else as `%.9g`; a double likewise with
 //! 15 and 17 digits.
@@ -42,7 +42,6 @@ fn write_rare_float(value: f32, quick: Option<(Decimal, i32)>, out: &mut Vec<u8>
 /// row of zeros without a branch, as neither their lengths nor the sign can be predicted.
 #[inline]
 fn write_nine_digits(is_negative: bool, decimal: Decimal, out: &mut Vec<u8>) {
-    const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
     const ROOM: usize = 32;
     let first = (decimal.digits / 100_000_000) as u8;
     let others = digit_bytes(decimal.digits % 100_000_000);
@@ -73,6 +72,22 @@ fn write_nine_digits(is_negative: bool, decimal: Decimal, out: &mut Vec<u8>) {
     room[rest_at..][..8].copy_from_slice(&rest.to_le_bytes());
     out.truncate(start + length);
 }
+
+/// Writes a whole number, and one of up to eight digits without a branch on its length or a call.
+#[inline]
+pub(super) fn write_integer(value: i64, out: &mut Vec<u8>) {
+    if !(0..100_000_000).contains(&value) {
+        return out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+    }
+    let digits = digit_bytes(value as u64);
+    // The last digit stays even if it is zero.
+    let zeros = (digits.trailing_zeros() / 8).min(7);
+    let text = (digits | ZEROS) >> (8 * zeros);
+    append_start(out, &text.to_le_bytes(), 8 - zeros as usize);
+}
+
+/// Turns the values of eight digits into their characters.
+const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
 /// The eight digits of a number as a byte each, with the first in the lowest. Each step halves all
 /// groups of digits at once, and divides by multiplying.
@@ -298,6 +313,16 @@ mod tests {
             }
         }
         assert!(answered > 100_000);
+    }
+
+    #[test]
+    fn integers_of_any_length_are_spelt_as_usual() {
+        let powers = (0..19).map(|exponent| 10_i64.pow(exponent));
+        for value in powers.flat_map(|power| [power - 1, power, power + 7, -power]) {
+            let mut written = Vec::new();
+            write_integer(value, &mut written);
+            assert_eq!(written, value.to_string().as_bytes());
+        }
     }
 
     #[test]

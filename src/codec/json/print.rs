@@ -11,7 +11,7 @@ use base64::engine::general_purpose::STANDARD;
 use super::JsonOptions;
 use super::layout::Layout;
 use super::ser::{self, Failure, not_finite, with_defaults};
-use crate::codec::float::{write_double, write_float};
+use crate::codec::float::{write_double, write_float, write_integer};
 use crate::error::Result;
 use crate::message::{Body, Item, Items, Key, MessageRef, Value, sort_entries};
 use crate::schema::{FieldDef, Kind, Shape};
@@ -196,12 +196,26 @@ impl<'a, 'w, const IS_PRETTY: bool> Printer<'a, 'w, IS_PRETTY> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn list(&mut self, field: &'a FieldDef, items: Items<'a>) {
         self.open(b'[');
-        for item in items.iter(field.kind) {
-            self.start_line();
-            self.single(field, item);
-            self.end_member();
+        if let (Kind::Float, Items::Fixed32(floats)) = (field.kind, items) {
+            self.floats(floats);
+        } else {
+            for item in items.iter(field.kind) {
+                self.start_line();
+                self.single(field, item);
+                self.end_member();
+            }
         }
         self.close(b']');
+    }
+
+    /// The elements of the longest lists have a loop that asks nothing about each.
+    #[inline(never)]
+    fn floats(&mut self, floats: &[[u8; 4]]) {
+        for &bytes in floats {
+            self.start_line();
+            self.float(f32::from_le_bytes(bytes));
+            self.end_member();
+        }
     }
 
     fn map(&mut self, field: &'a FieldDef, entries: Items<'a>) {
@@ -253,7 +267,7 @@ impl<'a, 'w, const IS_PRETTY: bool> Printer<'a, 'w, IS_PRETTY> {
         let mut digits = itoa::Buffer::new();
         let bare = match Value::new(self.root.schema, field, Item::Bits(bits)) {
             Value::I64(value) => return self.long_integer(value),
-            Value::U64(value) => return self.long_integer(value),
+            Value::U64(value) => return self.quoted(digits.format(value)),
             Value::F32(value) => return self.float(value),
             Value::F64(value) => return self.odd_float(value, |out| write_double(value, out)),
             Value::I32(value) => digits.format(value),
@@ -270,8 +284,10 @@ impl<'a, 'w, const IS_PRETTY: bool> Printer<'a, 'w, IS_PRETTY> {
     }
 
     /// In quotes, as JavaScript would round it.
-    fn long_integer(&mut self, value: impl itoa::Integer) {
-        self.quoted(itoa::Buffer::new().format(value));
+    fn long_integer(&mut self, value: i64) {
+        self.out.push(b'"');
+        write_integer(value, &mut self.out);
+        self.out.push(b'"');
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
