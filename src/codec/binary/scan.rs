@@ -158,7 +158,7 @@ pub(super) fn count_few_varints(input: &[u8], span: &Range<usize>) -> Option<usi
 }
 
 /// How many varints a packed run holds, if all are complete and none is longer than ten bytes.
-#[cold]
+#[inline(never)]
 pub(super) fn count_varints(run: &[u8]) -> Option<usize> {
     let mut count = 0;
     // How many bytes of the latest varint have gone by without ending it.
