@@ -134,7 +134,7 @@ fn write_sign_or_all(value: f64, whole_limit: f64, out: &mut Vec<u8>) -> bool {
     append_start(out, b"-", usize::from(has_sign));
     let size = value.abs();
     if size < whole_limit && size as i64 as f64 == size {
-        out.extend(itoa::Buffer::new().format(size as i64).as_bytes());
+        write_integer(size as i64, out);
         return true;
     }
     if size.is_finite() {

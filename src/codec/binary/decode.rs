@@ -127,7 +127,7 @@ impl Decoder<'_> {
     /// Reads `input[start..end]` as a message that lies `depth` levels deep. Its block of slots
     /// then ends the arena, and this gives where the block starts; or `None` on a fault.
     ///
-    /// Every other call in here is inlined or cold, so that the loop's state stays in registers.
+    /// Nearly every other call in here is inlined or cold, so that the loop's state stays in registers.
     #[inline(never)]
     fn message(
         &mut self,

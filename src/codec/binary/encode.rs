@@ -241,9 +241,7 @@ impl<'a> Encoder<'a> {
         }
         let (own, later) = slots.split_at(count);
         let items = owner.arena.items(field, own);
-        if field.packed {
-            self.packed(field, items);
-        } else if items.count_as_set(field) {
+        if items.count_as_set(field) {
             self.field(def, field, Body::Decoded(owner), items);
         }
         later

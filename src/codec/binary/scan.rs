@@ -1,8 +1,8 @@
 //! The decoder's quick ways through tags, lengths, strings and packed runs.
 //!
 //! Several of them look at bytes beyond the value, even beyond its message, and then ignore those:
-//! a load of fixed size is cheaper than a loop. Near the edge of the input they decline, and a
-//! slower way takes over.
+//! a load of fixed size is cheaper than a loop. Near the edge of the input a slower way takes
+//! over.
 
 use std::num::NonZeroUsize;
 use std::ops::Range;

@@ -20,7 +20,7 @@ use crate::wire::{PackedVarints, WireType};
 pub(crate) struct Arena {
     pub input: Bytes,
     pub slots: Vec<Slot>,
-    /// The slot of the outermost message.
+    /// The slot of the outermost message. It is here so that the decoder returns just a pointer.
     pub root: Slot,
     /// How many levels of messages nest inside the outermost one.
     pub depth: usize,

@@ -20,8 +20,8 @@ mod trace;
 
 use crate::failure::Result;
 
-// Only the command that runs has its flags built, which a short run would feel. So its summary
-// stands here, and a doc comment on a struct of flags would take that one's place.
+// `defer` builds the flags of only the command that runs, which shortens the start. Each summary
+// therefore stands on its variant. A doc comment on a struct of flags would replace that summary.
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
